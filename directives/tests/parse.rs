@@ -168,18 +168,3 @@ fn strictness_decides_what_a_leniency_costs() {
         assert!(messages(Strictness::VeryStrict).contains("error"), "{text}");
     }
 }
-
-#[test]
-fn any_text_is_parsed_or_refused() {
-    let starts = ["parallel loop ", "data copy(", "wait(", "loop gang(", "routine", "end", "region ", "set "];
-    let pieces: Vec<_> = "( ) ) [ ] : , ? * / % . -> ' \" ! é \u{a0} a 1 devnum dtype( reduction( bind( tile( seq"
-        .split(' ')
-        .chain([" "])
-        .collect();
-    let mut random = fastrand::Rng::with_seed(1);
-    for _ in 0..20_000 {
-        let mut text = random.choice(starts).unwrap().to_owned();
-        (0..random.usize(..12)).for_each(|_| text += random.choice(&pieces).unwrap());
-        run(&text, random.choice([Syntax::C, Syntax::FreeForm, Syntax::FixedForm]).unwrap(), Settings::default());
-    }
-}

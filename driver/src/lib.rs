@@ -38,7 +38,7 @@ use std::{env, io, panic, thread};
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// The passes recurse on the nesting of the user's code. Only the pages that are touched cost memory.
-const STACK_BYTES: usize = 512 << 20;
+pub const STACK_BYTES: usize = 512 << 20;
 
 /// gcc's status for an internal error.
 const INTERNAL_ERROR: u8 = 4;
@@ -63,6 +63,11 @@ pub fn main() -> ExitCode {
         }
         Err(_) => ExitCode::from(INTERNAL_ERROR),
     }
+}
+
+/// What is wrong with a command line, if anything. Nothing is run.
+pub fn complaint_about(arguments: Vec<OsString>) -> Option<String> {
+    flags::parse(arguments).err().map(|error| error.to_string())
 }
 
 /// One write, so that the messages of a parallel build do not mix. A closed stream is no reason to fail.

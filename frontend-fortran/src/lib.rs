@@ -7,8 +7,6 @@ mod dialect;
 mod form;
 mod host;
 mod modules;
-#[cfg(test)]
-mod robustness;
 mod scopes;
 pub mod semantics;
 pub mod symbols;

@@ -113,19 +113,6 @@ fn what_would_change_answers_is_refused() {
 }
 
 #[test]
-fn random_command_lines_never_panic() {
-    let mut random = fastrand::Rng::with_seed(1);
-    let names: Vec<_> = spellings().map(|(spelling, _)| spelling).chain(["-", "--", "", "a.c", "-é"]).collect();
-    let endings = ["", "", "", "=", ",", "=,", "=é", "=-c", "=maxregcount:", "=99999999999", "0", "-"];
-    for _ in 0..200 {
-        let word =
-            |_| format!("{}{}", names[random.usize(..names.len())], endings[random.usize(..endings.len())]).into();
-        let outcome = parse((0..3).map(word).chain(["-noswitcherror".into()]).collect());
-        assert_ne!(outcome.err(), Some(Error::Reported));
-    }
-}
-
-#[test]
 fn the_docs_page_is_current() {
     let page = describe("accc", "markdown").unwrap();
     assert!(page == include_str!("../../../docs/flags.md"), "run: accc -help=markdown > docs/flags.md");

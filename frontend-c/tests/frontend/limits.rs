@@ -1,7 +1,6 @@
-//! Files as people save them, code that nests too deep, and text that is not C.
+//! Files as people save them, and code that nests too deep.
 
-use crate::{gcc, region_body, translate, try_translate};
-use fastrand::Rng;
+use crate::{region_body, translate, try_translate};
 
 const CLEAN: &str = "/* a comment */\n#define N 5\nvoid f(int *a) {\n#pragma acc parallel loop \\\n  copy(a[0:N])\n  \
     for (int i = 0; i < N; i++) a[i] = 'x';\n}\n";
@@ -64,35 +63,5 @@ fn deep_code_is_translated_or_refused_without_overflow() {
         assert_eq!(try_translate(function(&nest, "x++;").as_bytes()).err(), None);
         let refusal = try_translate(function("", &nest).as_bytes()).err().unwrap();
         assert!(refusal.contains("nests more than"), "{refusal}");
-    }
-}
-
-#[test]
-fn damaged_programs_cause_no_panic() {
-    let programs = concat!(env!("CARGO_MANIFEST_DIR"), "/../testsuite/programs/c");
-    let rounds = std::env::var("FUZZ_ROUNDS").map_or(15, |rounds| rounds.parse().unwrap());
-    let mut random = Rng::with_seed(rounds);
-    for name in ["expressions", "statements", "aggregates", "host_text", "data"] {
-        let source = std::fs::read_to_string(format!("{programs}/{name}.c")).unwrap();
-        let source = source.replace("#include", "//").replace("AGREE(", "\n#pragma acc serial\nCALL(");
-        let header = "#define CALL(f) f(1)\nenum { CASES = 9 }; typedef unsigned long size_t;\n";
-        let text = String::from_utf8(gcc(&["-E", "-xc"], (header.to_owned() + &source).as_bytes())).unwrap();
-        let pieces: Vec<_> = text.split_inclusive(|c: char| !c.is_alphanumeric() && c != '_').collect();
-        for _ in 0..rounds {
-            let mut damaged = pieces.clone();
-            for _ in 0..random.usize(1..12) {
-                let position = random.usize(..damaged.len());
-                match random.u32(..3) {
-                    0 => _ = damaged.remove(position),
-                    1 => damaged.insert(position, random.choice(&pieces).unwrap()),
-                    _ => damaged[position] = random.choice(&pieces).unwrap(),
-                }
-            }
-            assert_ne!(
-                try_translate(damaged.concat().as_bytes()).err().as_deref(),
-                Some(""),
-                "a refusal gives its reason"
-            );
-        }
     }
 }
