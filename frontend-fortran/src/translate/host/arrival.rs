@@ -1,0 +1,170 @@
+//! A variable that the host text passes by name: what the prologue reads from its address or its descriptor.
+
+use super::guarded;
+use crate::semantics::{Result, Ty, descriptor};
+use crate::symbols::{SymbolId, Upper, Variable};
+use crate::translate::builder::{Builder, all, is_set};
+use crate::translate::object::{Geometry, Object, Status};
+use crate::translate::{Passing, holder, linear};
+use acc_ir::{Aliasing, BinaryOp, Expr, HostObject, Place, Type};
+
+/// A variable as it has arrived.
+struct Arrival {
+    name: String,
+    pointer: Expr,
+    native: bool,
+}
+
+impl Arrival {
+    fn header(&self) -> Place {
+        self.pointer.clone().target(Type::bytes(descriptor::size(0) * 2, 8), Aliasing::Any)
+    }
+
+    fn standard_field(&self, axis: usize, field: u64) -> Expr {
+        let offset = descriptor::STANDARD_DIMENSIONS + descriptor::DIMENSION_SIZE * axis as u64 + field;
+        self.header().member("dimension", offset, Type::I64).load()
+    }
+
+    fn extent(&self, axis: usize) -> Expr {
+        if !self.native {
+            return self.standard_field(axis, descriptor::STANDARD_EXTENT).with(BinaryOp::Max, Expr::index(0));
+        }
+        let field = |field| holder::dimension_field(&self.header(), axis, field).load();
+        linear::extent(&field(descriptor::LOWER), &field(descriptor::UPPER))
+    }
+
+    fn stride(&self, axis: usize, unit: Option<Expr>) -> Expr {
+        if !self.native {
+            return self.standard_field(axis, descriptor::STANDARD_STRIDE);
+        }
+        let unit = unit.unwrap_or_else(|| holder::span_field(&self.header()).load());
+        holder::dimension_field(&self.header(), axis, descriptor::STRIDE).load() * unit
+    }
+
+    fn element_size(&self) -> Expr {
+        let offset = if self.native { descriptor::ELEMENT_SIZE } else { descriptor::STANDARD_ELEMENT_SIZE };
+        self.header().member("size", offset, Type::I64).load()
+    }
+}
+
+impl Builder<'_> {
+    /// Asks the host text for a variable, and unpacks what arrives.
+    pub(super) fn received(
+        &mut self,
+        symbol: SymbolId,
+        name: &str,
+        variable: &Variable,
+        ty: Ty,
+        aliasing: Aliasing,
+    ) -> Result<Object> {
+        let passing = self.passing(variable, ty);
+        let pointer = self.argument(name.to_owned(), passing, None);
+        let arrival = Arrival { name: name.to_owned(), pointer: pointer.clone(), native: self.handover.native };
+        let address = match passing {
+            Passing::Address => pointer,
+            _ => self.on_entry(".address", guarded(&is_set(&pointer), holder::data_field(&arrival.header()).load())),
+        };
+        let room = if passing == Passing::ClassDescriptor { descriptor::MOST_DIMENSIONS } else { 0 };
+        // A class container has no span, so its strides count in elements of the dynamic type.
+        let dynamic_size = passing.is_class().then(|| holder::dynamic_size(&arrival.header(), room));
+        let dynamic_size = dynamic_size.map(|size| self.on_entry(".size", guarded(&is_set(&address), size)));
+        let geometry = self.received_geometry(symbol, variable, ty, &arrival, &address, &dynamic_size)?;
+        let polymorphic = variable.is_polymorphic();
+        let mut status =
+            Status { polymorphic, dynamic_size: dynamic_size.filter(|_| polymorphic), ..Status::default() };
+        if variable.is_indirect() {
+            status.allocated = self.on_entry(".allocated", is_set(&address));
+        }
+        if variable.attributes.optional {
+            status.present = self.host_condition(&format!("present({name})"));
+        }
+        let aliasing = if self.has_associate_name(name) { Aliasing::Any } else { aliasing };
+        let host = HostObject { address, aliasing, ..self.host_facts(symbol, name, variable)? };
+        let object = Object { status, ..self.add_host(name, ty, &geometry, host)? };
+        self.note_if_steady(&object, name, variable);
+        self.handover.indirect.extend(object.place.as_variable().filter(|_| variable.is_indirect()));
+        Ok(object)
+    }
+
+    fn passing(&self, variable: &Variable, ty: Ty) -> Passing {
+        let is_extended =
+            |derived| self.symbols.derived_type(derived).is_some_and(|d| d.has_finalizer || !d.bindings.is_empty());
+        let has_bindings = matches!(ty, Ty::Derived(derived) if self.semantics.lineage(derived).any(is_extended));
+        match (has_bindings || variable.is_polymorphic(), variable.rank() > 0 || ty == Ty::Character) {
+            (true, true) => Passing::ClassDescriptor,
+            (true, false) => Passing::ClassAddress,
+            (false, true) => Passing::Descriptor,
+            (false, false) => Passing::Address,
+        }
+    }
+
+    fn received_geometry(
+        &mut self,
+        symbol: SymbolId,
+        variable: &Variable,
+        ty: Ty,
+        arrival: &Arrival,
+        address: &Expr,
+        dynamic_size: &Option<Expr>,
+    ) -> Result<Geometry> {
+        let length = (ty == Ty::Character).then(|| {
+            let declared = self.semantics.around(symbol).constant_length(&self.semantics.spec_of(symbol));
+            self.on_entry(
+                ".length",
+                guarded(&is_set(address), declared.map_or_else(|| arrival.element_size(), Expr::index)),
+            )
+        });
+        let bounds: Vec<_> =
+            (0..variable.rank()).map(|axis| self.received_bounds(symbol, variable, axis, arrival)).collect();
+        let mut geometry = Geometry::dense(self.storage(ty)?.size(), length, bounds);
+        for (axis, dimension) in geometry.dimensions.iter_mut().enumerate().filter(|_| !variable.is_dense()) {
+            let stride = guarded(&is_set(address), arrival.stride(axis, dynamic_size.clone()));
+            dimension.stride = self.on_entry(".stride", stride);
+        }
+        Ok(geometry)
+    }
+
+    /// A dimension's lower bound and extent.
+    fn received_bounds(
+        &mut self,
+        symbol: SymbolId,
+        variable: &Variable,
+        axis: usize,
+        arrival: &Arrival,
+    ) -> (Expr, Option<Expr>) {
+        let (bounds, context) = (&variable.shape.bounds()[axis], self.semantics.around(symbol));
+        let key = match &bounds.upper {
+            Upper::Given(upper) if !variable.attributes.optional => Some((
+                context.scope,
+                format!("{}:{upper}", bounds.lower.as_ref().map_or(String::new(), |e| e.to_string())),
+            )),
+            _ => None,
+        };
+        if let Some(known) = key.as_ref().and_then(|key| self.handover.bounds.get(key)) {
+            return known.clone();
+        }
+        let deferred = variable.is_indirect() || self.symbols.variable(symbol).is_none();
+        let lower = bounds.lower.as_ref().map_or((!deferred).then_some(1), |lower| context.integer(lower).ok());
+        let lower = lower.map(Expr::index).unwrap_or_else(|| {
+            let guard = variable.attributes.optional.then(|| format!("present({})", arrival.name));
+            self.argument(format!("lbound({},{},8)", arrival.name, axis + 1), Passing::Integer, guard)
+        });
+        let extent = match &bounds.upper {
+            Upper::Star => None,
+            Upper::Given(upper) if let (Some(_), Ok(upper)) = (lower.as_integer(), context.integer(upper)) => {
+                Some(linear::extent(&lower, &Expr::index(upper)))
+            }
+            _ => {
+                let data = holder::data_field(&arrival.header()).load();
+                let readable = if variable.is_indirect() {
+                    all([is_set(&arrival.pointer), is_set(&data)])
+                } else {
+                    is_set(&arrival.pointer)
+                };
+                Some(self.on_entry(".extent", guarded(&readable, arrival.extent(axis))))
+            }
+        };
+        self.handover.bounds.extend(key.map(|key| (key, (lower.clone(), extent.clone()))));
+        (lower, extent)
+    }
+}
