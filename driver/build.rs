@@ -43,11 +43,11 @@ fn build_runtime(out: &Path) -> PathBuf {
     let target_folder = out.join("target");
     let mut cargo = Command::new(env::var_os("CARGO").expect("cargo sets CARGO"));
     cargo.args(["rustc", "--package", "acc-runtime", "--lib", "--crate-type", "staticlib", "--profile", profile]);
-    run(cargo
-        .arg("--target-dir")
-        .arg(&target_folder)
-        .env_remove("CARGO_BUILD_TARGET")
-        .env_remove("CARGO_BUILD_BUILD_DIR"));
+    // What was chosen for the compiler, such as its processor or its instrumentation, must not reach users' programs.
+    for variable in ["CARGO_BUILD_TARGET", "CARGO_BUILD_BUILD_DIR", "CARGO_ENCODED_RUSTFLAGS"] {
+        cargo.env_remove(variable);
+    }
+    run(cargo.arg("--target-dir").arg(&target_folder));
     target_folder.join(profile).join("libacc_runtime.a")
 }
 

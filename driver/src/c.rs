@@ -1,28 +1,48 @@
 //! Takes a C source through its front end and the host compiler.
 
 use crate::error::{Error, Result};
-use crate::job::{Job, Translation};
+use crate::job::{Attempt, Job, Translation};
 use crate::print_message;
 use crate::session::check_status;
 use acc_source::Diagnostics;
 
 pub fn translate(job: &Job, diagnostics: &mut Diagnostics) -> Result<Translation> {
-    let (text, warnings) = preprocess(job)?;
-    if !acc_frontend_c::has_directives(&text) {
-        return job.pass_on();
-    }
+    let preprocessed = job.settings.directives.then(|| preprocess(job)).transpose()?;
+    let Some((text, warnings)) = preprocessed.filter(|(text, _)| acc_frontend_c::has_directives(text)) else {
+        return compile_plain(job);
+    };
     let mut found = Diagnostics::default();
     let path = job.source.path.to_string_lossy();
     let options = acc_frontend_c::Options { dialect: job.settings.dialect, safe_pointers: job.settings.safe_pointers };
     let translation = acc_frontend_c::translate(&text, &path, options, &mut found);
-    if translation.is_none() {
-        // Where the C itself is wrong, gcc says it better, and our errors would only follow from its own.
-        job.check_syntax()?;
+    // Where the C itself is wrong, gcc says it better, and our errors would only follow from its own.
+    if translation.is_none()
+        && let Some(messages) = job.syntax_errors()?
+    {
+        print_message(&messages);
+        return Err(Error::Reported);
     }
     print_message(&warnings);
     found.iter().for_each(|diagnostic| diagnostics.push(diagnostic.clone()));
     let translation = translation.ok_or(Error::Reported)?;
     job.translation(job.text_reader(&translation.host_text, job.source.form, &[])?, Some(translation.module))
+}
+
+/// A source that gcc refuses gets a second try, without PGI's extensions.
+fn compile_plain(job: &Job) -> Result<Translation> {
+    let mut attempt = job.attempt(job.reader(job.source, &[])?, None)?;
+    if matches!(attempt, Attempt::Refused(_))
+        && let Some(repaired) = acc_frontend_c::repair(&preprocess(job)?.0)
+    {
+        attempt = job.attempt(job.text_reader(&repaired, job.source.form, &[])?, None)?;
+    }
+    match attempt {
+        Attempt::Compiled(translation) => Ok(*translation),
+        Attempt::Refused(messages) => {
+            print_message(&messages);
+            Err(Error::Reported)
+        }
+    }
 }
 
 /// The text, with the macro definitions that directives may use, and the preprocessor's warnings. These are held

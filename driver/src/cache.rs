@@ -47,6 +47,11 @@ pub fn module_folder(toolchain: &Toolchain) -> Result<PathBuf> {
     })
 }
 
+/// Whether `path` is that of one of the headers or modules.
+pub fn holds(path: &[u8]) -> bool {
+    String::from_utf8_lossy(path).contains(HEADERS_HASH)
+}
+
 fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     fs::write(path, bytes).or_cannot("write", path)
 }

@@ -93,7 +93,7 @@ fn build_object(job: &Job) -> Result<PathBuf> {
 fn translate(job: &Job, diagnostics: &mut Diagnostics) -> Result<Translation> {
     let is_read = !job.source.is_assembly && !job.settings.dry_run;
     match job.source.language {
-        Language::C if is_read && job.settings.directives => c::translate(job, diagnostics),
+        Language::C if is_read => c::translate(job, diagnostics),
         Language::Fortran if is_read => fortran::translate(job, diagnostics),
         _ => job.pass_on(),
     }
@@ -129,9 +129,19 @@ fn deliver(job: &Job, output: &acc_lowering::Output) -> Result<PathBuf> {
         job.session.publish_bytes(ptx.as_bytes(), &job.source.renamed("ptx"))?;
     }
     for (extension, text) in &output.sources {
-        job.session.publish_bytes(text.as_bytes(), &job.source.renamed(extension))?;
+        keep_kernels(job, text, &job.source.renamed(extension))?;
     }
     save_object(job.session, output, Some(&job.source.path))
+}
+
+/// The user may have a CUDA or OpenCL source of the same name. Ours is known by the words that it starts with.
+fn keep_kernels(job: &Job, text: &str, file: &Path) -> Result<()> {
+    let opening = |text: &[u8]| text.split(|&byte| byte == b' ').take(3).collect::<Vec<_>>().concat();
+    if fs::read(file).is_ok_and(|existing| opening(&existing) != opening(text.as_bytes())) {
+        job.session.warn(&format!("the kernels are not kept as '{}', since that is another source", file.display()));
+        return Ok(());
+    }
+    job.session.publish_bytes(text.as_bytes(), file)
 }
 
 /// Writes what lowering made of `source` to a temporary object, with its verdicts for `accreport`.

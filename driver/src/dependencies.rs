@@ -1,13 +1,29 @@
 //! Make rules for `-M` and its kin. They come from a run of the host compiler on the user's own file, because the
 //! text that it compiles has lost its `#include` lines.
 
+use crate::cache;
 use crate::error::Result;
 use crate::job::Job;
 use crate::settings::{DependencyOutput, Source, Stage, Tool};
 use acc_source::Language;
+use std::collections::BTreeSet;
 
 /// `flag` is `-M` or `-MM`.
 pub fn rule(job: &Job, flag: &str) -> Result<Vec<u8>> {
+    let mut rule = host_rule(job, flag)?;
+    // The cache may be deleted, and Make stops at a missing file unless that has a rule.
+    let cached: BTreeSet<_> = words(&rule).filter(|word| cache::holds(word)).map(<[u8]>::to_vec).collect();
+    rule.extend(cached.iter().flat_map(|file| [file, &b":\n"[..]].concat()));
+    Ok(rule)
+}
+
+/// The names in a rule, with their spaces still escaped.
+fn words(rule: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let pieces = rule.chunk_by(|&before, &byte| !byte.is_ascii_whitespace() || (before, byte) == (b'\\', b' '));
+    pieces.map(<[u8]>::trim_ascii).filter(|word| !word.ends_with(b":"))
+}
+
+fn host_rule(job: &Job, flag: &str) -> Result<Vec<u8>> {
     let settings = job.settings;
     let source = Source { needs_preprocessing: true, ..job.source.clone() };
     let mut command = job.reader(&source, &[flag, "-w"])?;

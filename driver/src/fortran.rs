@@ -1,74 +1,66 @@
 //! Takes a Fortran source through its front end and the host compiler.
 
 use crate::error::{Error, FileContext, Result};
-use crate::job::{Job, Translation};
-use crate::print_message;
-use crate::session::check_status;
+use crate::job::{Attempt, Job, Translation};
 use crate::settings::Form;
+use crate::{module_advice, print_message};
 use acc_frontend_fortran::{self as frontend, DefaultKinds, Options, Reading};
 use acc_source::Diagnostics;
-use std::process::Stdio;
 
 /// With the first flag, gfortran takes the source's name from the first line marker.
 const REWRITTEN: [&str; 2] = ["-fpreprocessed", "-ffree-line-length-none"];
 
-enum Attempt {
-    Compiled(Box<Translation>),
-    /// With what gfortran said, or with nothing if the front end refused first.
-    Refused(Option<String>),
-}
-
 /// A source that is refused gets a second try, with PGI's extensions rewritten as standard Fortran.
 pub fn translate(job: &Job, diagnostics: &mut Diagnostics) -> Result<Translation> {
-    let text = job.settings.directives.then(|| job.preprocess(&[])).transpose()?;
-    let messages = match attempt(job, text.as_deref(), false, diagnostics)? {
+    let is_read = job.settings.directives || job.settings.openmp;
+    let text = is_read.then(|| job.preprocess(&[])).transpose()?;
+    let mut messages = match attempt(job, text.as_deref(), false, diagnostics)? {
         Attempt::Compiled(translation) => return Ok(*translation),
         Attempt::Refused(messages) => messages,
     };
     let text = text.map_or_else(|| job.preprocess(&[]), Ok)?;
-    let messages = match frontend::repair(&job.source.path.to_string_lossy(), &text, &options(job)?) {
-        Some(repaired) => {
-            *diagnostics = Diagnostics::default();
-            match attempt(job, Some(&repaired), true, diagnostics)? {
-                Attempt::Compiled(translation) => return Ok(*translation),
-                Attempt::Refused(messages) => messages,
-            }
-        }
-        // If the source is not valid Fortran, gfortran says so better, and our errors only follow from that.
-        None if messages.is_none() && job.check_syntax().is_err() => {
-            *diagnostics = Diagnostics::default();
-            None
-        }
-        None => messages,
-    };
-    print_message(&messages.unwrap_or_default());
+    if let Some(repaired) = frontend::repair(&job.source.path.to_string_lossy(), &text, &options(job)?) {
+        *diagnostics = Diagnostics::default();
+        messages = match attempt(job, Some(&repaired), true, diagnostics)? {
+            Attempt::Compiled(translation) => return Ok(*translation),
+            Attempt::Refused(messages) => messages,
+        };
+    } else if diagnostics.has_errors()
+        && let Some(errors) = job.syntax_errors()?
+    {
+        // The source is not valid Fortran. gfortran says so better, and our errors only follow from that.
+        (*diagnostics, messages) = (Diagnostics::default(), errors);
+    }
+    let advice = module_advice::advice(&messages, &job.search_folders()?);
+    print_message(&(messages + &advice.unwrap_or_default()));
     Err(Error::Reported)
 }
 
-/// `text` is the preprocessed source, which is needed only for directives or if it `differs` from the user's.
+/// `text` is the preprocessed source, which is needed only for OpenACC, for OpenMP, or if it `differs` from the
+/// user's. If the front end refuses it, gfortran is not run and so has said nothing.
 fn attempt(job: &Job, text: Option<&[u8]>, differs: bool, diagnostics: &mut Diagnostics) -> Result<Attempt> {
+    let file = job.source.path.to_string_lossy();
     let mut translation = match text.filter(|_| job.settings.directives) {
-        Some(text) => frontend::translate(&job.source.path.to_string_lossy(), text, &options(job)?, diagnostics),
+        Some(text) => frontend::translate(&file, text, &options(job)?, diagnostics),
         None => frontend::Translation::default(),
     };
     if diagnostics.has_errors() {
-        return Ok(Attempt::Refused(None));
+        return Ok(Attempt::Refused(String::new()));
     }
-    let mut command = match translation.host_text.as_deref().or(text.filter(|_| differs)) {
+    let mut host_text = translation.host_text.take();
+    if let Some(text) = host_text.as_deref().or(text).filter(|_| job.settings.openmp) {
+        host_text = frontend::save_main_variables(&file, text, &options(job)?).or(host_text);
+    }
+    let reader = match host_text.as_deref().or(text.filter(|_| differs)) {
         Some(text) => job.text_reader(text, job.source.form, &REWRITTEN)?,
         None => job.reader(job.source, &[])?,
     };
-    let host_object = job.add_output(&mut command)?;
-    let output = job.session.capture(command.stdout(Stdio::inherit()))?;
-    let messages = String::from_utf8_lossy(&output.stderr).into_owned();
-    match check_status(&command, output.status) {
-        Err(Error::Reported) => return Ok(Attempt::Refused(Some(messages))),
-        status => status?,
+    let attempt = job.attempt(reader, translation.module.take())?;
+    if matches!(attempt, Attempt::Compiled(_)) {
+        let folder = &job.settings.fortran.module_folder;
+        translation.write_module_notes(folder).or_cannot("write a module's notes to", folder)?;
     }
-    print_message(&messages);
-    let folder = &job.settings.fortran.module_folder;
-    translation.write_module_notes(folder).or_cannot("write a module's notes to", folder)?;
-    Ok(Attempt::Compiled(Box::new(Translation { host_object, host_compiler: None, module: translation.module.take() })))
+    Ok(attempt)
 }
 
 fn options(job: &Job) -> Result<Options> {

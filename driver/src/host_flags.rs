@@ -82,6 +82,7 @@ fn add_fortran_dialect(command: &mut Command, fortran: &FortranSettings, form: F
         (fortran.integer_kind == 8, "-fdefault-integer-8"),
         (fortran.backslash_escapes, "-fbackslash"),
         (fortran.save_locals, "-fno-automatic"),
+        (fortran.checks_bounds, "-fcheck=bounds"),
         (fortran.second_underscore, "-fsecond-underscore"),
     ]));
     command.arg(format!("-ffixed-line-length-{}", fortran.fixed_line_length.unwrap_or(0)));

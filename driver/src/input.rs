@@ -121,3 +121,12 @@ pub fn require_file(path: &Path) -> Result<()> {
         false => Ok(()),
     }
 }
+
+/// `-o a.c b.c` is what is left of a command whose program's name was forgotten.
+pub fn spare_source(output: &Path) -> Result<()> {
+    let kind = SourceKind::of_suffix(output, Stage::Link);
+    match output.is_file() && !matches!(kind, Ok(None | Some(SourceKind::Assembly { .. }))) {
+        true => Err(Error::new(format!("the output '{}' would replace a source", output.display()))),
+        false => Ok(()),
+    }
+}

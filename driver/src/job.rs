@@ -1,14 +1,15 @@
 //! The compilation of one source, as the two languages' steps see it.
 
-use crate::error::{FileContext, Result};
+use crate::error::{Error, FileContext, Result};
 use crate::session::{Session, check_status};
-use crate::settings::{Form, Settings, Source, Stage, Tool};
+use crate::settings::{Form, Settings, Source, Stage};
 use crate::{cache, host_flags, indented_directives, print_message};
 use acc_source::Language;
 use std::ffi::OsString;
-use std::fs;
+use std::io::{self, IsTerminal};
 use std::path::{self, Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::{env, fs};
 
 pub struct Job<'a> {
     pub session: &'a Session,
@@ -25,6 +26,12 @@ pub struct Translation {
     pub host_compiler: Option<Command>,
     /// `None` when the source has nothing for a device.
     pub module: Option<acc_ir::Module>,
+}
+
+pub enum Attempt {
+    Compiled(Box<Translation>),
+    /// With what the host compiler said.
+    Refused(String),
 }
 
 impl Job<'_> {
@@ -63,10 +70,8 @@ impl Job<'_> {
         Ok(command)
     }
 
-    /// Has the host compiler check the user's own file, and print its errors if it has any. The module files that the
-    /// source defines go to the folder returned, which is private.
-    pub fn check_syntax(&self) -> Result<PathBuf> {
-        let modules = self.session.new_folder()?;
+    /// What the host compiler says of the user's own file, if it refuses it.
+    pub fn syntax_errors(&self) -> Result<Option<String>> {
         let source = match self.source.language {
             Language::C => self.source.clone(),
             Language::Fortran => Source { path: absolute(&self.source.path)?, ..*self.source },
@@ -74,12 +79,12 @@ impl Job<'_> {
         let mut command = self.reader(&source, &[])?;
         if source.language == Language::Fortran {
             // gfortran takes a module from the current folder even when it has just written a newer one elsewhere.
-            command.current_dir(&modules);
+            command.current_dir(self.session.new_folder()?);
         }
         let output = self.session.capture(command.args(["-fsyntax-only", "-w"]))?;
         let messages = String::from_utf8_lossy(&output.stderr);
-        print_message(&messages.replace(&*source.path.to_string_lossy(), &self.source.path.to_string_lossy()));
-        check_status(&command, output.status).map(|()| modules)
+        let messages = messages.replace(&*source.path.to_string_lossy(), &self.source.path.to_string_lossy());
+        Ok((!output.status.success()).then_some(messages))
     }
 
     /// Where the host compiler looks for Fortran's `include` files and modules, in order.
@@ -139,8 +144,24 @@ impl Job<'_> {
         Ok(Translation { host_object: self.add_output(&mut reader)?, host_compiler: Some(reader), module })
     }
 
+    /// Runs `reader` now. Its errors are held back, since a repaired source may yet compile.
+    pub fn attempt(&self, mut reader: Command, module: Option<acc_ir::Module>) -> Result<Attempt> {
+        let host_object = self.add_output(&mut reader)?;
+        let wants_colour = io::stderr().is_terminal() && env::var_os("TERM").is_some_and(|name| name != "dumb");
+        let has_choice = reader.get_args().any(|flag| flag.to_string_lossy().contains("diagnostics-color"));
+        reader.args((wants_colour && !has_choice).then_some("-fdiagnostics-color"));
+        let output = self.session.capture(reader.stdout(Stdio::inherit()))?;
+        let messages = String::from_utf8_lossy(&output.stderr).into_owned();
+        match check_status(&reader, output.status) {
+            Err(Error::Reported) => return Ok(Attempt::Refused(messages)),
+            status => status?,
+        }
+        print_message(&messages);
+        Ok(Attempt::Compiled(Box::new(Translation { host_object, host_compiler: None, module })))
+    }
+
     /// Completes a reader's command line, and returns the object that it will write.
-    pub fn add_output(&self, command: &mut Command) -> Result<PathBuf> {
+    fn add_output(&self, command: &mut Command) -> Result<PathBuf> {
         if self.source.language == Language::Fortran {
             let modules = &self.settings.fortran.module_folder;
             if !self.settings.dry_run {
@@ -154,13 +175,10 @@ impl Job<'_> {
             Stage::Assembly => "-S",
             _ => "-c",
         };
-        if self.settings.passed_to(&[Tool::Everything]).any(|flag| flag == "--coverage" || flag == "-ftest-coverage") {
-            // The notes and counts belong beside the user's object, not beside ours.
-            let output = self.settings.output.clone().filter(|_| self.settings.stage != Stage::Link);
-            command
-                .arg("-dumpbase")
-                .arg(absolute(&output.unwrap_or_else(|| self.source.renamed("o")).with_extension(""))?);
-        }
+        // What gcc writes beside an object, such as coverage notes and split debugging tables, belongs beside the user's.
+        let output = self.settings.output.clone().filter(|_| self.settings.stage != Stage::Link);
+        let beside = output.unwrap_or_else(|| self.source.renamed("o")).with_extension("");
+        command.arg("-dumpbase").arg(absolute(&beside)?);
         command.args([step, "-o"]).arg(&object);
         Ok(object)
     }

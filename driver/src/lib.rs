@@ -16,6 +16,7 @@ mod input;
 mod internal_error;
 mod job;
 mod link;
+mod module_advice;
 mod names;
 mod object_file;
 mod scratch;
@@ -99,7 +100,12 @@ fn run(personality: Personality, arguments: Vec<OsString>) -> Result<()> {
     if settings.passed_to(&[Tool::Question]).next().is_some() {
         return session.run(session.host_compiler(personality.language())?.args(settings.passed_to(&[Tool::Question])));
     }
+    let has_files = settings.inputs.iter().any(|input| matches!(input, Input::File { .. }));
+    if settings.prints_version {
+        answer(&Query::Version, &session)?;
+    }
     match settings.inputs.is_empty() {
+        _ if settings.prints_version && !has_files => Ok(()),
         true if settings.verbose => answer(&Query::Version, &session),
         true => Err(Error::new("no input files")),
         false => build(&session),
@@ -126,6 +132,9 @@ fn build(session: &Session) -> Result<()> {
     let has_several = sources.iter().flatten().count() > 1;
     if has_several && settings.output.is_some() && settings.stage != Stage::Link {
         return Err(Error::new("-o names one file, but there are several sources and nothing is linked"));
+    }
+    if let Some(output) = settings.output.as_ref().filter(|_| settings.stage > Stage::Check) {
+        input::spare_source(output)?;
     }
     if settings.stage == Stage::Link {
         session.check_output(link::output(settings))?;

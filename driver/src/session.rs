@@ -12,6 +12,7 @@ use std::cell::OnceCell;
 use std::ffi::OsStr;
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::ExitStatusExt;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Output, Stdio};
 use std::{fs, io, iter};
@@ -89,8 +90,10 @@ impl Session {
             return Ok(work());
         }
         let mut child = command.spawn().or_cannot("run", command.get_program().as_ref())?;
-        let result = work();
+        // Even after a panic the command must end before its folder is removed.
+        let result = panic::catch_unwind(AssertUnwindSafe(work));
         let status = child.wait().or_cannot("wait for", command.get_program().as_ref())?;
+        let result = result.unwrap_or_else(|payload| panic::resume_unwind(payload));
         check_status(command, status).map(|()| result)
     }
 

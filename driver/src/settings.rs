@@ -1,5 +1,6 @@
 //! What a command line asks for, with every spelling resolved.
 
+use crate::error::{Error, Result};
 use crate::floating_point::FloatingPoint;
 use crate::input::Input;
 use acc_directives::DeviceType;
@@ -17,6 +18,8 @@ pub struct Settings {
     pub stage: Stage,
     /// Something to do in place of compiling.
     pub query: Option<Query>,
+    /// From `-V`, after which any files are still compiled.
+    pub prints_version: bool,
     pub verbose: bool,
     pub dry_run: bool,
     /// Keep the PTX and the rewritten host source.
@@ -42,6 +45,8 @@ pub struct Settings {
     pub safe_pointers: acc_frontend_c::SafePointers,
     pub fortran: FortranSettings,
     pub is_double_pinned: bool,
+    /// From `-Mr8intrinsics`.
+    pub widens_intrinsics: bool,
     /// From the latest `-x`.
     pub forced_kind: Option<SourceKind>,
     pub forced_form: Option<Form>,
@@ -127,13 +132,22 @@ impl Settings {
         }
     }
 
+    pub fn has_linker_flag(&self, flag: &str) -> bool {
+        self.inputs.contains(&Input::LinkerFlag(flag.into()))
+    }
+
     /// The flags for any of `tools`, in command-line order.
     pub fn passed_to<'a>(&'a self, tools: &'a [Tool]) -> impl Iterator<Item = &'a OsString> {
         self.passed.iter().filter(|(tool, _)| tools.contains(tool)).map(|(_, flag)| flag)
     }
 
     /// Fills in the defaults that depend on the whole command line.
-    pub fn resolve(&mut self) {
+    pub fn resolve(&mut self) -> Result<()> {
+        if self.widens_intrinsics && self.fortran.real_kind != 8 {
+            return Err(Error::new(
+                "-Mr8intrinsics: gfortran cannot widen `real` and `cmplx` alone: add -r8, or use `dble` and `dcmplx`",
+            ));
+        }
         let usual_level = if self.directives { 2 } else { 1 };
         self.lowering.optimization = self.optimization.unwrap_or(if self.prefers_debugging { 0 } else { usual_level });
 
@@ -148,6 +162,7 @@ impl Settings {
             Targets { multicore: true, .. } => DeviceType::Multicore,
             _ => DeviceType::Host,
         };
+        Ok(())
     }
 }
 
@@ -170,6 +185,8 @@ pub struct FortranSettings {
     pub save_locals: bool,
     /// Whether an external name that holds an underscore gets two more.
     pub second_underscore: bool,
+    /// Whether host code checks its subscripts.
+    pub checks_bounds: bool,
     /// Whether `do concurrent` is offloaded with no directive.
     pub stdpar: bool,
     /// Where module files are written.
@@ -187,6 +204,7 @@ impl Default for FortranSettings {
             debug_lines: false,
             save_locals: false,
             second_underscore: false,
+            checks_bounds: false,
             stdpar: false,
             module_folder: PathBuf::from("."),
         }

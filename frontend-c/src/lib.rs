@@ -55,3 +55,10 @@ pub fn translate(
     let (host_text, module) = host::rewrite(&mut file, preprocessed);
     (!diagnostics.has_errors()).then(|| Translation { host_text, module: Module { file: path.to_owned(), ..module } })
 }
+
+/// `preprocessed` without what PGI accepts and gcc does not. Nothing if it has none of that.
+pub fn repair(preprocessed: &[u8]) -> Option<Vec<u8>> {
+    let unreported = &mut Diagnostics::default();
+    let source = text::Source::read(preprocessed, unreported);
+    host::repair(&parse::parse_unit(&source, Settings::default(), unreported), preprocessed)
+}

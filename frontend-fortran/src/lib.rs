@@ -16,7 +16,7 @@ mod testing;
 pub mod translate;
 pub mod tree;
 
-pub use dialect::repair;
+pub use dialect::{repair, save_main_variables};
 pub use form::{Form, Reading};
 pub use symbols::DefaultKinds;
 

@@ -54,6 +54,9 @@ pub struct Options {
     pub dump_ir: bool,
     /// Leave out one kind of barrier, to show that the emulator notices.
     pub omit_barrier: Option<BarrierKind>,
+    /// Panic at the first entry, to show how an internal error is reported.
+    #[serde(skip)]
+    pub fail_internally: bool,
     /// Fill `Output::sources`.
     #[serde(skip)]
     pub keep_sources: bool,

@@ -52,6 +52,7 @@ fn lower_module(module: Module, options: &Options, diagnostics: Diagnostics) -> 
     };
     for mut entry in entries {
         let _working = WorkingOn::new(&entry.span);
+        assert!(!options.fail_internally, "the command line asked for this failure");
         state.check("the front end", &entry);
         state.report.enter(&entry);
         let body = mem::take(&mut entry.body);

@@ -2,7 +2,7 @@
    __accrt_link for each option that is on, and Rust cannot refer to a symbol that may be missing. */
 
 #define SWITCH(name) extern const char __accrt_link_##name __attribute__((weak, visibility("hidden")))
-#define BIT(name, bit) (&__accrt_link_##name ? (bit) : 0)
+#define BIT(name, bit) (is_defined(&__accrt_link_##name) ? (bit) : 0)
 
 SWITCH(nvidia);
 SWITCH(opencl);
@@ -13,6 +13,9 @@ SWITCH(time);
 SWITCH(warn);
 
 __attribute__((visibility("hidden"))) const char __accrt_link = 1;
+
+/* gold gives a missing symbol the address at which the program was loaded, so a test for null will not do. */
+static int is_defined(const char *volatile address) { return address == &__accrt_link; }
 
 void __accrt_linked_with(unsigned targets, unsigned options);
 

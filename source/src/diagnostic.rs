@@ -1,15 +1,16 @@
 //! Errors and warnings. They are collected, so that one run reports as many as it can.
 
 use crate::Span;
+use std::collections::HashSet;
 use std::fmt;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Severity {
     Warning,
     Error,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic {
     pub severity: Severity,
     pub span: Span,
@@ -51,12 +52,15 @@ impl fmt::Display for Diagnostic {
 #[derive(Debug, Default)]
 pub struct Diagnostics {
     list: Vec<Diagnostic>,
+    seen: HashSet<Diagnostic>,
+    has_errors: bool,
 }
 
 impl Diagnostics {
     /// Drops repeats: inlining and versioning visit the same source more than once.
     pub fn push(&mut self, diagnostic: Diagnostic) {
-        if !self.list.contains(&diagnostic) {
+        if self.seen.insert(diagnostic.clone()) {
+            self.has_errors |= diagnostic.severity == Severity::Error;
             self.list.push(diagnostic);
         }
     }
@@ -67,7 +71,7 @@ impl Diagnostics {
     }
 
     pub fn has_errors(&self) -> bool {
-        self.list.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+        self.has_errors
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Diagnostic> {

@@ -45,7 +45,6 @@ fails env ACCC_FC=no-such-compiler accf90 -c "$SUPPORT/scale.f90"
 said 'ACCC_FC'
 fails accc -ta=host -c scale.c -o /dev/full
 said 'No space left'
-fails bash -c 'ulimit -f 1; exec accc -ta=host scale.c'
 fails accc -ta=host -c scale.c -o missing/scale.o
 said "cannot write 'missing/scale.o'"
 fails accc -ta=host scale.c absent.c
@@ -53,9 +52,35 @@ said "cannot read 'absent.c'"
 fails accc -ta=host scale.c -lno-such-library
 leaves_nothing
 
-ln scale.c ../same.c
+# A limit on the size of files fails a write as a full disk does. Each limit stops a later step, from the cache's on.
+for blocks in 1 16 256; do
+  fails env ACCC_CACHE="$PWD/../cache" bash -c "ulimit -f $blocks; exec accc -ta=host scale.c"
+  said 'too large|size limit|signal 25'
+  [[ -z $(find ../cache -name 'accc-*' -o -name '*.a') ]] || fail 'a part of the cache is left'
+  leaves_nothing
+done
+
+status=0
+accc -ta=host,internal-error scale.c 2>output.txt || status=$?
+[[ $status == 4 ]] || fail "status $status after an internal error"
+said 'internal error in the construct at scale.c:10'
+said 'Please report it'
+leaves_nothing
+
+fails accc -o scale.c "$SUPPORT/wasteful.c"
+said 'would replace a source'
+fails accc -c scale.c -MD -MF scale.c
+ln scale.c ../same.txt
 for step in -c -E -O2; do
-  fails accc -ta=host $step scale.c -o ../same.c
+  fails accc -ta=host $step scale.c -o ../same.txt
   said 'is also an input'
 done
 leaves_nothing
+
+echo '__global__ void mine() {}' | tee scale.cu >../mine.cu
+succeeds accc -ta=nvidia,keep -c scale.c
+said "not kept as 'scale.cu'"
+cmp scale.cu ../mine.cu
+rm scale.cu
+for _ in first again; do succeeds accc -ta=nvidia,keep -c scale.c; done
+never_said .

@@ -53,3 +53,16 @@ said "rebuild module 'data'"
 sed -i '/declare/d' data.f90
 succeeds accf90 -ta=host -c -module modules data.f90
 test ! -e modules/data.accmod
+
+# A module file of another compiler, of another gfortran, and one that was cut short.
+printf 'use data\nprint *, b\nend\n' > plain.f90
+printf 'V34 :0x24 data\n' > pgi
+zcat modules/data.mod | sed "1s/'[0-9]*'/'9'/" | gzip > older
+head -c 100 modules/data.mod > short
+for file in pgi older short; do
+    cp $file modules/data.mod
+    for source in user.f90 plain.f90; do
+        fails accf90 -ta=host -c -I modules $source
+        said "rebuild module 'data'"
+    done
+done

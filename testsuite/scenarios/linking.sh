@@ -12,6 +12,13 @@ accc c.o -lgomp -mp && launches
 accc -ta=emulate,time c.o
 succeeds ./a.out
 said 'Timing data'
+for linker in bfd gold; do
+  command -v ld.$linker >/dev/null || continue
+  accc -ta=emulate -fuse-ld=$linker c.o && launches
+  never_said 'Timing data|warning'
+done
+succeeds accc -acc -Bstatic c.o
+said "cannot load the GPU's driver"
 read -ra flags < <(accc -print-link-flags)
 gcc c.o "${flags[@]}" && launches
 

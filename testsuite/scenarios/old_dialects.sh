@@ -61,3 +61,33 @@ EOF
 echo 'int shared;' >other.c
 accc -acc -w old.c other.c
 ./a.out
+
+echo 'int first(restrict int a[2][2]) { return a[0][0]; } int main(void) { return first((int[2][2]){0}); }' >restrict.c
+accc restrict.c
+./a.out
+
+# OpenMP leaves the main program's arrays off the stack, and each thread still has a procedure's to itself.
+cat >large.f90 <<'EOF'
+program large
+  implicit none
+  real :: values(10000000)
+  integer, save :: i
+  !$omp parallel do num_threads(4)
+  do i = 1, 40
+    call total(i, values(250000 * i))
+  end do
+  !$acc kernels
+  values(:9) = 1
+  !$acc end kernels
+  if (any(values(250000::250000) /= [(99999 * i, i = 1, 40)])) error stop
+end
+subroutine total(i, result)
+  integer, volatile :: work(99999)
+  work = i
+  result = sum(work)
+end
+EOF
+for directives in -noacc -ta=host; do
+  accf90 -mp $directives large.f90
+  (ulimit -s 8192 && ./a.out)
+done

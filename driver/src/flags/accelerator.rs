@@ -11,6 +11,7 @@ use acc_directives::Strictness;
 pub(super) const FLAGS: &[Flag] = &[
     flag("-acc", Optional("OPTIONS"), Parse(enable), "Compile the directives. By default the program uses a GPU if there is one, and else all cores."),
     flag("-ta -gpu", Word("OPTIONS"), Parse(enable), "The same, with the targets and sub-options listed below."),
+    flag("-target", Word("gpu,multicore"), Parse(apply_sub_options), "Choose the target, without turning the directives on."),
     switch("-fopenacc", Set(|s| s.directives = true), "gcc's spelling of -acc."),
     switch("-noacc -fno-openacc", Set(|s| s.directives = false), "Treat the directives as comments, which is the default."),
     flag("-Minfo -Mneginfo", Optional("accel,all,..."), Parse(choose_reports), "Report each region's data movement, loop verdicts and schedule."),
@@ -60,7 +61,7 @@ pub(super) const SUB_OPTIONS: &[Flag] = &[
     switch("cc# sm_# ccall ccall-major ccnative fermi kepler maxwell pascal volta fermi+ kepler+ tesla+ cuda# #", Ignore, "The driver compiles our PTX for whichever card it finds, from Volta on."),
     switch("mem separate nomanaged nounified pin pinned pinnedalloc nopinnedalloc", Ignore, "Large transfers always go through pinned buffers."),
     switch("routineseq noroutineseq routinepar noroutinepar required norequired", Ignore, "A procedure in the same file needs no `routine`, and what cannot be compiled is an error."),
-    switch("llvm nollvm unroll nounroll rdc nordc L1 noL1 mul24 safecache noimplicitsections O#", Ignore, "These only steer PGI's code generator."),
+    switch("llvm nollvm unroll nounroll rdc nordc lto nolto ldscript noldscript L1 noL1 mul24 safecache noimplicitsections O#", Ignore, "These only steer PGI's code generator."),
     flag("loadcache stacklimit tripcount", Word("VALUE"), Ignore, "So do these."),
     switch("managed unified managedalloc", Refuse, MANAGED),
     switch("deepcopy", Refuse, "components are not copied with their parent: name them in data clauses"),
@@ -72,6 +73,7 @@ pub(super) const SUB_OPTIONS: &[Flag] = &[
 #[rustfmt::skip]
 const HIDDEN_SUB_OPTIONS: &[Flag] = &[
     switch("dump-ir", Set(|s| s.lowering.dump_ir = true), "Print the IR after each pass."),
+    switch("internal-error", Set(|s| s.lowering.fail_internally = true), "Fail as a bug in the compiler would."),
     flag("omit-barrier", Word("KIND"), Parse(omit_barrier), "Leave out one kind of barrier."),
 ];
 
@@ -115,7 +117,7 @@ fn apply_sub_options(settings: &mut Settings, options: &str) -> Result<()> {
     Ok(())
 }
 
-fn find_sub_option(word: &str) -> Result<&'static Flag> {
+pub(super) fn find_sub_option(word: &str) -> Result<&'static Flag> {
     let fits = |spelling: &str| match spelling.strip_suffix('#') {
         Some(start) => word.strip_prefix(start).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit())),
         None => word.eq_ignore_ascii_case(spelling),
@@ -176,10 +178,10 @@ fn enable_openmp(settings: &mut Settings, list: &str) -> Result<()> {
 }
 
 fn use_libraries(settings: &mut Settings, list: &str) -> Result<()> {
-    const LIBRARIES: &str = "cublas cufft cufftw curand cusolver cusparse cutensor cudnn nccl nvblas nvtx";
+    const LIBRARIES: &str = "cublas cufft cufftw curand cusolver cusparse cutensor cudnn nccl nvblas nvtx nvtx3";
     require_among(list, LIBRARIES)?;
     settings.uses_toolkit = true;
     let names = items(if list.is_empty() { "cublas,cufft,curand,cusolver,cusparse" } else { list });
-    settings.toolkit_libraries.extend(names.map(|name| name.replace("nvtx", "nvToolsExt")));
+    settings.toolkit_libraries.extend(names.map(str::to_owned));
     Ok(())
 }

@@ -3,7 +3,8 @@
 use super::Effect::{Become, Ignore, Parse, Pass, Path, Refuse, Set};
 use super::Value::{Joined, Optional, Rest, Word};
 use super::{Flag, flag, switch, unknown_choice};
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::input::Input;
 use crate::settings::Tool::{Compilers, Dependencies, Everything, Linker, Preprocessor, Question};
 use crate::settings::{DependencyOutput, Query, Settings, SourceKind, Stage};
 
@@ -19,7 +20,7 @@ pub(super) const STEPS: &[Flag] = &[
     flag("-x", Joined("LANGUAGE"), Parse(force_language), "Read the files that follow as c, f77, f95, f77-cpp-input, f95-cpp-input, assembler, assembler-with-cpp, or by suffix again with none."),
     switch("-v -#", Set(|s| s.verbose = true), "Show each command as it runs."),
     switch("-dryrun -###", Set(|s| s.dry_run = true), "Show the commands, and run none."),
-    switch("-pipe -Mlist -Mnolist -Manno -Mkeepasm -Mkeepobj -silent", Ignore, "No listings are written."),
+    switch("-pipe -Mlist -Mnolist -Manno -Mkeepasm -Mkeepobj -save-temps -silent -time", Ignore, "No listings are written. The sub-option keep saves the intermediate files."),
 ];
 
 #[rustfmt::skip]
@@ -54,7 +55,8 @@ pub(super) const LINKING: &[Flag] = &[
     flag("-soname", Word("NAME"), Parse(name_library), "Record a shared library's name."),
     switch("-shared -rdynamic -s -pie -no-pie -nostdlib -nostartfiles -nodefaultlibs -static-libgcc -static-libgfortran", Pass(Linker), "As in gcc."),
     switch("-static -Bstatic", Become(Linker, "-static"), "Link statically. Such a program cannot load the GPU's driver."),
-    switch("-Bdynamic -Bstatic_pgi -static-nvidia -Mnomain -Mnorpath", Ignore, "Our runtime is always linked statically, and `main` may be in either language."),
+    switch("-Bdynamic", Set(end_static_libraries), "Limit an earlier -Bstatic to the libraries between the two."),
+    switch("-Bstatic_pgi -static-nvidia -Mnomain -Mnorpath", Ignore, "Our runtime is always linked statically, and `main` may be in either language."),
     switch("-pgf90libs -pgf77libs -fortranlibs", Set(|s| s.links_fortran = true), "Link Fortran's libraries. This happens unasked when an object needs them."),
     switch("-pgc++libs -c++libs", Become(Linker, "-lstdc++"), "Link C++'s library."),
     switch("-pthread -pg -m64 --coverage", Pass(Everything), "As in gcc."),
@@ -73,7 +75,8 @@ pub(super) const MESSAGES: &[Flag] = &[
     switch("--display_error_number -Mdiag", Ignore, "Messages have no numbers."),
     switch("-noswitcherror", Ignore, "Make an unknown flag a warning."),
     flag("-help", Optional("man,markdown,bash,zsh,fish"), Parse(ask_for_help), "Print this list, or write it as a man page, a document or shell completions."),
-    switch("-V --version", Set(|s| s.query = Some(Query::Version)), "Print the version."),
+    switch("--version", Set(|s| s.query = Some(Query::Version)), "Print the version."),
+    flag("-V", Rest("RELEASE"), Parse(choose_release), "The same, and go on with any files. With one of PGI's releases, as in -V19.4, it does nothing."),
     switch("-dumpversion -dumpfullversion -dumpmachine -print-search-dirs -print-multiarch -print-multi-os-directory -print-libgcc-file-name", Pass(Question), "Ask the host compiler."),
     flag("-print-file-name -print-prog-name", Optional("NAME"), Pass(Question), "The same."),
     switch("-print-link-flags", Set(|s| s.query = Some(Query::LinkFlags)), "Print what another compiler needs in order to link our objects."),
@@ -106,6 +109,21 @@ fn add_run_path(settings: &mut Settings, folder: std::path::PathBuf) {
 fn name_library(settings: &mut Settings, name: &str) -> Result<()> {
     settings.pass(Linker, ["-Xlinker", "-soname", "-Xlinker", name]);
     Ok(())
+}
+
+fn end_static_libraries(settings: &mut Settings) {
+    for input in settings.inputs.iter_mut().filter(|input| **input == Input::LinkerFlag("-static".into())) {
+        *input = Input::LinkerFlag("-Wl,-Bstatic".into());
+    }
+    settings.pass(Linker, ["-Wl,-Bdynamic"]);
+}
+
+fn choose_release(settings: &mut Settings, release: &str) -> Result<()> {
+    settings.prints_version |= release.is_empty();
+    match release.chars().all(|letter| letter.is_ascii_digit() || ".-".contains(letter)) {
+        true => Ok(()),
+        false => Err(Error::new("a release is a number, such as 19.4")),
+    }
 }
 
 fn choose_level(settings: &mut Settings, level: &str) -> Result<()> {

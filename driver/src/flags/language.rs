@@ -1,7 +1,7 @@
 //! The flags that change what source means, and those that go straight to the host compilers.
 
 use super::Effect::{Become, Ignore, Parse, Pass, Path, Refuse, Set};
-use super::Value::{Joined, Rest, Word};
+use super::Value::{Joined, Optional, Rest, Word};
 use super::{Flag, flag, switch, unknown_choice};
 use crate::error::{Error, Result};
 use crate::settings::Tool::{C, Compilers, Everything, Fortran};
@@ -25,7 +25,7 @@ pub(super) const FORTRAN: &[Flag] = &[
     switch("-i8 -Mi8 -fdefault-integer-8", Set(|s| s.fortran.integer_kind = 8), "A default integer or logical has 8 bytes."),
     switch("-i4 -Mi4", Set(|s| s.fortran.integer_kind = 4), "It has 4, which is the default."),
     switch("-i2 -Mnoi4", Refuse, "gfortran has no 2-byte default integer: declare integer(2)"),
-    switch("-Mr8intrinsics", Refuse, "gfortran cannot widen `real` and `cmplx` alone: use -r8, or `dble` and `dcmplx`"),
+    switch("-Mr8intrinsics", Set(|s| s.widens_intrinsics = true), "`real` and `cmplx` give 8-byte reals. It needs -r8, since gfortran cannot widen them alone."),
     switch("-Mbackslash -fno-backslash", Set(|s| s.fortran.backslash_escapes = false), "A backslash in a string is an ordinary character."),
     switch("-Mnobackslash -fbackslash", Set(|s| s.fortran.backslash_escapes = true), "It starts an escape as in C, which is the default."),
     switch("-Mdlines -fd-lines-as-code", Set(|s| s.fortran.debug_lines = true), "Compile fixed-form lines that have D in column 1."),
@@ -35,8 +35,8 @@ pub(super) const FORTRAN: &[Flag] = &[
     switch("-Msecond_underscore -fsecond-underscore", Set(|s| s.fortran.second_underscore = true), "End external names that hold an underscore with two."),
     switch("-Mnosecond_underscore -fno-second-underscore", Set(|s| s.fortran.second_underscore = false), "With one, which is the default."),
     switch("-byteswapio -Mbyteswapio", Become(Fortran, "-fconvert=swap"), "Read and write unformatted files big-endian. Give it for the main program."),
-    switch("-Mbounds -C", Become(Fortran, "-fcheck=bounds"), "Check subscripts in host code. -ta=emulate checks regions."),
-    switch("-Mnobounds", Become(Fortran, "-fcheck=no-bounds"), "Do not, which is the default."),
+    switch("-Mbounds -C", Set(|s| s.fortran.checks_bounds = true), "Check subscripts in host code. -ta=emulate checks regions."),
+    switch("-Mnobounds", Set(|s| s.fortran.checks_bounds = false), "Do not, which is the default."),
     switch("-Mchkptr", Become(Fortran, "-fcheck=pointer"), "Check pointers in host code."),
     switch("-Mrecursive -Mreentrant", Become(Fortran, "-frecursive"), "Put local arrays on the stack."),
     switch("-Mnorecursive", Become(Fortran, "-fno-recursive"), "Keep large ones static, which is the default."),
@@ -46,9 +46,11 @@ pub(super) const FORTRAN: &[Flag] = &[
     switch("-Mstandard", Set(flag_extensions), "Warn of extensions to standard Fortran, and imply -Mbackslash."),
     flag("-Mallocatable", Word("95,03"), Parse(choose_reallocation), "Whether assignment reallocates an array, as it does by default."),
     switch("-Minit-local-zero", Become(Fortran, "-finit-local-zero"), "Start local variables at zero in host code."),
+    flag("-Minit-real", Word("snan,nan,inf,-inf,zero"), Parse(|s, value| start_locals_at(s, "real", value)), "Start local reals at that value in host code."),
+    flag("-Minit-integer", Word("N"), Parse(|s, value| start_locals_at(s, "integer", value)), "The same for integers."),
     switch("-traceback", Become(Fortran, "-fbacktrace"), "Print the calls that led to a run-time error, which is the default."),
     switch("-notraceback", Become(Fortran, "-fno-backtrace"), "Do not."),
-    switch("-Munixlogical -Mnodclchk -Miomutex -Mnoiomutex -Mnor8intrinsics -Mnoupcase -Mdefaultunit -Mnodefaultunit -Mcray", Ignore, "This is how gfortran behaves."),
+    flag("-Munixlogical -Mnodclchk -Miomutex -Mnoiomutex -Mnor8intrinsics -Mnoupcase -Mdefaultunit -Mnodefaultunit -Mcray -Mlfs", Optional("..."), Ignore, "This is how gfortran behaves."),
     switch("-Mupcase -Monetrip", Refuse, "gfortran cannot compile Fortran with this meaning"),
     flag("-freal- -finteger- -fdefault-real-1 -fpack-derived -ff2c -fno-underscoring -fno-align-commons", Rest("..."), Refuse, LAYOUT),
 ];
@@ -59,6 +61,7 @@ pub(super) const HOST: &[Flag] = &[
     switch("-c99 -c9x", Become(C, "-std=gnu99"), "C99."),
     switch("-c11 -c1x", Become(C, "-std=gnu11"), "C11."),
     switch("-c17 -c18", Become(C, "-std=gnu17"), "C17, which is the default."),
+    switch("-c23 -c2x", Become(C, "-std=gnu2x"), "C23, as far as the host's gcc has it."),
     flag("-std", Word("STANDARD"), Parse(choose_standard), "A standard of either language, by gcc's name for it."),
     switch("-B -Msignextend -Mschar -Xa -Xc", Ignore, "This is how gcc behaves."),
     switch("-Muchar", Become(C, "-funsigned-char"), "A plain char is unsigned."),
@@ -90,6 +93,11 @@ fn pin_double_precision(settings: &mut Settings) {
 fn flag_extensions(settings: &mut Settings) {
     settings.fortran.backslash_escapes = false;
     settings.pass(Fortran, ["-std=gnu", "-pedantic"]);
+}
+
+fn start_locals_at(settings: &mut Settings, kind: &str, value: &str) -> Result<()> {
+    settings.pass(Fortran, [format!("-finit-{kind}={value}")]);
+    Ok(())
 }
 
 fn choose_reallocation(settings: &mut Settings, standard: &str) -> Result<()> {

@@ -21,7 +21,7 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Settings> {
             None => settings.add_input(occurrence.value.into()),
         }
     }
-    settings.resolve();
+    settings.resolve()?;
     Ok(settings)
 }
 
@@ -81,7 +81,7 @@ fn respell(arguments: Vec<OsString>, warnings: &mut Vec<String>) -> Result<Vec<O
 }
 
 /// The flag with the longest spelling that fits `argument`, and the value that is attached to it.
-fn recognize(argument: &[u8]) -> Option<(&'static str, &'static Flag, Option<&[u8]>)> {
+pub(super) fn recognize(argument: &[u8]) -> Option<(&'static str, &'static Flag, Option<&[u8]>)> {
     let fit = |(spelling, flag): (&'static str, &'static Flag)| {
         let undashed = argument.strip_prefix(b"--").unwrap_or(&argument[1..]);
         let value = match flag.value {

@@ -2,6 +2,7 @@ use super::*;
 use crate::input::Input;
 use crate::settings::Stage;
 use std::collections::HashSet;
+use std::fs;
 
 fn parsed(line: &str) -> Result<Settings> {
     parse(line.split_whitespace().map(Into::into).collect())
@@ -37,6 +38,31 @@ fn no_spelling_is_in_the_table_twice() {
     for (spelling, _) in spellings() {
         assert!(seen.insert(spelling.trim_start_matches('-')), "{spelling}");
     }
+}
+
+/// The first flag of each `adds` and `removes` line in the scenarios of flags.
+fn flags_with_a_scenario() -> Vec<String> {
+    let scenarios = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../testsuite/scenarios/flags")).unwrap();
+    let text: String = scenarios.filter_map(|entry| fs::read_to_string(entry.unwrap().path()).ok()).collect();
+    let lines = text.lines().filter_map(|line| line.strip_prefix("adds ").or_else(|| line.strip_prefix("removes ")));
+    lines.map(|line| line.split(' ').next().unwrap().trim_matches('\'').to_owned()).collect()
+}
+
+#[test]
+fn each_flag_that_acts_has_a_scenario_that_sees_it() {
+    let mut seen = HashSet::new();
+    for argument in flags_with_a_scenario() {
+        let (spelling, flag, value) = parse::recognize(argument.as_bytes()).unwrap();
+        seen.insert(flag.spellings);
+        if let Some(option) = value.filter(|_| ["-acc", "-ta", "-gpu"].contains(&spelling)) {
+            let name = str::from_utf8(option).unwrap().split(':').next().unwrap();
+            seen.insert(accelerator::find_sub_option(name).unwrap().spellings);
+        }
+    }
+    let flags = SECTIONS.iter().flat_map(|section| section.flags).chain(accelerator::SUB_OPTIONS);
+    let acting = flags.filter(|flag| !matches!(flag.effect, Effect::Ignore | Effect::Refuse));
+    let unseen: Vec<_> = acting.map(|flag| flag.spellings).filter(|flag| !seen.contains(flag)).collect();
+    assert!(unseen.is_empty(), "add a line to testsuite/scenarios/flags for each of {unseen:?}");
 }
 
 #[test]

@@ -17,6 +17,9 @@ use std::process::Command;
 /// What the runtime needs. PGI also links libm unasked.
 pub const SYSTEM_LIBRARIES: [&str; 3] = ["-lm", "-ldl", "-lpthread"];
 
+/// Toolkits have one of these or neither, since NVTX 3 is all in its headers.
+const NVTX_LIBRARIES: [&str; 2] = ["nvtx3interop", "nvToolsExt"];
+
 pub enum Item {
     File(PathBuf),
     Flag(OsString),
@@ -43,12 +46,15 @@ pub fn link(session: &Session, line: &[Item]) -> Result<()> {
     command.args(settings.verbose.then_some("-v")).args(settings.passed_to(&[Tool::Everything]));
     // These come first, so that the archives on the line serve them too.
     command.args(finish_kernels(session, &contents)?);
-    if settings.floating_point.differs_from_default() && !line.iter().any(|item| item.as_os_str() == "-shared") {
+    if settings.floating_point.differs_from_default() && !settings.has_linker_flag("-shared") {
         command.arg(floating_point::startup_object(session)?);
     }
     command.args(line.iter().map(Item::as_os_str));
     add_toolkit(&mut command, settings)?;
     add_runtime(&mut command, settings, &contents)?;
+    if settings.has_linker_flag("-static") && settings.lowering.targets.nvidia && contents.refers_to(&["__accrt_"]) {
+        session.warn("a static program cannot load the GPU's driver: drop -Bstatic, or build with -ta=multicore");
+    }
 
     let draft = session.new_folder()?.join(output(settings).file_name().unwrap_or("a.out".as_ref()));
     session.run(command.arg("-o").arg(&draft))?;
@@ -84,16 +90,19 @@ fn finish_kernels(session: &Session, contents: &Contents) -> Result<Vec<PathBuf>
 }
 
 fn add_toolkit(command: &mut Command, settings: &Settings) -> Result<()> {
-    let libraries = &settings.toolkit_libraries;
-    match settings.uses_toolkit.then(toolkit::library_folder).flatten() {
-        Some(folder) => {
-            command.arg("-L").arg(&folder).args(["-Xlinker", "-rpath", "-Xlinker"]).arg(&folder);
-            add_if_needed(command, libraries.iter().map(|name| format!("-l{name}")).chain(["-lcudart".to_owned()]));
-            Ok(())
-        }
-        None if libraries.is_empty() => Ok(()),
-        None => Err(Error::new("-cudalib needs the CUDA toolkit's libraries: set CUDA_HOME to the toolkit")),
-    }
+    let (markers, libraries): (Vec<_>, Vec<_>) =
+        settings.toolkit_libraries.iter().map(String::as_str).partition(|name| name.starts_with("nvtx"));
+    let Some(folder) = settings.uses_toolkit.then(toolkit::library_folder).flatten() else {
+        return match libraries.is_empty() {
+            true => Ok(()),
+            false => Err(Error::new("-cudalib needs the CUDA toolkit's libraries: set CUDA_HOME to the toolkit")),
+        };
+    };
+    let is_there = |name: &&str| !markers.is_empty() && folder.join(format!("lib{name}.so")).exists();
+    let names = libraries.into_iter().chain(NVTX_LIBRARIES.into_iter().find(is_there)).chain(["cudart"]);
+    command.arg("-L").arg(&folder).args(["-Xlinker", "-rpath", "-Xlinker"]).arg(&folder);
+    command.arg("-Wl,--push-state,--as-needed").args(names.map(|name| format!("-l{name}"))).arg("-Wl,--pop-state");
+    Ok(())
 }
 
 fn add_runtime(command: &mut Command, settings: &Settings, contents: &Contents) -> Result<()> {
@@ -126,8 +135,4 @@ fn link_options(settings: &Settings) -> impl Iterator<Item = &'static str> {
     ];
     let has_directives = settings.directives;
     names.into_iter().filter_map(move |(is_on, name)| (is_on && has_directives).then_some(name))
-}
-
-fn add_if_needed(command: &mut Command, libraries: impl Iterator<Item = String>) {
-    command.arg("-Wl,--push-state,--as-needed").args(libraries).arg("-Wl,--pop-state");
 }

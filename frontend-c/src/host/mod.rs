@@ -7,7 +7,7 @@ mod host_data;
 
 use crate::flow::{Gotos, Liveness, Usage};
 use crate::lower::{Entry, File, Site, routines};
-use crate::syntax::{Definition, Directed, Node, Statement, StatementKind, Symbol};
+use crate::syntax::{Definition, Directed, Node, Statement, StatementKind, Symbol, Unit};
 use crate::text::TokenKind;
 use acc_directives::{ClauseKind, Directive, DirectiveKind, Strictness};
 use acc_ir::{DataDirective, Function, Module};
@@ -68,13 +68,24 @@ pub fn rewrite(file: &mut File, text: &[u8]) -> (Vec<u8>, Module) {
     for token in source.tokens.iter().filter(|token| token.kind == TokenKind::Directive) {
         output.edits.replace(token.start..token.end, "");
     }
-    unit.misplaced_restricts.iter().for_each(|keyword| output.edits.replace(keyword.clone(), ""));
+    drop_misplaced_restricts(unit, &mut output.edits);
     let mut text = output.edits.apply(text);
     for (variable, alias) in &file.aliases {
         let attributes = format!("alias(\"{}\"), visibility(\"hidden\")", variable.link_name());
         text.extend(format!("\nextern __typeof__({}) {alias} __attribute__(({attributes}));\n", variable.name).bytes());
     }
     (text, Module { entries: output.entries, routines, startup, ..Module::default() })
+}
+
+/// For a file without directives: the text with only the edits that make gcc accept it, if it needs any.
+pub fn repair(unit: &Unit, text: &[u8]) -> Option<Vec<u8>> {
+    let mut edits = Edits::default();
+    drop_misplaced_restricts(unit, &mut edits);
+    (!unit.misplaced_restricts.is_empty()).then(|| edits.apply(text))
+}
+
+fn drop_misplaced_restricts(unit: &Unit, edits: &mut Edits) {
+    unit.misplaced_restricts.iter().for_each(|keyword| edits.replace(keyword.clone(), ""));
 }
 
 /// The loop is right as the host runs it, so this need not stop a build.

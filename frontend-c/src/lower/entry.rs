@@ -6,7 +6,7 @@ use crate::syntax::{CType, Definition, Directed, Symbol, VariableLength};
 use acc_constructs::Enclosing;
 use acc_directives::{Directive, Reference};
 use acc_ir::{self as ir, Aliasing, Block, DataDirective, Function, Language, Type};
-use acc_source::Diagnostics;
+use acc_source::{Diagnostics, WorkingOn};
 use std::cell::RefCell;
 
 /// A directive in a host function, and what is known there.
@@ -77,6 +77,7 @@ impl<'a> File<'a> {
         body: impl FnOnce(&mut Builder<'f, 'a>, &mut Diagnostics) -> Block,
     ) -> Entry {
         let span = directed.directive.span.clone();
+        let _working = WorkingOn::new(&span);
         let name = site.map(|site| site.definition.symbol.name.to_string()).unwrap_or_default();
         let function =
             Function { symbol: self.symbols.fresh(&span), name, span, language: Language::C, ..<_>::default() };

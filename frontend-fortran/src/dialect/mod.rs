@@ -1,12 +1,15 @@
 //! What PGI's compilers accept and no flag of gfortran's does, rewritten as standard Fortran.
 //!
-//! This runs only on a source that has been refused, so valid code never pays for it and cannot be changed by it.
+//! `repair` runs only on a source that has been refused, so valid code never pays for it and cannot be changed by it.
 
 mod formats;
 mod lines;
+mod main_storage;
 mod operands;
 #[cfg(test)]
 mod tests;
+
+pub use main_storage::save_main_variables;
 
 use crate::host::{Splicer, heading};
 use crate::scopes::{self, Scopes};

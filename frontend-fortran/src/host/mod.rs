@@ -25,7 +25,7 @@ use crate::translate::{HostArgument, Request, Site, Translator};
 use acc_constructs::{EntrySymbols, misplaced};
 use acc_directives::{ClauseKind, Directive, DirectiveKind};
 use acc_ir::{Function, Module};
-use acc_source::{Diagnostic, Diagnostics};
+use acc_source::{Diagnostic, Diagnostics, WorkingOn};
 use flow::Flow;
 use liveness::Liveness;
 pub use splice::Splicer;
@@ -180,6 +180,7 @@ impl<'a> Rewriter<'a> {
     }
 
     fn directive(&mut self, node: &'a Node, directive: &'a Directive) {
+        let _working = WorkingOn::new(&directive.span);
         match directive.kind {
             DirectiveKind::Compute(_) | DirectiveKind::Combined(_) => {
                 let body = self.read(node.body());

@@ -1,4 +1,5 @@
 # The halo example behind the wrappers of the MPI that $flavour names.
+# shellcheck disable=SC2154
 
 export OMPI_FC=accf90 MPICH_FC=accf90 OMPI_CC=accc MPICH_CC=accc
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1

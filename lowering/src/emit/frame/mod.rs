@@ -127,6 +127,7 @@ impl<'g, 'c> Frame<'g, 'c> {
         flavor: Flavor,
         kernel: Option<&Kernel>,
     ) -> FunctionValue<'c> {
+        let _working = acc_source::WorkingOn::new(&function.span);
         let frame = Frame::new(generator, function, flavor, kernel.is_some());
         frame.set_attributes();
         if let Some(kernel) = kernel {
