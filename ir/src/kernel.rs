@@ -1,7 +1,7 @@
 //! The kernel form: gang, worker and vector resolved into thread indices, barriers and lane exchange.
 //! Only lowering creates it. It has no `Host` variables, regions or operations.
 
-use crate::{Expr, Function, Language, VarId};
+use crate::{Expr, Function, Language, StatementKind, VarId, any_statement};
 use index_vec::IndexVec;
 use serde::{Deserialize, Serialize};
 use strum::{EnumIter, EnumString, IntoStaticStr};
@@ -34,6 +34,15 @@ pub struct Kernel {
     pub block_threads: Option<u32>,
     /// How many such blocks have to fit on a multiprocessor at once, which limits the registers.
     pub resident_blocks: Option<u32>,
+}
+
+impl Kernel {
+    /// Whether it has a barrier or an exchange, so that its threads cannot simply run one after another.
+    pub fn is_cooperative(&self) -> bool {
+        any_statement(&self.function.body, &mut |statement| {
+            matches!(&statement.kind, StatementKind::Collective(step) if !matches!(**step, Collective::Fence))
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -94,7 +94,7 @@ extern "C" fn finish() {
     }
     Environment::current().masked().during(|| {
         let was_ended_by_us = begin_exit();
-        let drained = if was_ended_by_us { Ok(()) } else { opened().into_iter().try_for_each(Context::drain) };
+        let drained = opened().into_iter().try_for_each(|context| context.end(was_ended_by_us));
         if let Err(error) = &drained {
             report(&error.text("FATAL ERROR"));
         }
@@ -148,10 +148,14 @@ impl Context {
         Ok(())
     }
 
-    fn drain(&'static self) -> Result {
+    fn end(&'static self, has_failed: bool) -> Result {
         // Another thread may be stuck inside, and exit must not hang on it.
         let Ok(state) = self.state.try_lock() else { return Ok(()) };
         let mut session = Session { context: self, state, place: routine!(c"exit"), queue: QueueId::SYNCHRONOUS };
+        if has_failed {
+            // The device may be what failed, and that has been said.
+            return session.report_finished().or(Ok(()));
+        }
         // The variables that they were meant for may be gone.
         session.state.deliveries.clear();
         session.drain_all()

@@ -3,7 +3,7 @@
 
 use crate::choice::Request;
 use crate::data::spans;
-use crate::device::emulator::grid;
+use crate::device::emulator::{access, grid};
 use crate::error::{self, Code, Error, Result, fail, report};
 use crate::floating_point::Environment;
 use crate::instance::exported;
@@ -196,14 +196,15 @@ extern "C" fn warn(site: *const Site, message: *const c_char) {
 }
 
 extern "C" fn stop(site: *const Site, message: *const c_char, status: i64) {
+    grid::give_up();
     error::stop(place(site), &Name(message).text(), status)
 }
 
 /// A unit's library stays loaded, so this is called only at exit, when there is nothing to undo.
 extern "C" fn unregister(_: *const Unit) {}
 
-extern "C" fn emulate_access(access: *const Access, address: *const u8) {
-    grid::access(reference(access), address as usize);
+extern "C" fn emulate_access(which: *const Access, address: *const u8) {
+    access::access(reference(which), address as usize);
 }
 
 extern "C" fn emulate_barrier(site: *const Site, threads: u32) {

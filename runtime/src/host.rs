@@ -93,6 +93,16 @@ impl Drop for Buffer {
     }
 }
 
+/// For memory that is about to be touched all over, where faults on small pages would take most of the time.
+pub fn prefer_huge_pages(address: usize, bytes: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let pages = address.next_multiple_of(HUGE_PAGE)..(address + bytes) / HUGE_PAGE * HUGE_PAGE;
+    if !pages.is_empty() {
+        // SAFETY: this advice changes no contents.
+        unsafe { libc::madvise(pages.start as *mut libc::c_void, pages.len(), libc::MADV_HUGEPAGE) };
+    }
+}
+
 // The rest of the runtime reaches the program's memory through these three. Their addresses are those that
 // the program named in a clause or a call, or those of our own buffers.
 

@@ -55,11 +55,13 @@ pub struct Queues {
     all: Vec<Queue>,
     by_number: BTreeMap<i64, QueueId>,
     pub clock: u64,
+    /// Timed work that is over, and has not been reported yet.
+    finished: VecDeque<Timed>,
 }
 
 impl Default for Queues {
     fn default() -> Queues {
-        let mut queues = Queues { all: Vec::new(), by_number: BTreeMap::new(), clock: 0 };
+        let mut queues = Queues { all: Vec::new(), by_number: BTreeMap::new(), clock: 0, finished: VecDeque::new() };
         queues.add(ASYNC_SYNC, Stream::SYNCHRONOUS);
         queues
     }
@@ -235,14 +237,14 @@ impl Session {
     pub fn submit(&mut self, work: Work, enqueue: impl FnOnce(&mut Session, Stream) -> Result) -> Result {
         let stream = self.current_queue().stream;
         self.state.counts.add(&work);
-        self.check_submitted(&work);
+        self.check_submitted();
         if !observe::is_active() {
             self.tick();
             return enqueue(self, stream).map_err(|error| self.blame(self.queue, error));
         }
         let origin = self.origin();
         let tool_info = observe::enqueuing(&origin, &work);
-        let start = observe::is_timing().then(|| self.device().mark(stream)).transpose()?;
+        let start = observe::is_timing().then(|| self.start_mark()).transpose()?;
         self.tick();
         enqueue(self, stream).map_err(|error| self.blame(self.queue, error))?;
         if let Some(start) = start {
@@ -252,6 +254,23 @@ impl Session {
         }
         observe::enqueued(&origin, &work, tool_info);
         self.limit_backlog()
+    }
+
+    /// A mark costs the device time, so work that follows hard on other work starts at the mark that ends that.
+    fn start_mark(&mut self) -> Result<Mark> {
+        let (device, queue) = (self.device(), self.current_queue());
+        match queue.timed.back().filter(|last| last.time == queue.submitted && !queue.exposed) {
+            Some(last) if device.share_if_ahead(last.marks[1])? => Ok(last.marks[1]),
+            _ => device.mark(queue.stream),
+        }
+    }
+
+    /// This is put off until the host would only wait, so that the device does not stand idle meanwhile.
+    pub fn report_finished(&mut self) -> Result {
+        while let Some(timed) = self.state.queues.finished.pop_front() {
+            observe::performed(&timed.origin, &timed.work, self.device().interval(timed.marks)?);
+        }
+        Ok(())
     }
 
     /// Makes the session's queue wait for the work that `other` has now.
@@ -304,6 +323,7 @@ impl Session {
             return self.reclaim();
         }
         let span = observe::begin(why, || self.origin());
+        self.report_finished().map_err(|error| self.blame(self.queue, error))?;
         let Session { context, place, queue, state } = self;
         drop(state);
         let waited = context.device.synchronize(stream);
@@ -332,6 +352,7 @@ impl Session {
                 self.drain(id)?;
             }
         }
+        self.report_finished()?;
         self.reclaim()
     }
 
@@ -361,6 +382,10 @@ impl Session {
     fn complete(&mut self, id: QueueId, time: u64) -> Result {
         self.check_waited(None, id);
         self.pass(id, time)?;
+        // The program may ask for the timing table's totals at any time.
+        if observe::is_profiling() || self.state.queues.finished.len() > BACKLOG_LIMIT {
+            self.report_finished()?;
+        }
         self.deliver()?;
         self.reclaim()
     }
@@ -375,7 +400,7 @@ impl Session {
             self.pass(passed.other, passed.other_time)?;
         }
         while let Some(timed) = self.state.queues[id].timed.pop_front_if(|timed| timed.time <= time) {
-            observe::performed(&timed.origin, &timed.work, self.device().interval(timed.marks)?);
+            self.state.queues.finished.push_back(timed);
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ use acc_ir::{Function, KernelId, Program, Span};
 use acc_source::Diagnostic;
 use inkwell::context::Context;
 use inkwell::values::{FunctionValue, GlobalValue};
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::mem::offset_of;
 
@@ -29,6 +29,8 @@ pub struct Generator<'c> {
     pub libdevice_use: OnceCell<(Span, String)>,
     pub kernels: RefCell<HashMap<KernelId, Value<'c>>>,
     pub emulated_constants: RefCell<ConstantPool>,
+    /// How many accesses the emulated kernel that is being defined has so far.
+    pub emulated_accesses: Cell<u32>,
     /// Placeholders for the `acc_abi::Unit` and for its pool of constants.
     pub unit: GlobalValue<'c>,
     pub emulated_pool: GlobalValue<'c>,
@@ -84,6 +86,7 @@ impl<'c> Generator<'c> {
             libdevice_use: OnceCell::new(),
             kernels: RefCell::default(),
             emulated_constants: RefCell::default(),
+            emulated_accesses: Cell::new(0),
             unit: llvm.placeholder(),
             emulated_pool: llvm.placeholder(),
             processor: options.processor.clone().map_or_else(Machine::native_processor, |name| (name, String::new())),

@@ -9,7 +9,7 @@ use super::stops::Stop;
 use super::text::Source;
 use crate::{Options, STORED_IR_SECTION};
 use acc_abi::{Unit, opencl, option, target};
-use acc_ir::{Collective, Kernel, Processor, Program, StatementKind, Type, VarId, any_statement};
+use acc_ir::{Kernel, Processor, Program, Type, VarId};
 use acc_source::Diagnostic;
 use inkwell::GlobalVisibility;
 use inkwell::context::Context;
@@ -18,6 +18,9 @@ use inkwell::values::{FunctionValue, GlobalValue, PointerValue};
 
 /// The first that programs may use, so that a unit is registered before their own constructors run.
 const CONSTRUCTOR_PRIORITY: u32 = 101;
+
+/// The checks in a kernel keep its loops from being vectorised, and make the usual passes slow.
+const CHECKED_PASSES: &str = "always-inline,function(instsimplify,loop-mssa(licm),early-cse)";
 
 /// An optimised module that lacks only the PTX.
 pub struct Host<'c> {
@@ -82,10 +85,6 @@ impl<'c> Host<'c> {
             Processor::Cores => Some(Flavor::Cores),
             Processor::Device => generator.options.targets.emulate.then_some(Flavor::Emulated),
         };
-        let is_cooperative = any_statement(
-            &function.body,
-            &mut |statement| matches!(&statement.kind, StatementKind::Collective(step) if !matches!(**step, Collective::Fence)),
-        );
         let fields = fields!(acc_abi::Kernel {
             name: if kernel.processor == Processor::Device && self.ptx.is_some() {
                 generator.string(&function.symbol)
@@ -96,7 +95,8 @@ impl<'c> Host<'c> {
                 .map_or(llvm.null(), |flavor| function_address(Frame::define_for_runtime(generator, kernel, flavor))),
             argument_bytes: llvm.i32(Layout::of_arguments(function).size as u32),
             shared_bytes: llvm.i32(Layout::of_shared(function).size as u32),
-            cooperative: llvm.i32(is_cooperative.into()),
+            cooperative: llvm.i32(kernel.is_cooperative().into()),
+            accesses: llvm.i32(generator.emulated_accesses.take()),
             opencl: opencl.unwrap_or(llvm.null()),
         });
         let fields = [&generator.site_fields(&function.name, &function.span)[..], &fields].concat();
@@ -214,8 +214,8 @@ impl<'c> Host<'c> {
         hook.as_pointer_value()
     }
 
-    /// Everything gets its variables into registers. Only kernels for the cores get more, and the rest is marked
-    /// so that the back end takes its fast paths too.
+    /// Everything gets its variables into registers. Only kernels for the cores or for `check` get more, and the
+    /// rest is marked so that the back end takes its fast paths too.
     fn optimize(&self) {
         let llvm = &self.generator.llvm;
         self.generator.seal();
@@ -223,7 +223,9 @@ impl<'c> Host<'c> {
         for function in self.generator.unoptimized.take() {
             llvm.mark(function, &["noinline", "optnone"]);
         }
-        if self.generator.program.kernels.iter().any(|kernel| kernel.processor == Processor::Cores) {
+        if self.generator.options.check {
+            self.machine.optimize(&llvm.module, CHECKED_PASSES, false);
+        } else if self.generator.program.kernels.iter().any(|kernel| kernel.processor == Processor::Cores) {
             self.machine.optimize(&llvm.module, "default<O3>", true);
         }
     }

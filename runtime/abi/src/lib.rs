@@ -3,7 +3,10 @@
 
 #![no_std]
 
+pub mod emulator;
 pub mod opencl;
+
+pub use emulator::{Access, AccessKind};
 
 use core::ffi::{c_char, c_void};
 use core::sync::atomic::AtomicPtr;
@@ -93,7 +96,8 @@ pub struct Stop {
 /// The variable in a unit's PTX that the runtime points at that word, if the unit has stops.
 pub const STOP_WORD_POINTER: &core::ffi::CStr = c"accc_stop_word";
 
-/// Runs one thread of a kernel. `arguments` holds each one at its natural alignment, as CUDA lays them out.
+/// Runs one thread of a kernel, or see `EmulatedThread`. `arguments` holds each one at its natural alignment, as
+/// CUDA lays them out.
 pub type KernelFunction = unsafe extern "C" fn(arguments: *const u8, thread: *const Thread);
 
 /// Writable. A kernel for the host's cores has `function` alone.
@@ -108,6 +112,8 @@ pub struct Kernel {
     pub shared_bytes: u32,
     /// 1 if it has a barrier or an exchange, so that its threads cannot simply run one after another.
     pub cooperative: u32,
+    /// How many numbered `Access`es its code for the emulator has.
+    pub accesses: u32,
     /// Null without the OpenCL target.
     pub opencl: *const opencl::Kernel,
     /// The runtime's own, null at first.
@@ -130,24 +136,6 @@ pub struct Thread {
 pub struct Shape {
     pub grid: [u32; 3],
     pub block: [u32; 3],
-}
-
-/// A memory access in an emulated kernel.
-#[repr(C)]
-pub struct Access {
-    pub site: Site,
-    /// The variable, as the user names it.
-    pub name: *const c_char,
-    pub bytes: u32,
-    pub kind: AccessKind,
-}
-
-#[repr(u32)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum AccessKind {
-    Read,
-    Write,
-    Atomic,
 }
 
 /// Where a region runs.

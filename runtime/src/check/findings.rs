@@ -1,11 +1,12 @@
 //! Words a mistake, once for each line that makes it.
 
 use super::order::Operation;
-use super::tracker::{Number, Tracker};
+use super::stamp::SiteNumber;
+use super::tracker::Tracker;
 use crate::error::report;
-use crate::place::Place;
+use crate::place::{Name, Place};
 use crate::settings::settings;
-use acc_abi::{ASYNC_NOVAL, ASYNC_SYNC, AccessKind};
+use acc_abi::{ASYNC_NOVAL, Access, AccessKind};
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem::{Discriminant, discriminant};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -14,21 +15,23 @@ static COUNT: AtomicUsize = AtomicUsize::new(0);
 
 #[derive(Clone, Copy)]
 pub enum Site {
-    /// A directive, or an access in a kernel.
-    Place(Place, AccessKind),
+    Directive(Place),
+    Access(&'static Access),
     /// The return address of a call from the host's code.
     Code(usize),
 }
 
+// SAFETY: as for `Place`.
+unsafe impl Send for Site {}
+
 /// Each holds the other party to the mistake, if there is one.
 #[derive(Clone, Copy)]
 pub enum Mistake {
-    StaleOnHost { written: Number },
-    GarbageOnHost { copied: Number },
-    StaleOnDevice { written: Number },
+    StaleOnHost { written: SiteNumber },
+    GarbageOnHost { copied: SiteNumber },
+    StaleOnDevice { written: SiteNumber },
     NeverSet,
-    Race { other: Number },
-    NotArrived { download: Option<Operation> },
+    Race { other: SiteNumber },
     MissingWait { other: Operation },
     FreedWhileMapped,
 }
@@ -36,8 +39,8 @@ pub enum Mistake {
 pub struct Findings {
     /// Numbered from 1.
     sites: Vec<Site>,
-    numbers: BTreeMap<usize, Number>,
-    seen: Vec<(Number, Discriminant<Mistake>)>,
+    numbers: BTreeMap<usize, SiteNumber>,
+    seen: Vec<(SiteNumber, Discriminant<Mistake>)>,
     said: BTreeSet<String>,
 }
 
@@ -50,34 +53,47 @@ impl Findings {
         Findings { sites: Vec::new(), numbers: BTreeMap::new(), seen: Vec::new(), said: BTreeSet::new() }
     }
 
-    pub fn number(&mut self, site: Site) -> Number {
+    pub fn number(&mut self, site: Site) -> SiteNumber {
         let key = match site {
-            Site::Place(place, _) => place.identity(),
+            Site::Directive(place) => place.identity(),
+            Site::Access(access) => Place(&access.site).identity(),
             Site::Code(address) => address,
         };
         *self.numbers.entry(key).or_insert_with(|| {
             self.sites.push(site);
-            self.sites.len() as Number
+            self.sites.len() as SiteNumber
         })
     }
 
-    pub fn kind(&self, site: Number) -> Option<AccessKind> {
+    fn access(&self, site: SiteNumber) -> Option<&'static Access> {
         match self.sites.get((site as usize).checked_sub(1)?)? {
-            Site::Place(_, kind) => Some(*kind),
-            Site::Code(_) => None,
+            Site::Access(access) => Some(access),
+            _ => None,
         }
     }
 
-    fn line(&self, site: Number) -> Option<String> {
+    pub fn kind(&self, site: SiteNumber) -> Option<AccessKind> {
+        self.access(site).map(|access| access.kind)
+    }
+
+    /// The element at this offset, with the member of it that a kernel at one of the sites names.
+    fn element(&self, tracker: &Tracker, offset: usize, sites: [SiteNumber; 2]) -> String {
+        let name = sites.into_iter().find_map(|site| self.access(site)).map(|access| Name(access.name).text());
+        let members = name.as_ref().and_then(|name| tracker.array.members_beyond(name));
+        tracker.array.element(tracker.span.start + offset) + members.unwrap_or_default()
+    }
+
+    fn line(&self, site: SiteNumber) -> Option<String> {
         Some(match *self.sites.get((site as usize).checked_sub(1)?)? {
-            Site::Place(place, _) => place.to_string(),
+            Site::Directive(place) => place.to_string(),
+            Site::Access(access) => Place(&access.site).to_string(),
             Site::Code(address) => super::lines::source_line(address),
         })
     }
 
     /// `action` says who does what, as in "the host reads".
     #[cold]
-    pub fn report(&mut self, site: Number, action: &str, tracker: &Tracker, offset: usize, mistake: Mistake) {
+    pub fn report(&mut self, site: SiteNumber, action: &str, tracker: &Tracker, offset: usize, mistake: Mistake) {
         if self.seen.contains(&(site, discriminant(&mistake))) {
             return;
         }
@@ -88,7 +104,8 @@ impl Findings {
         if self.said.insert(format!("{line} {} {problem}", tracker.array.name)) {
             let what = match mistake {
                 Mistake::FreedWhileMapped => tracker.array.name.clone(),
-                _ => tracker.element(offset),
+                Mistake::StaleOnHost { written } => self.element(tracker, offset, [site, written]),
+                _ => self.element(tracker, offset, [site, 0]),
             };
             let rank = settings().rank.map(|rank| format!(" (rank {rank})")).unwrap_or_default();
             report(&format!("{line}: error: {action} {what}, {problem}{rank}\n  {cause}\n  help: {advice}\n"));
@@ -142,12 +159,7 @@ impl Findings {
                 ),
                 format!("use 'atomic', 'reduction' or 'private' for {}, or mark the loop 'seq'", tracker.array.name),
             ),
-            Mistake::NotArrived { download: None } => (
-                "which has not arrived yet",
-                format!("{mapped}: it was mapped here"),
-                "add 'wait' before this line".into(),
-            ),
-            Mistake::NotArrived { download: Some(other) } | Mistake::MissingWait { other } => (
+            Mistake::MissingWait { other } => (
                 "while asynchronous work may still be using it",
                 format!("{}: that work was queued here", other.place),
                 format!("add '{}' before this line, or to its directive", wait_for(other)),
@@ -164,7 +176,7 @@ impl Findings {
 
 fn wait_for(operation: Operation) -> String {
     match operation.queue.1 {
-        ASYNC_NOVAL | ASYNC_SYNC => "wait".into(),
+        ASYNC_NOVAL => "wait".into(),
         queue => format!("wait({queue})"),
     }
 }

@@ -1,7 +1,9 @@
 //! The host's loads, stores and frees, as `c/watch.c` reports them.
 
 use super::findings::{Mistake, Site};
-use super::tracker::Newer;
+use super::order::Order;
+use super::stamp::{self, GARBAGE};
+use super::tracker::Tracker;
 use super::{Checker, checker, overlapping};
 use crate::api::fortran::Descriptor;
 use crate::instance::exported;
@@ -56,27 +58,31 @@ exported! {
     }
 }
 
+/// What is wrong with the host's reading a part of a cell.
+fn wrong_value(tracker: &Tracker, order: &Order, cell: usize, offsets: &Range<usize>) -> Option<Mistake> {
+    if let Some(other) = tracker.arrival(cell).and_then(|turn| order.asynchronous_operation(turn)) {
+        return Some(Mistake::MissingWait { other });
+    }
+    let (write, whole) = (tracker.cells[cell].write, tracker.part(cell));
+    let part = whole.start.max(offsets.start)..whole.end.min(offsets.end);
+    let mistake = if stamp::device_is_newer(write) && tracker.sides_differ(&part) {
+        Mistake::StaleOnHost { written: stamp::site(write) }
+    } else if write & GARBAGE != 0 {
+        Mistake::GarbageOnHost { copied: tracker.host_sites[cell] }
+    } else {
+        return None;
+    };
+    (!tracker.host_has_changed(&part)).then_some(mistake)
+}
+
 impl Checker {
     fn host_reads(&mut self, span: Range<usize>, caller: usize) {
         for tracker in overlapping(&mut self.trackers, &span) {
-            let found = tracker.parts(tracker.offsets(&span)).find_map(|part| {
-                let cell = tracker.cell(&part);
-                let mistake = match cell.newer {
-                    _ if cell.is_arriving => Mistake::NotArrived { download: self.order.operation(cell.download) },
-                    Newer::Device => Mistake::StaleOnHost { written: cell.write.site },
-                    _ if cell.is_garbage => Mistake::GarbageOnHost { copied: cell.host_site },
-                    _ => return None,
-                };
-                let is_harmless = match mistake {
-                    Mistake::NotArrived { .. } => false,
-                    Mistake::StaleOnHost { .. } if !tracker.sides_differ(&part) => true,
-                    _ => tracker.host_has_changed(&part),
-                };
-                (!is_harmless).then_some((part.start, mistake))
-            });
-            if let Some((offset, mistake)) = found {
-                let site = self.findings.number(Site::Code(caller));
-                self.findings.report(site, "the host reads", tracker, offset, mistake);
+            let offsets = tracker.offsets(&span);
+            let wrong = |cell| Some((cell, wrong_value(tracker, &self.order, cell, &offsets)?));
+            if let Some((cell, mistake)) = tracker.cells_at(&offsets).find_map(wrong) {
+                let (site, offset) = (self.findings.number(Site::Code(caller)), tracker.part(cell).start);
+                self.findings.report(site, "the host reads", tracker, offset.max(offsets.start), mistake);
             }
         }
     }
@@ -86,15 +92,14 @@ impl Checker {
             let (site, offsets) = (self.findings.number(Site::Code(caller)), tracker.offsets(&span));
             tracker.refine(&offsets);
             // Once the mapping is gone, the bytes may be another variable's.
-            let is_mapped = tracker.device.is_some();
-            for part in tracker.parts(offsets) {
-                let cell = tracker.cell(&part);
-                let upload =
-                    self.order.unordered(cell.write.operation, None).filter(|other| other.is_upload && is_mapped);
-                let download = cell.is_arriving.then(|| self.order.operation(cell.download)).flatten();
-                (cell.newer, cell.is_garbage, cell.host_site) = (Newer::Host, false, site);
-                if let Some(other) = download.or(upload) {
-                    self.findings.report(site, "the host writes", tracker, part.start, Mistake::MissingWait { other });
+            let may_be_read = tracker.device.is_some() && tracker.settled(&self.order, None) < self.order.next_turn;
+            for cell in tracker.cells_at(&offsets) {
+                let write = may_be_read.then(|| self.order.unordered(stamp::turn(tracker.cells[cell].write), None));
+                let download = tracker.arrival(cell).and_then(|turn| self.order.asynchronous_operation(turn));
+                tracker.host_writes(cell, site);
+                if let Some(other) = download.or(write.flatten().filter(|write| write.is_upload)) {
+                    let offset = tracker.part(cell).start;
+                    self.findings.report(site, "the host writes", tracker, offset, Mistake::MissingWait { other });
                 }
             }
         }

@@ -4,25 +4,25 @@
 //! While it is on, the emulator does asynchronous work at once, so everything is seen in the program's order, and
 //! clocks say what else could have happened. A value that is the same on both sides is never called stale.
 
-mod device_side;
 mod findings;
 pub mod host_side;
+mod kernels;
 mod lines;
 mod order;
+mod stamp;
+mod stray;
 mod tracker;
+mod transfers;
 
-pub use device_side::Accessor;
+pub use kernels::{Accessor, CheckedLaunch, Verdict};
 
 use crate::context::Session;
 use crate::data::{Array, Mapping};
 use crate::device::{Kind, Rectangle};
 use crate::error::report;
 use crate::lock;
-use crate::observe::{Direction, Work};
-use crate::place::{Name, Place};
+use crate::observe::Direction;
 use crate::queue::QueueId;
-use acc_abi::{Access, AccessKind};
-use device_side::{Current, Suspect};
 use findings::Findings;
 use order::{Operation, Order, QueueName};
 use std::cell::Cell;
@@ -35,7 +35,8 @@ use tracker::Tracker;
 static IS_ON: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
-    static CURRENT: Cell<Current> = const { Cell::new(Current { operation: 0, queue: (0, 0) }) };
+    /// What the calling thread last gave to the emulator.
+    static CURRENT: Cell<Option<Operation>> = const { Cell::new(None) };
 }
 
 struct Checker {
@@ -45,7 +46,6 @@ struct Checker {
     by_device: BTreeMap<usize, (usize, usize)>,
     order: Order,
     findings: Findings,
-    suspect: Option<Suspect>,
 }
 
 fn checker() -> MutexGuard<'static, Checker> {
@@ -54,7 +54,6 @@ fn checker() -> MutexGuard<'static, Checker> {
         by_device: BTreeMap::new(),
         order: Order::new(),
         findings: Findings::new(),
-        suspect: None,
     });
     lock(&CHECKER)
 }
@@ -74,14 +73,6 @@ pub fn finish() -> bool {
         report(&format!("check found {count} mistake{}\n", if count == 1 { "" } else { "s" }));
     }
     count > 0
-}
-
-pub fn kernel_touches(access: &'static Access, span: Range<usize>, who: Accessor) {
-    checker().device_touches(CURRENT.get(), Place(&access.site), Some(Name(access.name)), access.kind, span, who);
-}
-
-pub fn kernel_has_ended() {
-    checker().judge_suspect();
 }
 
 /// Downloaded rows have reached the program's variables.
@@ -105,6 +96,13 @@ impl Checker {
     fn on_device(&self, span: &Range<usize>) -> Option<(usize, Range<usize>)> {
         let (&start, &(end, host)) = self.by_device.range(..=span.start).next_back()?;
         (span.start < end).then(|| (host, span.start - start..span.end.min(end) - start))
+    }
+
+    /// The part of a block of the device around an address that no tracker holds.
+    fn gap_around(&self, address: usize, block: Range<usize>) -> Range<usize> {
+        let before = self.by_device.range(block.start..address).next_back().map(|(_, &(end, _))| end);
+        let after = self.by_device.range(address..block.end).next().map(|(&start, _)| start);
+        before.unwrap_or(block.start)..after.unwrap_or(block.end)
     }
 
     fn forget(&mut self, span: &Range<usize>) {
@@ -135,7 +133,7 @@ impl Session {
         self.with_checker(|checker| {
             checker.forget(&mapping.span());
             host_side::watch(&mapping.span());
-            let tracker = Tracker::new(mapping.span(), mapping.device, array(), mapping.name, mapping.place);
+            let tracker = Tracker::new(mapping, array());
             checker.by_device.insert(mapping.device, (mapping.device + mapping.span().len(), mapping.start));
             checker.trackers.insert(mapping.start, tracker);
         });
@@ -155,15 +153,14 @@ impl Session {
         self.with_checker(|checker| checker.forget(&(host..host + 1)));
     }
 
-    pub fn check_submitted(&self, work: &Work) {
-        self.with_checker(|checker| {
-            let is_upload = matches!(work, Work::Transfer { direction: Direction::Upload, .. });
-            let queue = self.queue_name(self.queue);
-            CURRENT.set(Current {
-                operation: checker.order.begin(Operation { queue, place: self.place, is_upload }),
-                queue,
-            });
-        });
+    fn operation(&self, is_upload: bool) -> Operation {
+        Operation { queue: self.queue_name(self.queue), place: self.place, is_upload }
+    }
+
+    pub fn check_submitted(&self) {
+        if self.is_checked() {
+            CURRENT.set(Some(self.operation(false)));
+        }
     }
 
     /// `waiter` is nothing for the host.
@@ -172,21 +169,14 @@ impl Session {
     }
 
     pub fn check_copied(&self, direction: Direction, rectangles: &[Rectangle]) {
-        self.with_checker(|checker| {
-            let kind = if direction == Direction::Upload { AccessKind::Write } else { AccessKind::Read };
-            for rectangle in rectangles {
-                for (host, device) in rectangle.row_addresses() {
-                    checker.copies(CURRENT.get(), self.place, kind, host, device..device + rectangle.width);
-                }
-            }
-        });
+        self.with_checker(|checker| checker.copies(self.operation(direction == Direction::Upload), direction, rectangles));
     }
 
     /// A region's host code takes a scalar from the device.
     pub fn check_scalar_read(&self, span: Range<usize>) {
         if self.is_checked() {
-            self.check_submitted(&Work::Other);
-            checker().device_touches(CURRENT.get(), self.place, None, AccessKind::Read, span, Accessor::default());
+            self.check_submitted();
+            CheckedLaunch::begin().into_iter().for_each(|launch| launch.read_scalar(span.clone()));
         }
     }
 }

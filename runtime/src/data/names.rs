@@ -22,6 +22,17 @@ impl Array {
         Array { name, origin, element_size, strides: vec![element_size as i64], is_fortran }
     }
 
+    /// If a kernel's name for some data, such as `s.p.x`, is that of this array or of a part of it, the rest: `.x`.
+    pub fn members_beyond<'a>(&self, name: &'a str) -> Option<&'a str> {
+        let own = self.name.replace("->", ".");
+        let own = own.split(['.', '%']).map(without_subscripts);
+        let mut rest = name;
+        for part in own {
+            rest = rest.trim_start_matches(['.', '%']).strip_prefix(part)?;
+        }
+        (rest.is_empty() || rest.starts_with(['.', '%'])).then_some(rest)
+    }
+
     fn offset(&self, address: usize) -> i64 {
         address.wrapping_sub(self.origin) as i64
     }

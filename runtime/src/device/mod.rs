@@ -106,6 +106,10 @@ pub trait Device: Send + Sync {
     fn synchronize(&self, stream: Stream) -> Result;
     fn is_idle(&self, stream: Stream) -> Result<bool>;
     fn mark(&self, stream: Stream) -> Result<Mark>;
+    /// If the device has yet to reach the mark, and can, makes it last for one more interval. Returns whether it did.
+    fn share_if_ahead(&self, _: Mark) -> Result<bool> {
+        Ok(false)
+    }
     /// The time between two marks that have been passed. It uses them up.
     fn interval(&self, marks: [Mark; 2]) -> Result<Interval>;
 }

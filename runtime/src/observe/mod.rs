@@ -166,6 +166,10 @@ pub fn is_timing() -> bool {
     watching(PROFILING | TRACING)
 }
 
+pub fn is_profiling() -> bool {
+    watching(PROFILING)
+}
+
 /// For a forked child that must leave no trace.
 pub fn silence() {
     WATCHERS.store(0, Ordering::Relaxed);

@@ -116,5 +116,6 @@ int cuStreamSynchronize(void *stream) { return call(); }
 int cuStreamWaitEvent(void *stream, void *event, unsigned flags) { return call(); }
 int cuEventCreate(void **event, unsigned flags) { return handle(event); }
 int cuEventRecord(void *event, void *stream) { return call(); }
+int cuEventQuery(void *event) { return call(); }
 int cuEventSynchronize(void *event) { return call(); }
 int cuEventElapsedTime(float *milliseconds, void *start, void *end) { return *milliseconds = 1.5, call(); }

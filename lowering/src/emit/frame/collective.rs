@@ -27,7 +27,10 @@ impl<'c> Frame<'_, 'c> {
         let value =
             code.load(code.integer_type(32), code.field(self.extra_parameter(), field as u64 + 4 * u64::from(axis)), 4);
         code.annotate(value, "range", &[code.i32(least), code.i32(1 << 31)]);
-        code.annotate(value, "invariant.load", &[]);
+        // One call of an emulated kernel may run many threads.
+        if !matches!(geometry, Geometry::Thread(_)) {
+            code.annotate(value, "invariant.load", &[]);
+        }
         value
     }
 

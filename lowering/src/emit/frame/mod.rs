@@ -6,6 +6,7 @@
 mod atomic;
 mod collective;
 mod convert;
+mod emulated;
 mod expression;
 mod loops;
 mod math;
@@ -55,10 +56,17 @@ impl Flavor {
 
     pub fn is_unoptimized(self, options: &Options) -> bool {
         match self {
-            Flavor::Host | Flavor::Emulated => true,
-            Flavor::Cores => options.debug && options.optimization == 0,
+            Flavor::Host => true,
+            // A checked program runs on the emulator, and on the cores only where an `if` clause says so.
+            Flavor::Emulated => !options.check || options.optimization < 2,
+            Flavor::Cores => options.check || options.debug && options.optimization == 0,
             Flavor::Gpu => false,
         }
+    }
+
+    /// An emulated kernel is told nothing of its pointers, so that a wrong program does what its text says.
+    fn trusts_pointers(self, options: &Options) -> bool {
+        self != Flavor::Emulated && !self.is_unoptimized(options)
     }
 
     fn is_device(self) -> bool {
@@ -130,7 +138,7 @@ impl<'g, 'c> Frame<'g, 'c> {
         let _working = acc_source::WorkingOn::new(&function.span);
         let frame = Frame::new(generator, function, flavor, kernel.is_some());
         frame.set_attributes();
-        if let Some(kernel) = kernel {
+        if let Some(kernel) = kernel.filter(|_| flavor.trusts_pointers(generator.options)) {
             frame.mark_unaliased(kernel);
         }
         frame.locate(&function.span);
@@ -147,7 +155,9 @@ impl<'g, 'c> Frame<'g, 'c> {
     /// Only as parameters can pointers be declared not to overlap.
     pub fn define_for_runtime(generator: &'g Generator<'c>, kernel: &'g Kernel, flavor: Flavor) -> FunctionValue<'c> {
         let proper = Frame::define(generator, &kernel.function, flavor, Some(kernel));
-        generator.llvm.mark(proper, &["noinline"]);
+        let is_optimized = !flavor.is_unoptimized(generator.options);
+        let is_inlined = flavor == Flavor::Emulated && is_optimized;
+        generator.llvm.mark(proper, &[if is_inlined { "alwaysinline" } else { "noinline" }]);
         let mut outer = Function {
             symbol: format!("{}.start", kernel.function.symbol),
             name: kernel.function.name.clone(),
@@ -164,9 +174,10 @@ impl<'g, 'c> Frame<'g, 'c> {
         };
         let mut arguments: Vec<_> = Layout::of_arguments(&kernel.function).offsets.iter().map(unpack).collect();
         arguments.push(frame.extra_parameter());
-        frame.code.call(proper, &arguments);
+        let run = || _ = frame.code.call(proper, &arguments);
+        if flavor == Flavor::Emulated && !kernel.is_cooperative() { frame.for_each_thread(run) } else { run() }
         frame.leave();
-        if !flavor.is_unoptimized(generator.options) {
+        if is_optimized && !is_inlined {
             generator.unoptimized.borrow_mut().push(frame.code.function);
         }
         frame.code.function
@@ -176,13 +187,13 @@ impl<'g, 'c> Frame<'g, 'c> {
         let mut code = Code::new(&generator.llvm, declare(generator, function, flavor, is_kernel));
         code.trapping = flavor == Flavor::Cores && generator.options.traps;
         code.atomic_scope = (flavor == Flavor::Gpu).then_some("device");
-        let is_optimized_kernel = is_kernel && !flavor.is_unoptimized(generator.options);
+        let has_origins = is_kernel && flavor.trusts_pointers(generator.options);
         Frame {
             generator,
             function,
             flavor,
             is_kernel,
-            origins: if is_optimized_kernel { Origins::of_function(function) } else { Origins::default() },
+            origins: if has_origins { Origins::of_function(function) } else { Origins::default() },
             shared: if is_kernel && flavor == Flavor::Emulated {
                 Layout::of_shared(function)
             } else {
@@ -236,7 +247,7 @@ impl<'g, 'c> Frame<'g, 'c> {
     fn mark_unaliased(&self, kernel: &Kernel) {
         let restricted = self.origins.restricted(kernel);
         for (index, parameter) in self.function.parameters.iter().enumerate() {
-            if restricted.contains(parameter) && !self.flavor.is_unoptimized(self.options()) {
+            if restricted.contains(parameter) {
                 self.code.function.add_attribute(AttributeLoc::Param(index as u32), self.code.attribute("noalias", 0));
             }
         }

@@ -1,12 +1,11 @@
 //! Variables' storage, the addresses of places, and loads and stores in the host's format.
 
 use super::{Flavor, Frame};
-use crate::emit::abi::fields;
 use crate::emit::generator::CONSTANT_ALIGNMENT;
 use crate::emit::layout::{alignment, constant_size, split_stride, storage_alignment};
 use crate::emit::library::{EXTENDED_WARNING, Helper};
 use crate::emit::llvm::{Space, Value, ValueType};
-use acc_abi::{Access, AccessKind};
+use acc_abi::AccessKind;
 use acc_ir::*;
 use acc_source::Diagnostic;
 use inkwell::IntPredicate;
@@ -207,7 +206,7 @@ impl<'c> Frame<'_, 'c> {
         }
         let address = self.walk(root, place);
         if self.flavor == Flavor::Emulated && !self.is_private(place) {
-            self.runtime().emulate_access(self.describe_access(place, kind), address);
+            self.check_access(place, kind, address);
         }
         address
     }
@@ -221,34 +220,6 @@ impl<'c> Frame<'_, 'c> {
         place
             .root_variable()
             .is_some_and(|id| matches!(self.function.variables[id].home, Home::Local | Home::Constant(_)))
-    }
-
-    fn describe_access(&self, place: &Place, kind: AccessKind) -> Value<'c> {
-        let fields = fields!(Access {
-            name: self.generator.string(self.spell(place)),
-            bytes: self.code.i32(place.ty.size() as u32),
-            kind: self.code.i32(kind as u32),
-        });
-        let site = self.generator.site_fields(&self.function.name, &self.span.borrow());
-        self.generator.constant_record(size_of::<Access>(), &[&site[..], &fields].concat())
-    }
-
-    /// The variable and the members on the way to a place, without subscripts.
-    fn spell(&self, place: &Place) -> String {
-        let mut text = match &place.root {
-            Root::Variable(variable) => self.function.variables[*variable].name.trim_start_matches('.').to_owned(),
-            Root::Target { pointer, .. } => first_place(pointer).map(|holder| self.spell(holder)).unwrap_or_default(),
-        };
-        for step in &place.steps {
-            if let Step::Member { name, .. } = step
-                && !name.is_empty()
-                && !name.starts_with('.')
-            {
-                text.push(if self.function.language == Language::Fortran { '%' } else { '.' });
-                text.push_str(name);
-            }
-        }
-        text
     }
 
     pub(super) fn load(&self, place: &Place) -> Value<'c> {
@@ -276,13 +247,6 @@ impl<'c> Frame<'_, 'c> {
         let result = access();
         self.access_group.set(None);
         result
-    }
-}
-
-fn first_place(pointer: &Expr) -> Option<&Place> {
-    match &pointer.kind {
-        ExprKind::Load(place) | ExprKind::AddressOf(place) => Some(place),
-        _ => pointer.children().into_iter().filter(|child| child.ty != Type::Bool).find_map(first_place),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Appends instructions to one function.
 
-use super::{Llvm, Space, Value, ValueType, bit_width, ffi, function_address};
+use super::{Llvm, Metadata, Space, Value, ValueType, bit_width, ffi, function_address};
 use inkwell::attributes::AttributeLoc;
 use inkwell::basic_block::BasicBlock;
 use inkwell::builder::{Builder, BuilderError};
@@ -88,6 +88,13 @@ impl<'m, 'c> Code<'m, 'c> {
         otherwise: BasicBlock<'c>,
     ) -> InstructionValue<'c> {
         built(self.builder.build_conditional_branch(condition.into_int_value(), then, otherwise))
+    }
+
+    /// Like `branch`, where `then` is nearly always taken.
+    pub fn branch_usually(&self, condition: Value<'c>, then: BasicBlock<'c>, otherwise: BasicBlock<'c>) {
+        let [often, seldom] = [2000, 1].map(|weight| Metadata::value(self.i32(weight)));
+        let weights = Metadata::node(self.context, &[Metadata::string(self.context, "branch_weights"), often, seldom]);
+        weights.attach(self.context, self.branch(condition, then, otherwise), "prof");
     }
 
     pub fn fall_into(&self, block: BasicBlock<'c>) {

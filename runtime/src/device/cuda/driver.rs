@@ -94,6 +94,7 @@ driver_functions! {
     fn cuStreamWaitEvent(usize, usize, c_uint);
     fn cuEventCreate(*mut usize, c_uint);
     fn cuEventRecord(usize, usize);
+    fn cuEventQuery(usize);
     fn cuEventSynchronize(usize);
     fn cuEventElapsedTime(*mut f32, usize, usize);
 }

@@ -1,8 +1,9 @@
 //! CUDA events, which order streams and time their work.
 
-use super::driver::{Driver, call};
+use super::driver::{Driver, NOT_READY, call};
 use crate::device::{Interval, Mark, Stream};
 use crate::error::Result;
+use std::collections::BTreeSet;
 use std::ffi::c_uint;
 use std::time::{Duration, Instant};
 
@@ -16,6 +17,8 @@ const REFERENCE_LIFETIME: Duration = Duration::from_secs(4);
 pub struct Events {
     ordering: Option<usize>,
     spare: Vec<usize>,
+    /// Those that end one interval and start another, neither of which has been read.
+    shared: BTreeSet<usize>,
     reference: Option<Reference>,
 }
 
@@ -49,6 +52,11 @@ impl Events {
         call!(driver, cuEventRecord(event, stream.0)).map(|()| Mark(event))
     }
 
+    pub fn share_if_ahead(&mut self, driver: &Driver, mark: Mark) -> Result<bool> {
+        let is_passed: bool = call!(driver, cuEventQuery(mark.0), unless NOT_READY)?;
+        Ok(!is_passed && self.shared.insert(mark.0))
+    }
+
     pub fn interval(&mut self, driver: &Driver, [start, end]: [Mark; 2]) -> Result<Interval> {
         let reference = self.reference(driver)?;
         let seconds_between = |from, to| {
@@ -56,7 +64,7 @@ impl Events {
             call!(driver, cuEventElapsedTime(&mut milliseconds, from, to)).map(|()| f64::from(milliseconds) / 1e3)
         };
         let (offset, length) = (seconds_between(reference.event, start.0)?, seconds_between(start.0, end.0)?);
-        self.spare.extend([start.0, end.0]);
+        self.spare.extend([start.0, end.0].into_iter().filter(|event| !self.shared.remove(event)));
         let duration = |seconds: f64| Duration::try_from_secs_f64(seconds).unwrap_or_default();
         Ok(Interval { start: reference.time + duration(offset) - duration(-offset), length: duration(length) })
     }

@@ -326,6 +326,10 @@ impl Device for Cuda {
         lock(&self.events).mark(self.gpu.bind()?, stream)
     }
 
+    fn share_if_ahead(&self, mark: Mark) -> Result<bool> {
+        lock(&self.events).share_if_ahead(self.gpu.bind()?, mark)
+    }
+
     fn interval(&self, marks: [Mark; 2]) -> Result<Interval> {
         lock(&self.events).interval(self.gpu.bind()?, marks)
     }

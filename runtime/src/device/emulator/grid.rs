@@ -1,35 +1,45 @@
-//! Runs one launch. Blocks run one at a time, in a shuffled order. Within a block, a thread is picked at random
-//! and runs until it ends or must wait for its team. Only a thread that waits keeps a fibre to itself.
+//! Runs one launch. Blocks run one at a time, in a shuffled order. Within a block, a thread runs until it ends or must
+//! wait for its team. The team that was released last goes first, in a shuffled order, so one warp gets as far ahead
+//! of the others as it can. Only a thread that waits keeps a fibre to itself, and a kernel in which none can wait runs
+//! a whole block in one call.
 
+use super::access::{ANY_CELL, CLOSED};
 use super::fibre::{Stack, switch};
 use super::memory::{Heap, poison, poison_value};
-use crate::check::{self, Accessor};
+use crate::check::{Accessor, CheckedLaunch};
 use crate::error::{Code, Error, Result};
 use crate::host::{self, Buffer, coordinates};
-use crate::place::{Name, Place};
-use acc_abi::{Access, AccessKind, Kernel, KernelFunction, Shape, Thread};
+use crate::place::Place;
+use acc_abi::emulator::{self, EmulatedThread, TURN, Window};
+use acc_abi::{Kernel, KernelFunction, Shape, Thread};
 use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-/// Remembers, for each access in the kernel, the block that it last fell in.
-const CACHE_ENTRIES: usize = 256;
-
 pub struct Launch {
-    place: Place,
+    pub(super) place: Place,
     function: KernelFunction,
     shape: Shape,
-    shared_bytes: usize,
+    pub(super) shared_bytes: usize,
+    pub(super) is_cooperative: bool,
+    accesses: usize,
     arguments: Buffer,
 }
 
-/// One thread of the running block.
+/// What one launch leaves for the next.
+pub struct Processor {
+    random: fastrand::Rng,
+    stacks: Vec<Stack>,
+    /// For each size of block, its threads in a shuffled order, and then again, so that any of them can come first.
+    orders: BTreeMap<[u32; 3], Vec<[u32; 3]>>,
+}
+
+/// One thread of the running block, or all of them if the kernel is not cooperative.
 struct Lane {
-    thread: Thread,
+    thread: EmulatedThread,
     /// Its stack's number and pointer, if it has started and not ended.
     fibre: Option<(usize, usize)>,
     waiting_at: Option<Place>,
-    /// The grid's `releases` when its team was last released.
-    released: u32,
     /// In an exchange: its value, whose it wants, and what it got.
     offer: u64,
     from: usize,
@@ -43,17 +53,24 @@ struct Meeting {
     arrived: usize,
 }
 
-struct Grid<'a> {
-    launch: &'a Launch,
-    heap: &'a Heap,
-    random: &'a mut fastrand::Rng,
-    stacks: &'a mut Vec<Stack>,
+pub(super) struct Grid<'a> {
+    pub launch: &'a Launch,
+    pub heap: &'a Heap,
+    pub checked: Option<CheckedLaunch>,
+    pub windows: Vec<Window>,
+    pub any_cell: emulator::Cell,
+    pub shared: Buffer,
+    processor: &'a mut Processor,
+    /// The stacks from this number on are unused, and so are the spare ones.
+    fresh_stack: usize,
     spare_stacks: Vec<usize>,
     blocks: Shuffled,
-    block: [u32; 3],
-    block_rank: usize,
-    releases: u32,
-    shared: Buffer,
+    threads: usize,
+    /// Turns are handed out a block's worth at a time, so that a turn's number gives its thread's rank. These are the
+    /// first of the running block, the first since its threads last all met, and the next.
+    block_turn: i64,
+    meeting_turn: i64,
+    next_turn: i64,
     lanes: Vec<Lane>,
     /// By the rank of the team's first thread.
     meetings: Vec<Vec<Meeting>>,
@@ -62,8 +79,7 @@ struct Grid<'a> {
     /// The running thread, and its stack.
     rank: usize,
     stack: usize,
-    stack_range: Range<usize>,
-    cache: [Range<usize>; CACHE_ENTRIES],
+    pub stack_range: Range<usize>,
     /// The stack pointer of `run`, and what it returns.
     launcher: usize,
     result: Result,
@@ -74,7 +90,8 @@ thread_local! {
 }
 
 /// The running launch. No reference to it is kept across a switch or a call of the kernel.
-fn grid() -> &'static mut Grid<'static> {
+#[inline]
+pub(super) fn grid() -> &'static mut Grid<'static> {
     // SAFETY: only fibres and their kernels call this, and `run` outlives them.
     unsafe { RUNNING.get().as_mut() }.expect("an emulated kernel is running")
 }
@@ -113,42 +130,44 @@ impl Launch {
             function,
             shape,
             shared_bytes: kernel.shared_bytes as usize,
+            is_cooperative: kernel.cooperative != 0,
+            accesses: kernel.accesses as usize,
             arguments: copy,
         })
     }
 }
 
-pub fn run(launch: &Launch, heap: &Heap, stacks: &mut Vec<Stack>, random: &mut fastrand::Rng) -> Result {
-    let Shape { grid: grid_size, block: block_size } = launch.shape;
-    let [blocks, threads] = [grid_size, block_size].map(|extents| extents.iter().map(|&n| n as usize).product());
-    let shared = Buffer::new(launch.shared_bytes.next_multiple_of(4))?;
-    let lane = |rank| {
-        let (thread, shared) = (coordinates(rank, block_size), shared.address as *mut u8);
-        let thread = Thread { thread, block_size, block: [0; 3], grid_size, shared };
-        Lane { thread, fibre: None, waiting_at: None, released: 0, offer: 0, from: 0, answer: 0 }
-    };
-    let mut running = Grid {
-        launch,
-        heap,
-        blocks: Shuffled::new(blocks, random),
-        random,
-        spare_stacks: (0..stacks.len()).rev().collect(),
-        stacks,
-        block: [0; 3],
-        block_rank: 0,
-        releases: 0,
-        lanes: (0..threads).map(lane).collect(),
-        shared,
-        meetings: (0..threads).map(|_| Vec::new()).collect(),
-        ready: Vec::new(),
-        unfinished: 0,
-        rank: 0,
-        stack: 0,
-        stack_range: 0..0,
-        cache: [const { 0..0 }; CACHE_ENTRIES],
-        launcher: 0,
-        result: Ok(()),
-    };
+impl Processor {
+    pub fn new(seed: u64) -> Processor {
+        Processor { random: fastrand::Rng::with_seed(seed), stacks: Vec::new(), orders: BTreeMap::new() }
+    }
+
+    pub fn trim(&mut self) {
+        self.stacks.clear();
+    }
+
+    fn order(&mut self, block_size: [u32; 3]) -> &[[u32; 3]] {
+        let threads = volume(block_size);
+        let order = self.orders.entry(block_size).or_insert_with(|| {
+            let mut order: Vec<_> = (0..threads).map(|rank| coordinates(rank, block_size)).collect();
+            self.random.shuffle(&mut order);
+            order.repeat(2)
+        });
+        &order[self.random.usize(..threads)..][..threads]
+    }
+}
+
+fn volume(extents: [u32; 3]) -> usize {
+    extents.iter().map(|&extent| extent as usize).product()
+}
+
+/// A division would take a good part of the time that a switch between threads does.
+fn remainder(number: usize, threads: usize) -> usize {
+    if threads.is_power_of_two() { number & (threads - 1) } else { number % threads }
+}
+
+pub fn run(launch: &Launch, heap: &Heap, processor: &mut Processor) -> Result {
+    let mut running = Grid::new(launch, heap, processor)?;
     RUNNING.set((&raw mut running).cast());
     let first = grid().pick();
     let target = grid().resume(first);
@@ -156,12 +175,19 @@ pub fn run(launch: &Launch, heap: &Heap, stacks: &mut Vec<Stack>, random: &mut f
         // SAFETY: `resume` has just prepared the target.
         unsafe { switch(&raw mut grid().launcher, target) };
     }
+    if let Some(checked) = grid().checked.take() {
+        checked.end(grid().next_turn);
+    }
     let result = std::mem::replace(&mut grid().result, Ok(()));
     RUNNING.set(std::ptr::null_mut());
-    if check::is_on() {
-        check::kernel_has_ended();
-    }
     result
+}
+
+/// Lets go of the checker, which exit handlers may need, if it is a kernel that ends the program.
+pub fn give_up() {
+    if !RUNNING.get().is_null() {
+        grid().checked = None;
+    }
 }
 
 /// Runs one new thread after another, until the next to run is one that has a fibre already.
@@ -169,7 +195,7 @@ extern "C" fn fibre_main() -> ! {
     loop {
         let (function, arguments, thread) = grid().start_thread();
         // SAFETY: generated code passed the kernel with its own arguments.
-        unsafe { function(arguments, thread) };
+        unsafe { function(arguments, thread.cast()) };
         let grid = grid();
         grid.lanes[grid.rank].fibre = None;
         grid.unfinished -= 1;
@@ -204,11 +230,70 @@ fn suspend() {
     unsafe { switch(pointer, target) };
 }
 
-impl Grid<'_> {
-    fn start_thread(&mut self) -> (KernelFunction, *const u8, *const Thread) {
-        let thread = &mut self.lanes[self.rank].thread;
-        thread.block = self.block;
-        (self.launch.function, self.launch.arguments.address as *const u8, thread)
+impl<'a> Grid<'a> {
+    fn new(launch: &'a Launch, heap: &'a Heap, processor: &'a mut Processor) -> Result<Grid<'a>> {
+        let Shape { grid: grid_size, block: block_size } = launch.shape;
+        let shared = Buffer::new(launch.shared_bytes.next_multiple_of(4))?;
+        let mut windows: Vec<Window> = (0..launch.accesses).map(|_| CLOSED).collect();
+        let lane = |rank| {
+            let (thread, shared) = (coordinates(rank, block_size), shared.address as *mut u8);
+            let thread = Thread { thread, block_size, block: [0; 3], grid_size, shared };
+            let (windows, next) = (windows.as_mut_ptr(), std::ptr::null());
+            let thread = EmulatedThread { thread, turn: 0, windows, next, end: next };
+            Lane { thread, fibre: None, waiting_at: None, offer: 0, from: 0, answer: 0 }
+        };
+        let lanes: Vec<Lane> = (0..if launch.is_cooperative { volume(block_size) } else { 1 }).map(lane).collect();
+        let checked = CheckedLaunch::begin();
+        Ok(Grid {
+            launch,
+            heap,
+            windows,
+            any_cell: ANY_CELL,
+            shared,
+            blocks: Shuffled::new(volume(grid_size), &mut processor.random),
+            processor,
+            fresh_stack: 0,
+            spare_stacks: Vec::new(),
+            threads: volume(block_size),
+            block_turn: 0,
+            meeting_turn: 0,
+            next_turn: checked.as_ref().map_or(TURN, CheckedLaunch::first_turn),
+            checked,
+            meetings: lanes.iter().map(|_| Vec::new()).collect(),
+            lanes,
+            ready: Vec::new(),
+            unfinished: 0,
+            rank: 0,
+            stack: 0,
+            stack_range: 0..0,
+            launcher: 0,
+            result: Ok(()),
+        })
+    }
+
+    #[inline]
+    pub fn running(&self) -> &EmulatedThread {
+        &self.lanes[self.rank].thread
+    }
+
+    pub fn accessor(&self) -> Accessor {
+        let turn = self.running().turn;
+        let released = if self.launch.is_cooperative { turn - self.rank as i64 * TURN } else { self.block_turn };
+        Accessor { turn, threads: self.threads, block: self.block_turn, all_met: self.meeting_turn, released }
+    }
+
+    pub fn is_in_a_stack(&self, address: usize) -> bool {
+        self.processor.stacks.iter().any(|stack| stack.range().contains(&address))
+    }
+
+    /// Ends the launch, from one of its threads.
+    pub fn abort(&mut self, error: Error) {
+        self.result = Err(error);
+        leave_for(self.launcher)
+    }
+
+    fn start_thread(&mut self) -> (KernelFunction, *const u8, *mut EmulatedThread) {
+        (self.launch.function, self.launch.arguments.address as *const u8, &raw mut self.lanes[self.rank].thread)
     }
 
     /// The next thread to run, of the next block if need be. Nothing when the launch has ended or is stuck.
@@ -218,14 +303,39 @@ impl Grid<'_> {
                 self.result = Err(self.deadlock());
                 return None;
             }
-            self.block_rank = self.blocks.take()?;
-            self.block = coordinates(self.block_rank, self.launch.shape.grid);
-            self.unfinished = self.lanes.len();
-            self.ready.extend(0..self.lanes.len());
-            poison(&self.shared);
+            let block = self.blocks.take()?;
+            self.start_block(coordinates(block, self.launch.shape.grid));
         }
-        let index = self.random.u32(..self.ready.len() as u32);
-        Some(self.ready.swap_remove(index as usize))
+        self.ready.pop()
+    }
+
+    fn start_block(&mut self, block: [u32; 3]) {
+        self.block_turn = self.next_turn;
+        self.unfinished = self.lanes.len();
+        self.lanes.iter_mut().for_each(|lane| lane.thread.thread.block = block);
+        self.release(0..self.lanes.len());
+        poison(&self.shared);
+        if !self.launch.is_cooperative {
+            let (order, all) = (self.processor.order(self.launch.shape.block).as_ptr_range(), &mut self.lanes[0].thread);
+            (all.next, all.end, all.turn) = (order.start, order.end, self.block_turn - TURN);
+        }
+    }
+
+    /// Gives each thread of a team a new turn.
+    fn release(&mut self, team: Range<usize>) {
+        if team.len() == self.lanes.len() {
+            self.meeting_turn = self.next_turn;
+        }
+        for (rank, lane) in team.clone().zip(&mut self.lanes[team.clone()]) {
+            (lane.waiting_at, lane.thread.turn) = (None, self.next_turn + rank as i64 * TURN);
+        }
+        // Only the checker tells turns apart, and it stops the program before they run out.
+        if self.checked.is_some() {
+            self.next_turn += self.threads as i64 * TURN;
+        }
+        let span = team.len().next_power_of_two();
+        let shuffle = self.processor.random.usize(..) & (span - 1);
+        self.ready.extend((0..span).map(|member| team.start + (member ^ shuffle)).filter(|rank| *rank < team.end));
     }
 
     /// Makes `next` the running thread, and returns the stack pointer to switch to.
@@ -238,21 +348,23 @@ impl Grid<'_> {
                 return self.launcher;
             }
         };
-        (self.rank, self.stack, self.stack_range) = (rank, stack, self.stacks[stack].range());
+        (self.rank, self.stack, self.stack_range) = (rank, stack, self.processor.stacks[stack].range());
         pointer
     }
 
     fn new_fibre(&mut self) -> Result<(usize, usize)> {
-        let stack = self.spare_stacks.pop().unwrap_or(self.stacks.len());
-        if stack == self.stacks.len() {
-            self.stacks.push(Stack::new(stack)?);
+        let stack = self.spare_stacks.pop().unwrap_or(self.fresh_stack);
+        self.fresh_stack = self.fresh_stack.max(stack + 1);
+        let stacks = &mut self.processor.stacks;
+        if stack == stacks.len() {
+            stacks.push(Stack::new(stack)?);
         }
-        Ok((stack, self.stacks[stack].prepare(fibre_main)))
+        Ok((stack, stacks[stack].prepare(fibre_main)))
     }
 
     /// Counts the running thread in. If it is the last of its team, releases them all.
     fn arrive(&mut self, place: Place, threads: usize, is_exchange: bool) {
-        let first = self.rank - self.rank % threads;
+        let first = self.rank - remainder(self.rank, threads);
         let team = first..self.lanes.len().min(first + threads);
         self.lanes[self.rank].waiting_at = Some(place);
         let meetings = &mut self.meetings[first];
@@ -266,84 +378,20 @@ impl Grid<'_> {
             return;
         }
         meetings.swap_remove(index);
-        self.releases = self.releases.saturating_add(1);
-        for rank in team.clone() {
-            if is_exchange {
-                let source = self.lanes[team.clone()].get(self.lanes[rank].from);
-                self.lanes[rank].answer = source.map_or(poison_value(), |source| source.offer);
-            }
-            (self.lanes[rank].waiting_at, self.lanes[rank].released) = (None, self.releases);
+        for rank in team.clone().filter(|_| is_exchange) {
+            let source = self.lanes[team.clone()].get(self.lanes[rank].from);
+            self.lanes[rank].answer = source.map_or(poison_value(), |source| source.offer);
         }
-        self.ready.extend(team);
-    }
-
-    fn accessor(&self) -> Accessor {
-        let first = (self.block_rank * self.lanes.len()) as u32;
-        let (thread, end) = (first.wrapping_add(self.rank as u32), first.saturating_add(self.lanes.len() as u32));
-        Accessor { thread, block: (first, end), phase: self.releases, released: self.lanes[self.rank].released }
+        self.release(team);
     }
 
     #[cold]
     fn deadlock(&self) -> Error {
         let waiting: Vec<Place> = self.lanes.iter().filter_map(|lane| lane.waiting_at).collect();
         let headline = "deadlock in an emulated kernel: threads wait at a barrier that others never reach";
-        let counts =
-            format!("{} of the {} threads of block {:?} are waiting.", waiting.len(), self.lanes.len(), self.block);
+        let block = self.running().thread.block;
+        let counts = format!("{} of the {} threads of block {block:?} are waiting.", waiting.len(), self.threads);
         Error::new(Code::Execution, headline).at(*waiting.first().unwrap_or(&self.launch.place)).note(counts)
-    }
-
-    /// The memory around `address` that the running thread may use, apart from its own stack.
-    fn block_at(&self, address: usize, kind: AccessKind) -> Option<Range<usize>> {
-        let shared = self.shared.address..self.shared.address + self.launch.shared_bytes;
-        if shared.contains(&address) {
-            return Some(shared);
-        }
-        self.heap.block_at(address).or_else(|| {
-            let unit = self.launch.place.unit().filter(|_| kind == AccessKind::Read)?;
-            let constants = unit.constants as usize..unit.constants as usize + unit.constant_bytes as usize;
-            Some(constants).filter(|constants| constants.contains(&address))
-        })
-    }
-
-    #[cold]
-    fn fault(&self, access: &'static Access, address: usize) -> Error {
-        let verb = if access.kind == AccessKind::Read { "read" } else { "write" };
-        let name = Name(access.name).text();
-        let headline =
-            format!("illegal address during kernel execution: {verb} of {} bytes, name={name}", access.bytes);
-        let thread = self.lanes[self.rank].thread.thread;
-        let who = format!("address:{address:#x} block:{:?} thread:{thread:?} kernel:{}", self.block, self.launch.place);
-        let cause = match address {
-            ..4096 => "The pointer is null.".into(),
-            _ if address >> 47 != 0 => "The pointer or the subscript was never given a value on the device.".into(),
-            _ if self.stacks.iter().any(|stack| stack.range().contains(&address)) => {
-                "The address is in another thread's private memory.".into()
-            }
-            _ => self.heap.locate(address).unwrap_or_else(|| {
-                "The address is not device memory. It may be a host pointer that no data clause attached.".into()
-            }),
-        };
-        Error::new(Code::Execution, headline).at(Place(&access.site)).note(who).note(cause)
-    }
-}
-
-pub fn access(access: &'static Access, address: usize) {
-    let grid = grid();
-    let end = address.saturating_add(access.bytes as usize);
-    let holds = |block: &Range<usize>| block.start <= address && end <= block.end;
-    let entry = std::ptr::from_ref(access) as usize / size_of::<Access>() % CACHE_ENTRIES;
-    if !holds(&grid.cache[entry]) {
-        if holds(&grid.stack_range) || access.bytes == 0 {
-            return;
-        }
-        let Some(block) = grid.block_at(address, access.kind).filter(holds) else {
-            grid.result = Err(grid.fault(access, address));
-            leave_for(grid.launcher);
-        };
-        grid.cache[entry] = block;
-    }
-    if check::is_on() {
-        check::kernel_touches(access, address..end, grid.accessor());
     }
 }
 
@@ -356,7 +404,7 @@ pub fn exchange(place: Place, threads: u32, value: u64, from: u32) -> u64 {
     let rank = grid().rank;
     let lane = &mut grid().lanes[rank];
     // As a GPU's shuffle does, take the source modulo the team's size.
-    (lane.offer, lane.from) = (value, (from % threads) as usize);
+    (lane.offer, lane.from) = (value, remainder(from as usize, threads as usize));
     grid().arrive(place, threads as usize, true);
     suspend();
     grid().lanes[rank].answer

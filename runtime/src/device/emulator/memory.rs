@@ -2,7 +2,7 @@
 
 use crate::device::{Memory, Rectangle};
 use crate::error::{Code, Error, Result};
-use crate::host::Buffer;
+use crate::host::{self, Buffer};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -29,7 +29,7 @@ pub fn poison(buffer: &Buffer) {
 
 pub fn is_poison(address: usize, bytes: usize) -> bool {
     (address..)
-        .zip(crate::host::bytes(address, bytes))
+        .zip(host::bytes(address, bytes))
         .all(|(address, &byte)| byte == POISON.to_ne_bytes()[address % 4])
 }
 
@@ -52,6 +52,7 @@ impl Heap {
             return None;
         }
         let storage = Buffer::try_new(bytes.checked_add(skew + GAP)?)?;
+        host::prefer_huge_pages(storage.address, storage.bytes());
         poison(&storage);
         let address = storage.address + skew;
         self.used += if pinned { 0 } else { bytes };

@@ -1,6 +1,7 @@
 //! A GPU emulated on the calling thread, as unforgiving as one can be: its memory is apart and poisoned, its
 //! threads run in a shuffled order, and asynchronous work is held back until something waits for it.
 
+pub mod access;
 mod fibre;
 pub mod grid;
 mod memory;
@@ -15,7 +16,6 @@ use crate::host::{self, Buffer};
 use crate::lock;
 use crate::place::Place;
 use acc_abi::{Kernel, Shape};
-use fibre::Stack;
 use memory::Heap;
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Mutex;
@@ -38,8 +38,7 @@ pub struct Emulator(Mutex<Machine>);
 
 struct Machine {
     heap: Heap,
-    random: fastrand::Rng,
-    stacks: Vec<Stack>,
+    processor: grid::Processor,
     streams: Vec<HeldBack>,
     mark_count: usize,
     mark_times: BTreeMap<usize, Instant>,
@@ -58,8 +57,7 @@ impl Emulator {
     pub fn new(memory: usize, seed: u64) -> Emulator {
         Emulator(Mutex::new(Machine {
             heap: Heap::new(memory),
-            random: fastrand::Rng::with_seed(seed),
-            stacks: Vec::new(),
+            processor: grid::Processor::new(seed),
             streams: vec![HeldBack::default()],
             mark_count: 0,
             mark_times: BTreeMap::new(),
@@ -151,7 +149,7 @@ impl Device for Emulator {
     }
 
     fn trim(&self) -> Result {
-        lock(&self.0).stacks.clear();
+        lock(&self.0).processor.trim();
         Ok(())
     }
 
@@ -200,7 +198,7 @@ impl Device for Emulator {
     fn launch(&self, stream: Stream, kernel: &'static Kernel, shape: Shape, arguments: &[u8]) -> Result {
         check_launch(kernel, shape)?;
         let launch = grid::Launch::new(kernel, shape, arguments)?;
-        self.submit(stream, move |machine| grid::run(&launch, &machine.heap, &mut machine.stacks, &mut machine.random))
+        self.submit(stream, move |machine| grid::run(&launch, &machine.heap, &mut machine.processor))
     }
 
     fn create_stream(&self) -> Result<Stream> {

@@ -1,6 +1,6 @@
 //! Kernels written by hand, as the compiler would emit them.
 
-use super::{Emulator, grid};
+use super::{Emulator, access, grid};
 use crate::device::{Device, Stream};
 use crate::error::Result;
 use crate::place::{Place, routine};
@@ -17,8 +17,8 @@ fn site() -> Site {
 /// The checked address of element `index`.
 fn element(array: usize, index: usize) -> *mut u64 {
     const ACCESS: &Access =
-        &Access { site: Site { ..*PLACE.0 }, name: c"a".as_ptr(), bytes: 8, kind: AccessKind::Write };
-    grid::access(ACCESS, array + 8 * index);
+        &Access { site: Site { ..*PLACE.0 }, name: c"a".as_ptr(), bytes: 8, kind: AccessKind::Write, number: 0 };
+    access::access(ACCESS, array + 8 * index);
     (array + 8 * index) as *mut u64
 }
 
@@ -33,6 +33,7 @@ fn run(function: KernelFunction) -> Result<Vec<u64>> {
         argument_bytes: 8,
         shared_bytes,
         cooperative: 1,
+        accesses: 1,
         opencl: std::ptr::null(),
         state,
     };
