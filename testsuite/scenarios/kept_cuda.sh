@@ -16,10 +16,10 @@ cat >by_hand.cu <<'END'
 #include "squares.cu"
 
 int main() {
-  int *table;
-  cudaMallocManaged(&table, 1001 * sizeof *table);
-  squares_3_gpu<<<3, 64>>>(table);
-  if (cudaDeviceSynchronize() != cudaSuccess) return 1;
+  int table[1001], *on_device;
+  cudaMalloc(&on_device, sizeof table);
+  squares_3_gpu<<<3, 64>>>(on_device);
+  if (cudaMemcpy(table, on_device, sizeof table, cudaMemcpyDeviceToHost) != cudaSuccess) return 1;
   for (int i = 0; i < 1001; i++)
     if (table[i] != i * i) return 2;
 }
