@@ -1,6 +1,7 @@
 //! Splits a loop between its statements: a sequential one so that some parts become parallel, and a parallel
 //! one so that the parallel loops inside it become tightly nested.
 
+use super::interchange::interchanged;
 use super::nests::*;
 use crate::analysis::{Context, Liveness, cuts, exposed_reads, overlap_tests};
 use acc_ir::*;
@@ -42,11 +43,9 @@ fn distributed(
     });
     let is_simple = !(effects.has_jumps() || effects.calls || effects.prints)
         && (2..=MOST_STATEMENTS).contains(&counted.body.len());
-    // A sequential loop around parallel ones already runs them in parallel.
-    let may_pay = match counted.facts.parallel {
-        true => counted.body.iter().any(|inner| wants_tight_nest(context, counted, inner)),
-        false => !has_loop(&counted.body, |inner| inner.facts.parallel),
-    };
+    let may_pay = !counted.facts.parallel || counted.body.iter().any(|inner| wants_tight_nest(context, counted, inner));
+    // A sequential loop around parallel ones already runs them in parallel, so only its whole removal is a gain.
+    let surrounds_launches = !counted.facts.parallel && has_loop(&counted.body, |inner| inner.facts.parallel);
     if !(is_unscheduled && is_simple && may_pay && has_steady_bounds(context, counted, slice::from_ref(statement))) {
         return None;
     }
@@ -59,7 +58,7 @@ fn distributed(
         let mut part =
             Statement::counted(&statement.span, Loop { body: counted.body[range].to_vec(), ..counted.clone() });
         analyse(function, context, &mut part, &live);
-        part
+        surrounds_launches.then(|| interchanged(function, context, &part, &live)).flatten().unwrap_or(part)
     };
     let ranges = match counted.facts.parallel {
         true => merged(
@@ -78,6 +77,7 @@ fn distributed(
     let is_parallel = |part: &Statement| !parallel_band(part).is_empty();
     let tests = match counted.facts.parallel {
         true => parts.iter().all(is_parallel).then(|| counted.facts.assumes.clone())?,
+        false if surrounds_launches && !parts.iter().all(is_parallel) => return None,
         false => overlap_tests(function, context, statement).filter(|_| parts.iter().any(is_parallel))?,
     };
     let note = format!("Loop distributed into {} loops", parts.len());
@@ -120,8 +120,12 @@ fn wants_tight_nest(context: &Context, outer: &Loop, inner: &Statement) -> bool 
 
 /// For each statement, whether no variable of an iteration's own ties it, or a later one, to an earlier one.
 fn variable_cuts(context: &Context, counted: &Loop, live_after: &BTreeSet<VarId>) -> Vec<bool> {
-    let declared = declared_variables(&counted.body);
+    let mut declared = declared_variables(&counted.body);
     let mut own = &assigned_variables(&counted.body) | &declared;
+    // An index can do without its declaration.
+    walk_block(&counted.body, &mut |inner| {
+        inner.as_loop().iter().for_each(|inner| _ = declared.remove(&inner.variable))
+    });
     own.retain(|variable| context.memory.is_scalar(*variable) || declared.contains(variable));
     let reductions = counted.facts.reductions.iter().map(|reduction| &reduction.item);
     own.extend(counted.facts.private.iter().chain(reductions).map(|item| item.variable));

@@ -6,9 +6,6 @@ use acc_ir::*;
 use std::collections::BTreeSet;
 use std::slice;
 
-/// A larger body would need so many registers that fewer threads could run.
-const MOST_STATEMENTS: usize = 24;
-
 pub fn fuse_nests(function: &mut Function, context: &Context, body: &mut Block) {
     let liveness = Liveness::new(body, &context.live_out);
     for_each_host_block(body, &mut |block| {
@@ -57,7 +54,6 @@ fn fused(
     let (our_variables, their_variables) =
         (used_variables(slice::from_ref(first)), used_variables(slice::from_ref(second)));
     for (our, their) in ours.iter().zip(&theirs) {
-        let is_alike = (&our.first, &our.last, &our.step) == (&their.first, &their.last, &their.step);
         let is_plain = |counted: &Loop| {
             let facts = &counted.facts;
             counted.clauses.is_none()
@@ -69,7 +65,7 @@ fn fused(
                 || their_variables.contains(&our.variable)
                 || our_variables.contains(&their.variable));
         let is_steady = [first, second].iter().all(|nest| has_steady_bounds(context, our, slice::from_ref(nest)));
-        if !(is_alike && is_plain(our) && is_plain(their) && may_rename && is_steady) {
+        if !(has_same_range(our, their) && is_plain(our) && is_plain(their) && may_rename && is_steady) {
             return None;
         }
         let index = function.load(our.variable).convert(function.variables[their.variable].ty.clone());
@@ -89,28 +85,22 @@ fn fused(
         return None;
     }
     let earlier = ours[0].facts.verdict.iter().filter(|line| line.starts_with("Loop fused")).cloned();
-    let note = format!("Loop fused with the parallelizable loop at line {}", second.span.line);
-    as_loop_mut(&mut both)?.facts.verdict.extend(earlier.chain([note]));
+
+    as_loop_mut(&mut both)?.facts.verdict.extend(earlier.chain([fusion_note(second)]));
     Some(both)
 }
 
 /// Nests with loops inside, or that walk memory in different orders, each want their own schedule.
 fn pays(ours: &[&Loop], theirs: &[&Loop]) -> bool {
     let bodies = [ours, theirs].map(|band| &band[band.len() - 1].body);
-    let (mut statements, mut is_simple) = (0, true);
-    for body in bodies {
-        walk_block(body, &mut |statement| {
-            statements += usize::from(!matches!(statement.kind, StatementKind::Declare(_)));
-            is_simple &= matches!(
-                statement.kind,
-                StatementKind::Assign { .. } | StatementKind::If { .. } | StatementKind::Declare(_)
-            );
-        });
-    }
+    let is_simple = bodies.iter().all(|body| {
+        use StatementKind::{Assign, Declare, If};
+        !any_statement(body, &mut |statement| !matches!(statement.kind, Assign { .. } | If { .. } | Declare(_)))
+    });
     let contiguous = |band: &[&Loop], body| band.iter().position(|counted| is_contiguous(counted.variable, body));
     let same_order = match (contiguous(ours, bodies[0]), contiguous(theirs, bodies[1])) {
         (Some(our), Some(their)) => our == their,
         _ => true,
     };
-    is_simple && statements <= MOST_STATEMENTS && same_order
+    is_simple && work_in(bodies[0]) + work_in(bodies[1]) <= MOST_FUSED_STATEMENTS && same_order
 }

@@ -37,10 +37,11 @@ pub fn restructure(function: &mut Function, region: &mut Region, options: &Optio
     // Only `kernels` waits for one loop before it starts the next.
     if region.kind == RegionKind::Kernels {
         fuse::fuse_nests(function, &context, &mut region.body);
+        interchange::hoist_parallel_loops(function, &context, &mut region.body);
         distribute::distribute_loops(function, &context, &mut region.body);
     }
     if region.kind != RegionKind::Serial {
-        interchange::sink_sequential_loops(function, &context, &mut region.body);
+        interchange::hoist_parallel_loops(function, &context, &mut region.body);
         promote::promote_accumulators(function, &context, &mut region.body);
         restrict::restrict_tested_pointers(&context, &mut region.body);
     }

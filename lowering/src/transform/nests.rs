@@ -7,6 +7,9 @@ use acc_source::Diagnostics;
 use std::collections::BTreeSet;
 use std::slice;
 
+/// A larger body would need so many registers that fewer threads could run.
+pub const MOST_FUSED_STATEMENTS: usize = 24;
+
 /// The block's one statement, apart from the declaration of that loop's index.
 pub fn only_statement(block: &[Statement]) -> Option<&Statement> {
     match block {
@@ -82,6 +85,21 @@ pub fn analyse(function: &mut Function, context: &Context, nest: &mut Statement,
 pub fn has_steady_bounds(context: &Context, counted: &Loop, block: &[Statement]) -> bool {
     let effects = context.memory.effects(block);
     [&counted.first, &counted.last, &counted.step].into_iter().all(|bound| context.memory.is_invariant(bound, &effects))
+}
+
+pub fn has_same_range(ours: &Loop, theirs: &Loop) -> bool {
+    (&ours.first, &ours.last, &ours.step) == (&theirs.first, &theirs.last, &theirs.step)
+}
+
+/// How many statements, at any depth, are more than declarations.
+pub fn work_in(block: &[Statement]) -> usize {
+    let mut count = 0;
+    walk_block(block, &mut |statement| count += usize::from(!matches!(statement.kind, StatementKind::Declare(_))));
+    count
+}
+
+pub fn fusion_note(absorbed: &Statement) -> String {
+    format!("Loop fused with the parallelizable loop at line {}", absorbed.span.line)
 }
 
 /// Whether the index moves some store of the block from one element to the next.
