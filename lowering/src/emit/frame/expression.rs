@@ -18,6 +18,7 @@ impl<'c> Frame<'_, 'c> {
             return self.call_helper(&helper, &self.values(operands));
         }
         match &expr.kind {
+            _ if let Some(x) = self.as_inverse_root(expr) => self.inverse_root(self.value(x)),
             ExprKind::Integer(value) => self.integer_constant(&expr.ty, *value),
             ExprKind::Float(bits) => {
                 self.value_type(&expr.ty).into_float_type().const_float(f64::from_bits(*bits)).into()
