@@ -2,13 +2,20 @@
 //!
 //! The loop is cut into strips, and the loop over one strip sinks inside the sequential loops, where it is innermost.
 //! Each iteration's scalars become elements of arrays. Every iteration still does its own operations in their order.
+//! Where vectors would not help but each trip waits for the last, a few iterations go side by side in the same way.
 
+use crate::analysis::exposed_reads;
 use crate::schedule::{Change, Varying};
+use crate::usage::cost;
 use acc_ir::*;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Long enough for a prefetcher to follow, and short enough for many arrays to stay in the first cache.
 const STRIP: i64 = 256;
+/// Enough chains of dependent operations to keep a core busy, and few enough for its registers.
+const SHORT_STRIP: i64 = 8;
+/// The `cost` up to which a trip takes less time than the latency of its result.
+const SHORT_TRIP: i64 = 12;
 /// LLVM unrolls a loop this short, and then vectorises the one around it.
 const FEW_TRIPS: i64 = 8;
 
@@ -22,8 +29,9 @@ pub fn sink_lanes(kernel: &mut Function) {
 fn visit(kernel: &mut Function, block: &mut Block, everywhere: &Mentions) {
     for mut statement in std::mem::take(block) {
         match statement.as_loop().and_then(|lanes| Sinking::plan(kernel, lanes, &statement.span, everywhere)) {
-            Some(sinking) => block.extend(sinking.rewrite(kernel)),
-            None => {
+            Some(sinking) if sinking.pays(&sinking.lanes.body) => block.extend(sinking.in_strips(kernel)),
+            Some(sinking) if sinking.waits_on_chains(kernel) => block.extend(sinking.side_by_side(kernel)),
+            _ => {
                 statement.blocks_mut().into_iter().for_each(|inner| visit(kernel, inner, everywhere));
                 block.push(statement);
             }
@@ -74,7 +82,7 @@ impl<'a> Sinking<'a> {
         let passes_index = |statement: &Statement| {
             statement.implied_result().is_some_and(|index| sinking.own.contains(&index) && !is_confined(index, &pieces))
         };
-        (sinking.pays(&lanes.body) && !any_statement(&lanes.body, &mut { passes_index })).then_some(sinking)
+        (!any_statement(&lanes.body, &mut { passes_index })).then_some(sinking)
     }
 
     /// All lanes can enter a loop together if they give it the same bounds, and nothing else sets its index.
@@ -114,15 +122,51 @@ impl<'a> Sinking<'a> {
         })
     }
 
-    fn rewrite(&self, kernel: &mut Function) -> Block {
+    /// Whether some long loop does little but fold values into a real number, in an order that has to be kept.
+    fn waits_on_chains(&self, kernel: &Function) -> bool {
+        self.lanes.body.iter().filter_map(|statement| self.common(statement)).any(|inner| {
+            let carried = &exposed_reads(&inner.body) & &assigned_variables(&inner.body);
+            !inner.facts.parallel
+                && inner.trips().as_integer().is_none_or(|trips| trips > FEW_TRIPS)
+                && cost(&inner.body) <= SHORT_TRIP
+                && carried.iter().any(|variable| kernel.variables[*variable].ty.is_float())
+        })
+    }
+
+    fn in_strips(&self, kernel: &mut Function) -> Block {
         let [start, end, last] = [".strip", ".strip_end", ".last"].map(|name| kernel.add_local(name, Type::I64));
-        let pieces = self.pieces();
-        let offset = kernel.load(self.lanes.variable).convert(Type::I64) - kernel.load(start);
+        let final_offset = (kernel.load(last) - kernel.load(start)).with(BinaryOp::Min, Expr::index(STRIP - 1));
+        let mut body = vec![Statement::assign(self.span, kernel.place(end), final_offset)];
+        body.extend(self.strip(kernel, start, kernel.load(end), STRIP));
+        let strips = Loop::new(start, self.lanes.first.clone(), kernel.load(last), Expr::index(STRIP), body);
+        vec![
+            Statement::assign(self.span, kernel.place(last), self.lanes.last.clone()),
+            Statement::counted(self.span, strips),
+        ]
+    }
+
+    /// Whole short strips, which LLVM unrolls into registers, and then the iterations that are left over.
+    fn side_by_side(&self, kernel: &mut Function) -> Block {
+        let [start, rest] = [".strip", ".rest"].map(|name| kernel.add_local(name, Type::I64));
+        let whole = self.lanes.first.clone() + self.lanes.trips() / SHORT_STRIP * SHORT_STRIP;
+        let body = self.strip(kernel, start, Expr::index(SHORT_STRIP - 1), SHORT_STRIP);
+        let strips = Loop::new(start, self.lanes.first.clone(), kernel.load(rest) - 1, Expr::index(SHORT_STRIP), body);
+        vec![
+            Statement::assign(self.span, kernel.place(rest), whole),
+            Statement::counted(self.span, strips),
+            Statement::counted(self.span, Loop { first: kernel.load(rest), ..self.lanes.clone() }),
+        ]
+    }
+
+    /// The iterations from `start` to `final_offset` past it, of which there are at most `length`.
+    fn strip(&self, kernel: &mut Function, start: VarId, final_offset: Expr, length: i64) -> Block {
+        let (pieces, turn) = (self.pieces(), kernel.add_local(".turn", Type::I64));
+        let offset = kernel.load(turn);
         let mut elements = BTreeMap::new();
         for &id in self.own.iter().filter(|&&id| id != self.lanes.variable && !is_confined(id, &pieces)) {
             let ty = kernel.variables[id].ty.clone();
             let array = kernel.add_variable(Variable {
-                dimensions: Dimension::dense(&ty, &[Expr::index(STRIP)]),
+                dimensions: Dimension::dense(&ty, &[Expr::index(length)]),
                 ..kernel.variables[id].clone()
             });
             elements.insert(id, kernel.place(array).element(offset.clone()));
@@ -134,20 +178,13 @@ impl<'a> Sinking<'a> {
                     *place = element.clone();
                 }
             });
-            let counted = Loop::new(self.lanes.variable, kernel.load(start), kernel.load(end), Expr::index(1), piece);
+            let index = kernel.place(self.lanes.variable);
+            let [first, offset] = [start, turn].map(|part| kernel.load(part).convert(index.ty.clone()));
+            piece.insert(0, Statement::assign(self.span, index, first + offset));
+            let counted = Loop::new(turn, Expr::index(0), final_offset.clone(), Expr::index(1), piece);
             Statement::counted(self.span, Loop { facts: self.lanes.facts.clone(), ..counted })
         };
-        let mut body = vec![Statement::assign(
-            self.span,
-            kernel.place(end),
-            (kernel.load(start) + (STRIP - 1)).with(BinaryOp::Min, kernel.load(last)),
-        )];
-        body.extend(self.sink(&self.lanes.body, &over_strip));
-        let strips = Loop::new(start, self.lanes.first.clone(), kernel.load(last), Expr::index(STRIP), body);
-        vec![
-            Statement::assign(self.span, kernel.place(last), self.lanes.last.clone()),
-            Statement::counted(self.span, strips),
-        ]
+        self.sink(&self.lanes.body, &over_strip)
     }
 
     /// Each common loop by itself, and the runs of statements between them.
