@@ -62,6 +62,18 @@ pub struct Launch {
     pub arguments: Vec<Expr>,
 }
 
+/// Asks the runtime which block the next launch should have. See `acc_abi::tuning`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tune {
+    pub kernel: KernelId,
+    pub family: u32,
+    pub iterations: Expr,
+    /// What the user could write to get such a block.
+    pub clauses: String,
+    /// `I64` variables, set to the sizes along x and y, or to zeros if the runtime has no wish.
+    pub block: [VarId; 2],
+}
+
 /// Each holds its axis: 0, 1 or 2 for x, y or z.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Geometry {

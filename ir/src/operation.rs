@@ -1,6 +1,6 @@
 //! What host code asks of the runtime. Expressions are `I64` unless they are addresses or conditions.
 
-use crate::{Expr, Launch, VarId};
+use crate::{Expr, Launch, Tune, VarId};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -59,6 +59,7 @@ pub enum Operation {
         bytes: Expr,
         result: VarId,
     },
+    Tune(Tune),
     Launch(Launch),
     /// Prints a warning at the statement's line, once in a run.
     Warn(String),

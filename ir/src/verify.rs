@@ -211,6 +211,9 @@ impl<'a> Verifier<'a> {
                 .indices([bytes])
                 .and(self.all_typed(contents, &Type::Pointer))
                 .and(self.result(*result, &Type::Pointer)),
+            Operation::Tune(tune) => self
+                .indices([&tune.iterations])
+                .and(tune.block.iter().try_for_each(|size| self.result(*size, &Type::I64))),
             Operation::Scratch { bytes, result } => self.indices([bytes]).and(self.result(*result, &Type::Pointer)),
             Operation::Launch(launch) => {
                 self.indices(launch.grid.iter().chain(&launch.block))?;

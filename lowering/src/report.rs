@@ -2,7 +2,7 @@
 
 use crate::emit::Resources;
 use crate::schedule::{KernelSource, Schedule, Split, Threads};
-use crate::usage::base_variable;
+use crate::usage::{base_variable, cached_variables};
 use acc_ir::*;
 use std::collections::HashMap;
 use std::fmt::Write;
@@ -28,8 +28,11 @@ enum Text {
     Schedule(String),
     /// Under the schedule.
     Detail(String),
-    /// The registers and memory of the kernel with this symbol, where they are known.
-    Resources(String),
+    /// The registers and memory of a kernel with so many threads in a block, where they are known.
+    Resources {
+        symbol: String,
+        threads: u32,
+    },
 }
 
 impl Report {
@@ -114,15 +117,12 @@ impl Report {
             let text = self.describe(split, *index, schedule, block, processor);
             self.add(span, Text::Schedule(text));
         }
-        for (tiling, operand) in
-            schedule.tiling.iter().flat_map(|tiling| tiling.operands.iter().map(move |operand| (tiling, operand)))
-        {
-            let (rows, columns) = tiling.shape(operand);
-            let name = base_variable(&operand.place).map_or("", |base| &function.variables[base].name);
-            self.add(span, Text::Detail(format!("Cached references to size [{columns}x{rows}] block of '{name}'")));
-        }
         if processor == Processor::Device {
-            self.add(span, Text::Resources(kernel.function.symbol.clone()));
+            cached_references(function, source, schedule)
+                .into_iter()
+                .for_each(|line| self.add(span, Text::Detail(line)));
+            let threads = block.iter().map(|size| size.unwrap_or(1)).product::<i64>() as u32;
+            self.add(span, Text::Resources { symbol: kernel.function.symbol.clone(), threads });
         }
     }
 
@@ -180,8 +180,8 @@ impl Report {
                 Text::Plain(text) => writeln!(out, "{:7}, {text}", message.line),
                 Text::Schedule(text) => writeln!(out, "{:11}, {text}", message.line),
                 Text::Detail(text) => writeln!(out, "{:13}{text}", ""),
-                Text::Resources(symbol) => {
-                    resources.get(symbol).map_or(Ok(()), |used| writeln!(out, "{:13}{}", "", describe_resources(used)))
+                Text::Resources { symbol, threads } => {
+                    resources.get(symbol).map_or(Ok(()), |used| writeln!(out, "{:13}{}", "", used.describe(*threads)))
                 }
             };
             previous = Some(message);
@@ -190,15 +190,23 @@ impl Report {
     }
 }
 
-fn describe_resources(used: &Resources) -> String {
-    const REGISTERS: u32 = 65536;
-    const WARPS: u32 = 64;
-    let Resources { registers, shared_bytes, constant_bytes, local_bytes } = used;
-    let warps = (REGISTERS / (registers.max(&1).next_multiple_of(8) * 32)).min(WARPS);
-    format!(
-        "CC 7.0 : {registers} registers; {shared_bytes} shared, {constant_bytes} constant, {local_bytes} local memory bytes; {}% occupancy",
-        100 * warps / WARPS
-    )
+/// A line for each array that is copied to shared memory, and for each other one that a `cache` directive names.
+fn cached_references(function: &Function, source: &KernelSource, schedule: &Schedule) -> Vec<String> {
+    let (mut lines, mut left) = (Vec::new(), cached_variables(&source.body));
+    if let Some(tiling) = &schedule.tiling {
+        for operand in &tiling.operands {
+            let ((rows, columns), base) = (tiling.shape(operand), base_variable(&operand.place));
+            let name = base.map_or("", |base| &function.variables[base].name);
+            let line = format!("Cached references to size [{columns}x{rows}] block of '{name}'");
+            lines.extend((!lines.contains(&line)).then_some(line));
+            left.retain(|named| Some(*named) != base);
+        }
+    }
+    let name = |variable: VarId| &function.variables[variable].name;
+    lines.extend(
+        left.into_iter().map(|named| format!("References to '{}' go through registers and the L1 cache", name(named))),
+    );
+    lines
 }
 
 fn levels_and_axes(split: &Split, schedule: &Schedule, block: &[Option<i64>; 3]) -> (Vec<String>, Vec<String>) {

@@ -31,6 +31,17 @@ pub fn addressed_variables(block: &[Statement]) -> BTreeSet<VarId> {
     variables
 }
 
+/// The arrays and pointers that `cache` directives name.
+pub fn cached_variables(block: &[Statement]) -> BTreeSet<VarId> {
+    let mut variables = BTreeSet::new();
+    walk_block(block, &mut |statement| {
+        if let StatementKind::Cache(named) = &statement.kind {
+            variables.extend(named);
+        }
+    });
+    variables
+}
+
 /// Whether the place lies outside the function's own variables.
 pub fn is_memory(function: &Function, place: &Place) -> bool {
     place.root_variable().is_none_or(|variable| function.variables[variable].host().is_some())

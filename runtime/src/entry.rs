@@ -10,9 +10,10 @@ use crate::instance::exported;
 use crate::place::{Name, Place, routine};
 use crate::queue::Clauses;
 use crate::thread::{self, HostThread, enter, enter_from};
+use crate::tuning;
 use crate::{lock, units};
 use acc_abi::{
-    ASYNC_SYNC, Access, Directive, Item, Kernel, Placement, Queue, Shape, Site, UNSPECIFIED, Unit, WAIT_ALL,
+    ASYNC_SYNC, Access, Directive, Family, Item, Kernel, Placement, Queue, Shape, Site, UNSPECIFIED, Unit, WAIT_ALL,
 };
 use std::collections::BTreeSet;
 use std::ffi::c_char;
@@ -179,6 +180,20 @@ extern "C" fn allocate(bytes: i64, contents: *const u8) -> *mut u8 {
 
 extern "C" fn scratch(bytes: i64) -> *mut u8 {
     in_region(|thread| thread.scratch(size(bytes))) as *mut u8
+}
+
+extern "C" fn tune(
+    kernel: *const Kernel,
+    name: *const c_char,
+    family: Family,
+    iterations: i64,
+    clauses: *const c_char,
+    block: *mut i64,
+) {
+    let request = tuning::Request { kernel: reference(kernel), name, family, iterations: iterations as u64, clauses };
+    let sizes = if tuning::is_on() { in_region(|thread| Ok(thread.tune(request))) } else { [0; 2] };
+    // SAFETY: generated code passes room for both.
+    unsafe { block.cast::<[i64; 2]>().write(sizes.map(i64::from)) };
 }
 
 extern "C" fn launch(kernel: *const Kernel, shape: *const Shape, arguments: *const u8) {

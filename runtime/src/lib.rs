@@ -26,6 +26,7 @@ mod region;
 mod settings;
 mod team;
 mod thread;
+mod tuning;
 mod units;
 
 pub use device::cuda::survey;

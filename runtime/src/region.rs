@@ -13,6 +13,7 @@ use crate::observe::{self, Construct, Origin, Span, Work};
 use crate::place::{Name, Place};
 use crate::queue::{Clauses, QueueId};
 use crate::thread::HostThread;
+use crate::tuning;
 use acc_abi::{ASYNC_SYNC, Item, Kernel, Placement, Shape, option};
 use std::cell::RefMut;
 use std::time::Instant;
@@ -48,6 +49,8 @@ struct Lists {
     /// Kept from one region to the next. The first `host_scratch_used` are for the next launch.
     host_scratch: Vec<Buffer>,
     host_scratch_used: usize,
+    /// For the next launch.
+    trial: Option<tuning::Trial>,
 }
 
 impl Region {
@@ -224,6 +227,16 @@ impl HostThread {
         Ok(host_scratch[*used - 1].address)
     }
 
+    /// The block for the next launch, or zeros.
+    pub fn tune(&self, request: tuning::Request) -> [u32; 2] {
+        let mut region = self.region();
+        let Runner::Device(context, _) = region.runner else { return [0; 2] };
+        let (block, trial) =
+            tuning::choose(request, || context.device.describe().map_or(String::new(), |about| about.name));
+        region.lists.trial = trial;
+        block
+    }
+
     pub fn launch(&self, kernel: &'static Kernel, shape: Shape, arguments: usize, caller: Environment) -> Result {
         let mut region = self.region();
         let work = Work::Launch { kernel: Place(&kernel.site), name: Name(kernel.name), shape };
@@ -238,9 +251,12 @@ impl HostThread {
                 });
             }
         };
-        if observe::is_timing() {
+        let trial = region.lists.trial.take();
+        if observe::is_timing() || trial.is_some() {
             self.count_as_init(|| context.device.load(kernel))?;
         }
+        let drained = || context.session(region.place, queue).wait(Construct::ImplicitWait).map(|()| Instant::now());
+        let trial = trial.map(|trial| drained().map(|start| (trial, start))).transpose()?;
         let mut session = context.session(region.place, queue);
         let arguments =
             if kernel.argument_bytes == 0 { &[] } else { host::bytes(arguments, kernel.argument_bytes as usize) };
@@ -248,6 +264,10 @@ impl HostThread {
         let queue = session.current_queue();
         queue.last_kernel = Some(Place(&kernel.site));
         queue.scratch.extend(region.lists.scratch.drain(..).rev());
+        if let Some((trial, start)) = trial {
+            session.wait(Construct::ImplicitWait)?;
+            trial.finish(start.elapsed(), [shape.block[0], shape.block[1]]);
+        }
         Ok(())
     }
 }

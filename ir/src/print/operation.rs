@@ -31,6 +31,7 @@ impl Printer {
             Operation::Allocate { bytes, contents, result } => {
                 assign(result, "allocate", bytes) + &self.optional("from", contents)
             }
+            Operation::Tune(tune) => format!("{} = tune({})", self.names_of(&tune.block), self.expr(&tune.iterations)),
             Operation::Scratch { bytes, result } => assign(result, "scratch", bytes),
             Operation::Launch(Launch { kernel, grid, block, arguments }) => {
                 let shape = clause("grid", self.exprs(grid)) + &clause("block", self.exprs(block));

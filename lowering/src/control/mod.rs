@@ -11,6 +11,7 @@ mod scalars;
 mod sequence;
 mod shape;
 mod tiled;
+mod tuning;
 
 use crate::analysis::{ImplicitData, exposed_reads};
 use crate::builder::{Arithmetic, Builder, Code};
@@ -29,7 +30,7 @@ struct Controller<'a> {
     preamble: Block,
     /// What all of the region's kernels have in common.
     template: KernelSource,
-    is_serial: bool,
+    kind: RegionKind,
     /// Whether the region is a sequence of launches rather than one.
     is_sequence: bool,
     /// The scalars that live in device memory.
@@ -108,7 +109,7 @@ impl<'a> Controller<'a> {
             module,
             preamble: Vec::new(),
             template,
-            is_serial: region.kind == RegionKind::Serial,
+            kind: region.kind,
             is_sequence,
             on_device: BTreeSet::new(),
             addresses: HashMap::new(),
@@ -174,7 +175,7 @@ impl<'a> Controller<'a> {
             walk_block(body, &mut |statement| indices.extend(statement.as_loop().map(|counted| counted.variable)));
             indices::isolate_indices(&mut self.code.function, body, &live);
             privatize::privatize_loops(&mut self.code, body);
-            gangs::copy_clause_items(&mut self.code, region, body, self.is_sequence || self.is_serial);
+            gangs::copy_clause_items(&mut self.code, region, body, self.is_sequence || self.kind == RegionKind::Serial);
             let function = &self.code.function;
             self.on_device.extend(scalars::in_device_memory(function, region, body, &indices));
             let plan = self.is_sequence.then(|| Plan::new(body, self.on_device.clone()));

@@ -3,7 +3,7 @@
 use super::Controller;
 use super::plan::{Plan, Stage};
 use crate::builder::{Arithmetic, Builder};
-use crate::schedule::KernelSource;
+use crate::schedule::{KernelSource, sole_nest};
 use crate::usage::{has_loop, home_at};
 use acc_ir::*;
 use acc_source::Diagnostic;
@@ -31,8 +31,14 @@ impl Controller<'_> {
         }
     }
 
+    /// Only a nest is divided among gangs. Other code runs once, however many the construct asks for.
     fn launch_part(&mut self, span: &Span, body: Block) {
-        self.launch(&KernelSource { span: span.clone(), body, ..self.template.clone() });
+        let mut source = KernelSource { span: span.clone(), body, ..self.template.clone() };
+        if sole_nest(&self.code.function, &source.body).is_none() {
+            source.num_gangs.clear();
+        }
+        source.num_gangs.truncate(1);
+        self.launch(&source);
     }
 
     fn run_control(&mut self, plan: &Plan, statement: &Statement) {
@@ -136,7 +142,7 @@ impl Controller<'_> {
         };
         let culprit = block.iter().find(|statement| has_loop(std::slice::from_ref(statement), is_slow));
         if let Some(statement) =
-            culprit.filter(|_| self.reporting && self.processor == Processor::Device && !self.is_serial)
+            culprit.filter(|_| self.reporting && self.processor == Processor::Device && self.kind != RegionKind::Serial)
         {
             let warning = Diagnostic::warning(&statement.span, "this loop runs on one GPU thread");
             self.module

@@ -4,6 +4,7 @@ use super::Controller;
 use crate::builder::{Arithmetic, Builder, divide_up, power_of_two_above, product, round_up};
 use crate::kernel::Needs;
 use crate::schedule::{APART_BLOCK_THREADS, Crew, MAX_BLOCK_THREADS, Schedule, Split, Threads, WARP};
+use acc_abi::Family;
 use acc_ir::*;
 use acc_source::Diagnostic;
 
@@ -11,7 +12,9 @@ pub const MAX_GRID: [i64; 3] = [i32::MAX as i64, 65535, 65535];
 const MAX_BLOCK: [i64; 3] = [1024, 1024, 64];
 const LINE_BLOCK: i64 = 128;
 const TILE_BLOCK: [i64; 2] = [64, 4];
-const BLOCK_THREADS: i64 = 256;
+const BLOCK_THREADS: i64 = acc_abi::tuning::MOST_THREADS as i64;
+/// The `cost` of an iteration that takes longer than starting its block does.
+const HEAVY_BODY: i64 = 256;
 /// For a region with one gang, which has only its own threads to hide latency.
 const LONE_BLOCK: i64 = 512;
 const RESIDENT_THREADS: i64 = 2048;
@@ -157,8 +160,7 @@ impl Controller<'_> {
             self.fill_warps(&mut shape, needs);
             shape
         } else if splits.len() == 1 {
-            let threads = if needs.combines_scalars || needs.outlasts_iterations { BLOCK_THREADS } else { LINE_BLOCK };
-            Shape::new([threads, 1, 1].map(Expr::index), threads, [threads, 1, 1])
+            self.block_for_one_loop(schedule, needs, splits)
         } else {
             let [x, y, z] = trips.clone().map(power_of_two_above);
             let room = |taken: Expr| Expr::index(BLOCK_THREADS) / taken;
@@ -168,7 +170,9 @@ impl Controller<'_> {
             let z = self.value(".z", z.at_most(room(narrow * y.clone())).at_most(MAX_BLOCK[2]));
             let one_warp = Expr::index(if needs.whole_warps { WARP } else { 1 }) / (y.clone() * z.clone());
             let x = self.value(".x", x.at_most(room(y.clone() * z.clone())).at_least(one_warp));
-            Shape::new([x, y, z], BLOCK_THREADS, [TILE_BLOCK[0], TILE_BLOCK[1], 1])
+            let tuned = self.tuned(Family::Plane, schedule, splits);
+            let block = [(0, x), (1, y), (2, z)].map(|(axis, ours)| self.value(".block", tuned.or(axis, ours)));
+            Shape::new(block, BLOCK_THREADS, [TILE_BLOCK[0], TILE_BLOCK[1], 1])
         };
         if let Some((split, count)) = splits.iter().find(|(split, _)| split.per_thread > 1) {
             let plenty = product(trips).above(self.units.clone() * (RESIDENT_THREADS * split.per_thread));
@@ -179,6 +183,18 @@ impl Controller<'_> {
                 .value(".per_thread", Expr::select(plenty.and(long), Expr::index(split.per_thread), Expr::index(1)));
         }
         shape
+    }
+
+    /// Few iterations with much work each get smaller blocks, which reach more multiprocessors.
+    fn block_for_one_loop(&mut self, schedule: &Schedule, needs: &Needs, splits: &[(&Split, Expr)]) -> Shape {
+        let usual = if needs.combines_scalars || needs.outlasts_iterations { BLOCK_THREADS } else { LINE_BLOCK };
+        let mut threads = Expr::index(usual);
+        if schedule.bands.values().any(|band| band.cost > HEAVY_BODY) {
+            let spread = power_of_two_above(splits[0].1.clone() / (self.units.clone() * 4));
+            threads = threads.at_most(spread.at_least(WARP));
+        }
+        let threads = self.tuned(Family::Line, schedule, splits).or(0, threads);
+        Shape::new([self.value(".x", threads), Expr::index(1), Expr::index(1)], BLOCK_THREADS, [usual, 1, 1])
     }
 
     pub(super) fn as_asked(&mut self, block: [Expr; 3]) -> Shape {
@@ -236,18 +252,30 @@ impl Controller<'_> {
     fn block_of_rows(&mut self, schedule: &Schedule, needs: &Needs, gang_splits: &[(&Split, Expr)]) -> Shape {
         let [asked_lanes, asked_rows, _] = self.asked_block(schedule);
         let mut lanes = self.lanes_for_inner_loops(schedule, gang_splits);
+        let is_ours = asked_lanes.is_none() && asked_rows.is_none();
+        if is_ours {
+            lanes = self.tuned(Family::Rows, schedule, gang_splits).or(0, lanes);
+        }
         if needs.rows_share {
             lanes = lanes.at_least(WARP);
         }
         let mut lanes = self.value(".lanes", lanes);
-        if asked_lanes.is_none() && asked_rows.is_none() {
+        if is_ours {
             let mut rows = Expr::index(BLOCK_THREADS) / lanes.clone();
             if needs.rows_drift {
                 rows = Expr::select(lanes.clone().above(WARP), Expr::index(1), rows);
             }
             let rows = self.value(".rows", rows);
-            let usual = [lanes.as_integer().unwrap_or(WARP), rows.as_integer().unwrap_or(BLOCK_THREADS / WARP), 1];
+            let usual = [WARP, BLOCK_THREADS / WARP, 1];
             return Shape { lanes: lanes.clone(), ..Shape::new([lanes, rows, Expr::index(1)], BLOCK_THREADS, usual) };
+        }
+        if let (Some(lanes), Some(rows)) = (&asked_lanes, &asked_rows)
+            && let (Some(narrow @ ..WARP), Some(count)) = (lanes.as_integer(), rows.as_integer())
+            && WARP % narrow == 0
+            && narrow * count % WARP == 0
+            && !needs.rows_share
+        {
+            return Shape { lanes: lanes.clone(), ..self.as_asked([lanes.clone(), rows.clone(), Expr::index(1)]) };
         }
         let width = round_up(asked_lanes.unwrap_or(Expr::index(WARP)), Expr::index(WARP));
         let width = self.value(".width", width);

@@ -13,6 +13,25 @@ pub struct Resources {
     pub constant_bytes: u32,
 }
 
+impl Resources {
+    /// The report's line, for blocks of so many threads on the architecture that was assembled for.
+    pub fn describe(&self, threads: u32) -> String {
+        const REGISTERS: u32 = 65536;
+        const WARPS: u32 = 64;
+        const BLOCKS: u32 = 32;
+        const SHARED_BYTES: u32 = 164 << 10;
+        const RESERVED_BYTES: u32 = 1 << 10;
+        let Resources { registers, shared_bytes, constant_bytes, local_bytes } = self;
+        let in_block = threads.max(1).div_ceil(32);
+        let warps = (REGISTERS / (registers.max(&1).next_multiple_of(8) * 32)).min(WARPS);
+        let blocks = (warps / in_block).min(SHARED_BYTES / (shared_bytes + RESERVED_BYTES)).min(BLOCKS);
+        format!(
+            "CC 8.0 : {registers} registers; {shared_bytes} shared, {constant_bytes} constant, {local_bytes} local memory bytes; {}% occupancy",
+            100 * blocks * in_block / WARPS
+        )
+    }
+}
+
 /// Each kernel's resources, by its function's symbol. Empty if `ptxas` cannot be run.
 pub fn resources(ptx: &str, ptxas: &Path) -> HashMap<String, Resources> {
     assemble(ptx, ptxas).map(|report| parse(&report)).unwrap_or_default()
@@ -50,6 +69,17 @@ fn parse(report: &str) -> HashMap<String, Resources> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn occupancy_is_limited_by_registers_shared_memory_and_blocks() {
+        let line = |registers, shared_bytes, threads| {
+            Resources { registers, shared_bytes, ..Resources::default() }.describe(threads)
+        };
+        assert!(line(32, 0, 128).ends_with(" 100% occupancy"));
+        assert!(line(40, 0, 256).ends_with(" 75% occupancy"));
+        assert!(line(32, 40 << 10, 128).ends_with(" 25% occupancy"));
+        assert!(line(32, 0, 32).ends_with(" 50% occupancy"));
+    }
 
     #[test]
     fn each_kernel_gets_its_own_figures() {

@@ -3,7 +3,8 @@
 
 use super::{Argument, Generator, geometry, i32_constant};
 use crate::builder::{Arithmetic, Builder, product};
-use crate::schedule::{Band, Split, Threads};
+use crate::schedule::{Band, Split, Threads, WARP};
+use crate::usage::outer_assignments;
 use acc_ir::*;
 
 /// A split, with its bounds evaluated. All are `I64`.
@@ -145,6 +146,8 @@ impl Generator<'_> {
             });
         } else if range.split.blocks.is_some() {
             self.run_several_at_once(range, body);
+        } else if range.split.is_ragged {
+            self.run_in_rounds(range, body);
         } else {
             self.run_unrolled_then_rest(range, body);
         }
@@ -220,7 +223,7 @@ impl Generator<'_> {
         }
     }
 
-    /// Along the lanes, a thread's iterations lie a block apart, to stay coalesced. Across the lanes they are
+    /// Along the lanes, a thread's iterations lie a warp or the user's block apart, to stay coalesced. Across the lanes they are
     /// neighbours, to share loads. The launch says whether a thread takes several or one.
     fn run_several_at_once(&mut self, range: &Range, body: Block) {
         let Share { place, width, block, blocks } = self.share(range.split);
@@ -229,6 +232,10 @@ impl Generator<'_> {
         let each = count.clone().convert(Type::I64);
         let (start, gap) = match range.split.threads {
             Threads::Axis(1 | 2) => ((block * width.clone() + place) * each.clone(), Expr::index(1)),
+            _ if self.schedule.block.iter().all(Option::is_none) => {
+                let lane = place.clone().apply(BinaryOp::BitAnd, WARP - 1);
+                ((block * width.clone() + place - lane.clone()) * each.clone() + lane, Expr::index(WARP))
+            }
             _ => (block * width.clone() * each.clone() + place, width.clone()),
         };
         self.follow(&course, start, blocks * width * each, |this, at| {
@@ -261,6 +268,33 @@ impl Generator<'_> {
             this.set(next, rest.clone() + width.clone() * most);
         });
         self.follow(&course, rest, width, |this, at| this.run_at(&course, at, body));
+    }
+
+    /// Every round has `per_thread` turns, so that short loops overlap their loads too. In a turn past the end, a
+    /// thread repeats the round's first iteration and drops the result: the body has no effects.
+    fn run_in_rounds(&mut self, range: &Range, body: Block) {
+        let Share { place, width, .. } = self.share(range.split);
+        let (course, most) = (self.course(range), range.split.per_thread);
+        let results = outer_assignments(&body);
+        self.follow(&course, place, width.clone() * most, |this, first| {
+            let left = (course.last.clone() - first.clone().convert(Type::I64)) * course.step.signum();
+            let left = this.value(".left", left.at_most(i64::from(i32::MAX)).convert(Type::I32));
+            this.run_at(&course, first.clone(), body.clone());
+            for turn in 1..most {
+                let distance = width.clone().convert(Type::I32) * (turn * course.step.abs());
+                let exists = this.value(".exists", !distance.clone().above(left.clone()));
+                let distance = Expr::select(exists.clone(), distance, i32_constant(0)).convert(course.ty.clone());
+                let save = |&result| {
+                    let value = this.get(result);
+                    (result, this.value(".before", value))
+                };
+                let before: Vec<_> = results.iter().map(save).collect();
+                this.run_at(&course, first.clone() + distance * course.step.signum(), body.clone());
+                for (result, before) in before {
+                    this.set(result, Expr::select(exists.clone(), this.code.function.load(result), before));
+                }
+            }
+        });
     }
 
     pub(super) fn run_one(&mut self, range: &Range, index: Expr, body: Block) {

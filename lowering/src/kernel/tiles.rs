@@ -1,12 +1,13 @@
 //! Generates a band that the schedule has tiled.
 //!
 //! Past the edge of the loops, indices are clamped: a thread there repeats the last iteration's loads and
-//! arithmetic, and skips its effects. So only stores need a test.
+//! arithmetic, and skips its effects. So only stores need a test. Beyond the slope of a triangular nest there is no
+//! iteration to repeat: a thread there runs the deep loop alone, and loads that no iteration makes give zero.
 
 use super::partition::Counter;
 use super::{Generator, i32_constant};
 use crate::builder::{Arithmetic, Builder};
-use crate::schedule::{Band, Operand, Split, Tiling};
+use crate::schedule::{Band, Operand, Slope, Split, Tiling, WARP};
 use crate::usage::{contains_effect, has_loop};
 use acc_ir::*;
 use std::collections::HashMap;
@@ -36,6 +37,29 @@ struct Tile<'a> {
     registers: HashMap<VarId, Place>,
 }
 
+impl Tile<'_> {
+    /// The offsets of the first and last iterations on one side.
+    fn ends(&self, axis: usize) -> [Expr; 2] {
+        [0, self.tiling.extent(axis) - 1].map(i32_constant)
+    }
+
+    fn axis_of(&self, index: VarId) -> usize {
+        usize::from(self.sides[1].as_ref().is_some_and(|side| side.counter.variable == index))
+    }
+
+    /// Whether some iteration loads the operand at the indices as they stand.
+    fn needs(&self, function: &Function, operand: &Operand) -> Expr {
+        let applies = |slope: &&Slope| operand.varies[self.axis_of(slope.follows)];
+        let rows = self.tiling.edge.iter().filter(applies).map(Slope::has_iterations);
+        let trips = self.tiling.deep_slopes.iter().filter(applies).map(|slope| slope.holds(function));
+        rows.chain(trips).fold(Expr::bool(true), Arithmetic::and)
+    }
+}
+
+fn zero(ty: &Type) -> Expr {
+    i32_constant(0).convert(ty.clone())
+}
+
 /// Every `slots`th element of a shared array, from `slot` on.
 #[derive(Clone)]
 struct SharedCopy {
@@ -61,8 +85,7 @@ struct Turn {
 impl Generator<'_> {
     pub(super) fn run_tiles(&mut self, tiling: &Tiling, band: &Band, body: &Block) {
         let rank = self.position.rank.clone().convert(Type::U32);
-        let place = [rank.clone() % tiling.threads[0], rank / tiling.threads[0]]
-            .map(|place| self.value(".place", place.convert(Type::I32)));
+        let place = place_in_block(tiling, rank).map(|place| self.value(".place", place.convert(Type::I32)));
         let copies = self.make_copies(tiling);
         let mut tile = Tile { tiling, sides: [None, None], place, copies, registers: HashMap::new() };
         self.over_tiles(&mut tile, &band.splits, body);
@@ -106,7 +129,8 @@ impl Generator<'_> {
 
     fn run_tile(&mut self, tile: &mut Tile, body: &Block) {
         if tile.tiling.deep.is_some() {
-            return self.run_around_deep_loop(tile, body);
+            let has_work = tile.tiling.edge.as_ref().map_or(Expr::bool(true), |edge| self.reaches_tile(tile, edge));
+            return self.when(has_work, |this| this.run_around_deep_loop(tile, body));
         }
         self.barrier(BarrierKind::Tile);
         for (operand, copy) in tile.tiling.operands.iter().zip(&tile.copies) {
@@ -127,18 +151,52 @@ impl Generator<'_> {
         });
     }
 
+    /// The slope is straight, so the tile has an iteration if one of its corners is one.
+    fn reaches_tile(&mut self, tile: &Tile, edge: &Slope) -> Expr {
+        let mut any = Expr::bool(false);
+        for across in tile.ends(0) {
+            for down in tile.ends(1) {
+                self.set_index(tile.sides[0].as_ref(), across.clone());
+                self.set_index(tile.sides[1].as_ref(), down);
+                any = self.value(".reached", any.with(BinaryOp::BitOr, edge.holds(&self.code.function)));
+            }
+        }
+        any
+    }
+
+    /// The deep loop, over every trip that some iteration of the tile makes.
+    fn widest_deep_loop(&mut self, tile: &Tile, counted: &Loop) -> Loop {
+        let mut widest =
+            Loop::new(counted.variable, counted.first.clone(), counted.last.clone(), counted.step.clone(), Vec::new());
+        for slope in &tile.tiling.deep_slopes {
+            let axis = tile.axis_of(slope.follows);
+            let bounds = tile.ends(axis).map(|end| {
+                self.set_index(tile.sides[axis].as_ref(), end);
+                self.value(".bound", slope.bound.clone())
+            });
+            slope.widen(&mut widest, bounds);
+        }
+        widest
+    }
+
     fn run_around_deep_loop(&mut self, tile: &mut Tile, block: &[Statement]) {
         let is_deep = |counted: &Loop| tile.tiling.deep.is_some_and(|(index, _)| index == counted.variable);
         let Some(at) = block.iter().position(|statement| has_loop(slice::from_ref(statement), is_deep)) else { return };
         for statement in block {
             if let StatementKind::Declare(variable) = statement.kind {
                 let Variable { name, ty, .. } = self.code.function.variables[variable].clone();
-                let array = self.array(&name, ty, Expr::index(tile.tiling.each.iter().product()), Home::Local);
+                let turns = Expr::index(tile.tiling.each.iter().product());
+                let array = self.array(&name, ty.clone(), turns.clone(), Home::Local);
                 self.push(StatementKind::Declare(array));
+                if tile.tiling.edge.is_some() && !ty.is_record() {
+                    self.repeat(turns, |this, turn| {
+                        this.assign(this.code.function.place(array).element(turn), zero(&ty))
+                    });
+                }
                 tile.registers.insert(variable, self.code.function.place(array));
             }
         }
-        self.run_by_turns(tile, &block[..at], false);
+        self.run_by_turns(tile, &block[..at], tile.tiling.edge.is_some());
         match &block[at].kind {
             StatementKind::If { condition, then, .. } => {
                 self.when(condition.clone(), |this| this.run_around_deep_loop(tile, then))
@@ -171,7 +229,8 @@ impl Generator<'_> {
     /// The next trips' loads are in flight while the block works on the last ones', in the other of two buffers.
     fn run_deep_loop(&mut self, tile: &Tile, counted: &Loop) {
         let depth = tile.tiling.deep.map_or(1, |(_, depth)| depth);
-        let counter = self.counter(counted);
+        let widest = self.widest_deep_loop(tile, counted);
+        let counter = self.counter(&widest);
         let side = |start: Expr| Side { counter: counter.clone(), start };
         let declare = |operand: &Operand| {
             let array =
@@ -216,7 +275,9 @@ impl Generator<'_> {
                 for (side, varies) in tile.sides.iter().zip(operand.varies) {
                     this.set_index(side.as_ref(), if varies { column.clone() } else { i32_constant(0) });
                 }
-                this.assign(this.code.function.place(array).element(share), operand.place.clone().load());
+                let is_needed = tile.needs(&this.code.function, operand);
+                let value = Expr::select(is_needed, operand.place.clone().load(), zero(&operand.place.ty));
+                this.assign(this.code.function.place(array).element(share), value);
             });
         }
     }
@@ -241,7 +302,8 @@ impl Generator<'_> {
                 (buffer.clone() * tile.tiling.shape(operand).0 + trip.clone()) * tile.tiling.pitch(operand) + column
             });
             use_registers(tile, turn, &mut body);
-            this.append(body);
+            let slopes = tile.tiling.deep_slopes.iter().map(|slope| slope.holds(&this.code.function));
+            this.when(slopes.fold(Expr::bool(true), Arithmetic::and), |this| this.append(body));
         });
     }
 
@@ -278,6 +340,8 @@ impl Generator<'_> {
             this.repeat(i32_constant(each[0]), |this, across| {
                 let beside = this.value(".across", offset(0, across.clone()));
                 let is_inside = has_row.and(this.set_index(tile.sides[0].as_ref(), beside.clone()));
+                let edge = tile.tiling.edge.iter().map(|edge| edge.holds(&this.code.function));
+                let is_inside = edge.fold(is_inside, Arithmetic::and);
                 visit(this, &Turn { number: down * each[0] + across, offset: [beside, below], is_inside });
             });
         });
@@ -313,6 +377,16 @@ impl Generator<'_> {
             stored |= contains_effect(&self.code.function, statement);
         }
     }
+}
+
+/// In a product a warp is a patch of 8 by 4 threads, which reads each operand's copy in one pass over the banks.
+fn place_in_block(tiling: &Tiling, rank: Expr) -> [Expr; 2] {
+    const PATCH: [i64; 2] = [8, 4];
+    if !tiling.is_product() || tiling.threads[1] < PATCH[1] {
+        return [rank.clone() % tiling.threads[0], rank / tiling.threads[0]];
+    }
+    let (lane, warp, patches) = (rank.clone() % WARP, rank / WARP, tiling.threads[0] / PATCH[0]);
+    [lane.clone() % PATCH[0] + warp.clone() % patches * PATCH[0], lane / PATCH[0] + warp / patches * PATCH[1]]
 }
 
 fn replace_outermost(expr: &mut Expr, replace: &mut impl FnMut(&mut Expr)) {

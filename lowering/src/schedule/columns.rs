@@ -5,7 +5,7 @@
 //! Such a crew can only wait with the whole block, so every crew has to meet the same inner loops.
 
 use super::bands::{as_loop, band_from, gang_axis, sole_nest, writes_gang_private};
-use super::levels::unroll_for;
+use super::levels::unrolled;
 use super::stride::{is_worth_lanes, order_for_lanes};
 use super::{Band, KernelSource, Schedule, Split, Threads};
 use crate::usage::{addressed_variables, contains_effect, cost, has_labels, outer_assignments, owned_variables};
@@ -53,10 +53,7 @@ fn divide_inner_loops(
         match &statement.kind {
             StatementKind::Loop(inner) if is_worth_lanes(statement) && !inner.facts.reductions.is_empty() => {
                 inner.facts.reductions.iter().for_each(|reduction| _ = set.remove(&reduction.item.variable));
-                let split = Split {
-                    per_thread: unroll_for(function, &[statement]),
-                    ..Split::new(&[statement], None, Threads::Lanes)
-                };
+                let split = unrolled(function, &[statement], Split::new(&[statement], None, Threads::Lanes));
                 schedule.bands.insert(inner.variable, Band { splits: vec![split], cost: cost(&inner.body) });
             }
             StatementKind::If { condition, then, otherwise }

@@ -4,21 +4,24 @@
 use super::bands::{Named, as_loop, band_from, gang_axis, sole_nest, writes_gang_private};
 use super::stride::{loads_reused_along, order_for_lanes, prefers_lanes_inside};
 use super::{Band, KernelSource, Schedule, Split, Threads, WARP};
-use crate::usage::{cost, has_labels};
+use crate::usage::{cost, has_labels, is_memory};
 use acc_ir::*;
 
 /// The `cost` up to which a body is so short that a thread should take several iterations, to keep more loads
 /// in flight.
 const LIGHT_BODY: i64 = 120;
 const ITERATIONS_PER_THREAD: i64 = 4;
+/// A thread that has less of an array on its way leaves memory idle, so in the shortest bodies it takes more.
+const BYTES_PER_THREAD: i64 = 16;
+const TINY_BODY: i64 = 20;
 /// A stencil that reloads this many values from one iteration to the next is worth more, even with a longer body.
 const WIDE_STENCIL_LOADS: i64 = 6;
 const WIDE_STENCIL_BODY: i64 = 600;
 
 pub fn schedule(function: &Function, source: &KernelSource) -> Option<Schedule> {
     let root = &source.body[sole_nest(function, &source.body)?];
-    let sized = !source.num_gangs.is_empty() || source.num_workers.is_some() || source.vector_length.is_some();
     let band = band_from(root);
+    let sized = !source.num_gangs.is_empty() || (source.num_workers.is_some() && band.len() == 1);
     let body = &as_loop(band[band.len() - 1]).body;
     let clauses = || band.iter().filter_map(|statement| as_loop(statement).clauses.as_ref());
     let placed = clauses().any(|clauses| clauses.gang_chunk.is_some() || clauses.gang_dimension.is_some());
@@ -32,12 +35,13 @@ pub fn schedule(function: &Function, source: &KernelSource) -> Option<Schedule> 
         return None;
     }
     let requests = requests(&band);
+    let has_sizes = requests.iter().any(|request| request.threads.is_some() || request.blocks.is_some());
+    if has_sizes && (source.num_workers.is_some() || source.vector_length.is_some()) {
+        return None;
+    }
     let mut schedule = Schedule::default();
-    let mut splits = if requests.iter().any(|request| request.threads.is_some() || request.blocks.is_some()) {
-        as_requested(&requests, &mut schedule)
-    } else {
-        by_stride(function, &band)
-    };
+    let mut splits = if has_sizes { as_requested(&requests, &mut schedule) } else { by_stride(function, &band) };
+    take_construct_sizes(source, &mut schedule);
     let cost = cost(body);
     if splits[0].loops.len() == 1 && !has_labels(body) && schedule.grid.iter().all(Option::is_none) {
         // The slowest loop is the one along which a stencil's loads are reused.
@@ -48,6 +52,7 @@ pub fn schedule(function: &Function, source: &KernelSource) -> Option<Schedule> 
         };
         splits[0].per_thread = match cost {
             ..=WIDE_STENCIL_BODY if reused >= WIDE_STENCIL_LOADS => 2 * ITERATIONS_PER_THREAD,
+            ..=TINY_BODY => (BYTES_PER_THREAD / widest_access(function, body)).max(ITERATIONS_PER_THREAD),
             ..=LIGHT_BODY => ITERATIONS_PER_THREAD,
             _ => 1,
         };
@@ -58,14 +63,26 @@ pub fn schedule(function: &Function, source: &KernelSource) -> Option<Schedule> 
     Some(schedule)
 }
 
+fn widest_access(function: &Function, body: &[Statement]) -> i64 {
+    let mut sizes = Vec::new();
+    let mut note = |place: &Place| sizes.extend(is_memory(function, place).then(|| place.ty.size() as i64));
+    walk_block(body, &mut |statement| statement.destination().into_iter().for_each(&mut note));
+    walk_expressions(body, &mut |expr| expr.as_load().into_iter().for_each(&mut note));
+    sizes.into_iter().max().unwrap_or(BYTES_PER_THREAD).max(1)
+}
+
 /// A schedule that has only the sizes that the user gave for a nest.
 pub fn requested_sizes(source: &KernelSource, root: &Statement) -> Schedule {
     let mut schedule = Schedule::default();
     as_requested(&requests(&band_from(root)), &mut schedule);
+    take_construct_sizes(source, &mut schedule);
+    schedule
+}
+
+fn take_construct_sizes(source: &KernelSource, schedule: &mut Schedule) {
     if source.vector_length.is_some() || source.num_workers.is_some() {
         schedule.block = [source.vector_length.clone().or(Some(Expr::index(WARP))), source.num_workers.clone(), None];
     }
-    schedule
 }
 
 fn on_axes(groups: &[Vec<&Statement>]) -> Vec<Split> {

@@ -4,7 +4,7 @@
 use super::bands::{Named, as_loop, band_from, free_inside, gang_axis, is_parallel, writes_gang_private};
 use super::stride::{is_worth_lanes, order_for_lanes, prefers_lanes_inside};
 use super::{Band, Crew, KernelSource, Schedule, Split, Threads};
-use crate::usage::{cost, has_labels, is_memory};
+use crate::usage::{contains_effect, cost, has_labels, is_memory, outer_assignments};
 use acc_ir::*;
 
 /// The `cost` up to which a lane's loop is unrolled, to keep more loads in flight.
@@ -22,9 +22,9 @@ pub fn schedule(function: &Function, source: &KernelSource) -> Schedule {
     assigner.schedule
 }
 
-/// How many iterations of an inner loop a lane takes at once.
+/// Says how many iterations of an inner loop a lane takes at once.
 /// Bounds that come from an array are mostly those of a sparse row, whose lanes would part ways over the remainder.
-pub fn unroll_for(function: &Function, loops: &[&Statement]) -> i64 {
+pub fn unrolled(function: &Function, loops: &[&Statement], split: Split) -> Split {
     let body = &as_loop(loops[loops.len() - 1]).body;
     let is_element = |expr: &Expr| {
         expr.as_load().is_some_and(|place| {
@@ -33,7 +33,22 @@ pub fn unroll_for(function: &Function, loops: &[&Statement]) -> i64 {
     };
     let is_ragged = loops[0].expressions().iter().any(|bound| bound.any(&mut { is_element }))
         || !as_loop(loops[0]).first.variables().is_empty();
-    if cost(body) <= LIGHT_BODY && !has_labels(body) && !is_ragged { UNROLL } else { 1 }
+    let is_suited = cost(body) <= LIGHT_BODY && !has_labels(body) && (!is_ragged || only_reduces(function, loops));
+    Split { per_thread: if is_suited { UNROLL } else { 1 }, is_ragged, ..split }
+}
+
+fn only_reduces(function: &Function, loops: &[&Statement]) -> bool {
+    let [statement] = loops else { return false };
+    let Loop { body, facts, step, .. } = as_loop(statement);
+    let is_result = |variable: &VarId| {
+        let declared = &function.variables[*variable];
+        declared.is_scalar()
+            && !declared.ty.is_record()
+            && facts.reductions.iter().any(|reduction| reduction.item == Private::whole(*variable))
+    };
+    step.as_integer().is_some_and(|step| step.abs() < 1 << 16)
+        && !contains_effect(function, statement)
+        && outer_assignments(body).iter().all(is_result)
 }
 
 struct Assigner<'a> {
@@ -66,7 +81,7 @@ impl Assigner<'_> {
         let mut split = Split::new(&ordered, blocks, threads);
         let cost = cost(body);
         if has_lanes && blocks.is_none() {
-            split.per_thread = unroll_for(self.function, &loops);
+            split = unrolled(self.function, &loops, split);
         }
         self.note_sizes(counted, blocks);
         let band = Band { splits: vec![split], cost };

@@ -6,11 +6,13 @@ mod columns;
 mod cores;
 mod grid;
 mod levels;
+mod slopes;
 mod stride;
 mod tiles;
 
 pub use bands::{sink_scalars, sole_nest};
 pub use columns::schedule as schedule_in_columns;
+pub use slopes::Slope;
 pub use stride::{Change, Varying, is_scattered};
 pub use tiles::{FEWEST_TRIPS, Operand, Tiling, schedule as schedule_in_tiles};
 
@@ -69,6 +71,9 @@ pub struct Split {
     pub threads: Threads,
     /// How many iterations a thread may take at once.
     pub per_thread: i64,
+    /// The trip count varies from one time to the next, and is often small. With several iterations at once, the
+    /// body only folds values into scalars.
+    pub is_ragged: bool,
     /// From `gang(static:)`: how many consecutive iterations a block takes.
     pub chunk: Option<Expr>,
 }
@@ -160,7 +165,7 @@ impl Split {
         };
         let clauses = loops.iter().filter_map(|statement| bands::as_loop(statement).clauses.as_ref());
         let chunk = clauses.filter_map(|clauses| clauses.gang_chunk.clone()).next().filter(|_| blocks.is_some());
-        Split { loops: loops.iter().map(header).collect(), blocks, threads, per_thread: 1, chunk }
+        Split { loops: loops.iter().map(header).collect(), blocks, threads, per_thread: 1, is_ragged: false, chunk }
     }
 
     pub fn headers(&self) -> impl DoubleEndedIterator<Item = &Loop> {

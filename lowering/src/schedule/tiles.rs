@@ -5,11 +5,13 @@
 //! inner loop, called deep, at a time. Each iteration still does its own operations in their own order.
 
 use super::bands::{Named, as_loop, band_from, gang_axis, sole_nest, writes_gang_private};
+use super::slopes::{Slope, squared_off};
 use super::stride::{Change, Varying, order_for_lanes};
 use super::{Band, KernelSource, MAX_BLOCK_THREADS, Schedule, Split, Threads, WARP, grid};
 use crate::builder::product;
 use crate::usage::{
-    addressed_variables, contains_effect, cost, has_effect, has_labels, is_memory, outer_assignments, owned_variables,
+    addressed_variables, base_variable, cached_variables, contains_effect, cost, has_effect, has_labels, is_memory,
+    outer_assignments, owned_variables,
 };
 use acc_ir::*;
 use std::collections::BTreeSet;
@@ -33,6 +35,10 @@ pub struct Tiling {
     /// The index of the deep loop, and how many of its trips are copied at a time.
     pub deep: Option<(VarId, i64)>,
     pub operands: Vec<Operand>,
+    /// The bound of one side's loop that follows the other side's index.
+    pub edge: Option<Slope>,
+    /// The deep loop's bounds that follow a side's index.
+    pub deep_slopes: Vec<Slope>,
 }
 
 /// A load that goes through shared memory.
@@ -46,6 +52,10 @@ pub struct Operand {
 }
 
 impl Tiling {
+    fn new(threads: [i64; 2], each: [i64; 2], deep: Option<(VarId, i64)>, operands: Vec<Operand>) -> Tiling {
+        Tiling { threads, each, deep, operands, edge: None, deep_slopes: Vec::new() }
+    }
+
     /// A block's iterations along one loop.
     pub fn extent(&self, axis: usize) -> i64 {
         self.threads[axis] * self.each[axis]
@@ -83,8 +93,21 @@ impl Tiling {
 
 pub fn schedule(function: &Function, source: &KernelSource) -> Option<Schedule> {
     let root = &source.body[sole_nest(function, &source.body)?];
-    let band = order_for_lanes(function, &band_from(root));
-    let body = &as_loop(band_from(root).pop()?).body;
+    let squared = squared_off(function, root);
+    let as_triangle = squared.and_then(|(nest, edge)| schedule_nest(function, source, root, &nest, Some(edge)));
+    as_triangle.or_else(|| schedule_nest(function, source, root, root, None))
+}
+
+/// `nest` is `root`, or the rectangle around it.
+fn schedule_nest(
+    function: &Function,
+    source: &KernelSource,
+    root: &Statement,
+    nest: &Statement,
+    edge: Option<Slope>,
+) -> Option<Schedule> {
+    let band = order_for_lanes(function, &band_from(nest));
+    let body = &as_loop(band_from(nest).pop()?).body;
     let placed = |statement: &&Statement| {
         as_loop(statement).clauses.as_ref().is_some_and(|c| c.gang_chunk.is_some() || c.gang_dimension.is_some())
     };
@@ -97,13 +120,14 @@ pub fn schedule(function: &Function, source: &KernelSource) -> Option<Schedule> 
     {
         return None;
     }
-    let mut schedule = grid::requested_sizes(source, root);
+    let mut schedule = grid::requested_sizes(source, nest);
     let asked = schedule.block.iter().any(Option::is_some).then(|| product(schedule.block.iter().flatten().cloned()));
     let threads = asked.as_ref().map_or(Some(USUAL_THREADS), |threads| threads.as_integer())?.min(MAX_BLOCK_THREADS);
     if threads < WARP || threads.count_ones() != 1 {
         return None;
     }
-    let nest = Nest { function, body, threads, asked_threads: asked.map(|_| threads), own: owned_variables(body) };
+    let nest =
+        Nest { function, body, threads, asked_threads: asked.map(|_| threads), own: owned_variables(body), edge };
     let (across, others) = band.split_last()?;
     let pairs = others.iter().rev().find_map(|down| Some((Some(*down), nest.in_two_loops(across, down)?)));
     let (down, tiling) = pairs.or_else(|| Some((None, nest.in_one_loop(across)?)))?;
@@ -137,6 +161,7 @@ struct Nest<'a> {
     asked_threads: Option<i64>,
     /// The variables that the body declares.
     own: BTreeSet<VarId>,
+    edge: Option<Slope>,
 }
 
 impl Nest<'_> {
@@ -145,7 +170,7 @@ impl Nest<'_> {
             return None;
         }
         let indices = [across, down].map(|statement| as_loop(statement).variable);
-        self.as_product(indices).or_else(|| self.as_transpose(indices))
+        self.as_product(indices).or_else(|| self.as_transpose(indices).filter(|_| self.edge.is_none()))
     }
 
     /// Some loads of the deep loop are the same all the way across, and others all the way down.
@@ -154,7 +179,12 @@ impl Nest<'_> {
         let mut operands = self.operands_of(deep, &indices);
         operands.retain(|operand| operand.varies != [true; 2]);
         let has = |varies| operands.iter().any(|operand| operand.varies == varies);
-        if !has([true, false]) || !has([false, true]) {
+        let deep_slopes = Slope::of(self.function, deep, &indices).unwrap_or_default();
+        let suits_edge = |edge: &Slope| {
+            let is_between_sides = indices.contains(&edge.index) && indices.contains(&edge.follows);
+            is_between_sides && deep_slopes.is_empty() && self.is_harmless(deep, &operands)
+        };
+        if !has([true, false]) || !has([false, true]) || !self.edge.iter().all(suits_edge) {
             return None;
         }
         let carried = outer_assignments(&deep.body);
@@ -165,24 +195,48 @@ impl Nest<'_> {
         let threads = [16, self.threads / 16];
         let each = [across, (1i64 << most.ilog2()) / across].map(|each: i64| each.min(8));
         // The next trips' loads wait in registers, and any more of them would spill.
-        Some(Tiling { threads, each, deep: Some((deep.variable, 8)), operands })
+        let tiling = Tiling::new(threads, each, Some((deep.variable, 8)), operands);
+        Some(Tiling { edge: self.edge.clone(), deep_slopes, ..tiling })
+    }
+
+    /// Whether the deep loop may run for an iteration that does not exist, on any values.
+    fn is_harmless(&self, deep: &Loop, operands: &[Operand]) -> bool {
+        let mut places = Vec::new();
+        let mut can_fault = deep.body.iter().any(|statement| !statement.blocks().is_empty());
+        walk_expressions(&deep.body, &mut |expr| {
+            places.extend(expr.as_load().filter(|place| is_memory(self.function, place)).cloned());
+            let divides = matches!(expr.kind, ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, ..));
+            can_fault |= divides && expr.ty.is_integer();
+        });
+        let is_copied = |place: &Place| {
+            let is_part = |operand: &Expr| operand.any(&mut |part| part.as_load() == Some(place));
+            operands.iter().any(|operand| operand.place == *place || operand.place.operands().into_iter().any(is_part))
+        };
+        !can_fault && places.iter().all(is_copied)
     }
 
     /// Every thread of the block makes the deep loop's loads, or each walks along a row of its own.
     fn in_one_loop(&self, across: &Statement) -> Option<Tiling> {
         let index = as_loop(across).variable;
-        let deep = self.deep_loop(self.body, &[index]).filter(|_| !is_short(as_loop(across)))?;
+        let deep = self.deep_loop(self.body, &[index])?;
+        if is_short(as_loop(across)) || self.edge.is_some() {
+            return None;
+        }
         let mut operands = self.operands_of(deep, &[index]);
-        let is_scattered =
-            |place: &Place| self.change(index, place) == Change::Unknown || self.step(index, place) > Some(4);
+        let is_scattered = |place: &Place| self.step(index, place).is_none_or(|step| step > 4);
         operands.retain(|operand| !operand.varies[0] || (operand.transposed && is_scattered(&operand.place)));
         let walks_rows = operands.iter().any(|operand| operand.varies[0]);
         let only_shared = operands.len() > 1 && operands.len() == loads_along(self.function, deep).len();
         // A parallel loop along a row is better on the lanes, with no copy at all.
-        let worthwhile = if walks_rows { !deep.facts.parallel } else { only_shared && !Named::on(deep).threads() };
+        let is_wanted = only_shared || operands.iter().any(|operand| self.is_named_in_cache(&operand.place));
+        let worthwhile = if walks_rows { !deep.facts.parallel } else { is_wanted && !Named::on(deep).threads() };
         let threads = self.asked_threads.unwrap_or(if walks_rows { USUAL_THREADS / 2 } else { USUAL_THREADS });
         let deep = Some((deep.variable, if walks_rows { 16 } else { 128 }));
-        worthwhile.then_some(Tiling { threads: [threads, 1], each: [1, 1], deep, operands })
+        worthwhile.then_some(Tiling::new([threads, 1], [1, 1], deep, operands))
+    }
+
+    fn is_named_in_cache(&self, place: &Place) -> bool {
+        base_variable(place).is_some_and(|base| cached_variables(self.body).contains(&base))
     }
 
     /// The lanes suit the stores, and some loads would suit the other loop.
@@ -200,18 +254,26 @@ impl Nest<'_> {
         let side = if bytes <= 4 && cost(self.body) < 40 { 64 } else { 32 };
         let threads = [WARP, self.threads / WARP];
         let is_light = !operands.is_empty() && cost(self.body) < ENOUGH_WORK / 4;
-        is_light.then(|| Tiling { threads, each: [side / WARP, side / threads[1]], deep: None, operands })
+        is_light.then(|| Tiling::new(threads, [side / WARP, side / threads[1]], None, operands))
     }
 
-    /// The first inner loop that every iteration runs alike, and that only computes scalars.
+    /// The first inner loop that only computes scalars, and that every iteration runs alike. In a tile of two loops,
+    /// its bounds may be slopes.
     fn deep_loop<'b>(&self, block: &'b [Statement], indices: &[VarId]) -> Option<&'b Loop> {
         let varying: BTreeSet<_> = self.own.iter().chain(indices).copied().collect();
         let is_uniform =
             |statement: &Statement| statement.expressions().iter().all(|expr| expr.variables().is_disjoint(&varying));
+        let is_sloped = |statement: &Statement| {
+            indices.len() == 2
+                && statement.expressions().iter().all(|bound| bound.variables().is_disjoint(&self.own))
+                && Slope::of(self.function, as_loop(statement), indices).is_some()
+        };
         for statement in block {
             match &statement.kind {
                 StatementKind::Loop(counted)
-                    if is_uniform(statement) && !is_short(counted) && self.only_computes(counted) =>
+                    if (is_uniform(statement) || is_sloped(statement))
+                        && !is_short(counted)
+                        && self.only_computes(counted) =>
                 {
                     return Some(counted);
                 }
@@ -240,8 +302,9 @@ impl Nest<'_> {
 
     fn operands_of(&self, deep: &Loop, indices: &[VarId]) -> Vec<Operand> {
         let operand = |place: Place| {
-            let varies =
-                [0, 1].map(|axis| indices.get(axis).is_some_and(|index| self.change(*index, &place) != Change::By(0)));
+            // A `Change` is only an estimate, and sees none in `i - i % 4`.
+            let used = place.clone().address().variables();
+            let varies = [0, 1].map(|axis| indices.get(axis).is_some_and(|index| used.contains(index)));
             let along_tile = indices.iter().any(|index| self.step(*index, &place) == Some(1));
             Operand {
                 varies,
@@ -259,13 +322,9 @@ impl Nest<'_> {
         !place.ty.is_record() && variables.all(|variable| Some(variable) == deep || !self.own.contains(&variable))
     }
 
-    fn change(&self, index: VarId, place: &Place) -> Change {
-        Varying::new(index, self.body).of_address(place)
-    }
-
-    /// How many elements the place moves on each trip, if that is known.
+    /// How many elements a regular place moves on each trip, if that is known.
     fn step(&self, index: VarId, place: &Place) -> Option<i64> {
-        match self.change(index, place) {
+        match Varying::new(index, &[]).of_address(place) {
             Change::By(bytes) => Some(bytes.saturating_abs() / place.ty.size().max(1) as i64),
             Change::Unknown => None,
         }

@@ -5,11 +5,14 @@
 
 pub mod emulator;
 pub mod opencl;
+pub mod tuning;
 
 pub use emulator::{Access, AccessKind};
 
 use core::ffi::{c_char, c_void};
 use core::sync::atomic::AtomicPtr;
+
+pub use tuning::Family;
 
 pub const VERSION: u32 = 1;
 
@@ -279,6 +282,9 @@ macro_rules! entry_points {
             fn fetch(address: *const u8, result: *mut u8, bytes: i64);
             fn allocate(bytes: i64, contents: *const u8) -> *mut u8;
             fn scratch(bytes: i64) -> *mut u8;
+            // Sets the two sizes at `block`. `name` is the kernel's on every target.
+            fn tune(kernel: *const Kernel, name: *const c_char, family: Family, iterations: i64,
+                    clauses: *const c_char, block: *mut i64);
             fn launch(kernel: *const Kernel, shape: *const Shape, arguments: *const u8);
             fn warn(site: *const Site, message: *const c_char);
             // Ends the program, from host code or from a kernel that runs on the host.

@@ -45,6 +45,7 @@ impl<'c> Frame<'_, 'c> {
                 self.set_variable(*result, runtime.allocate(self.index(bytes), contents));
             }
             Operation::Scratch { bytes, result } => self.set_variable(*result, runtime.scratch(self.index(bytes))),
+            Operation::Tune(tune) => self.tune(tune),
             Operation::Launch(launch) => self.launch(launch),
             Operation::Warn(message) => runtime.warn(self.site(), generator.string(message)),
         }
@@ -179,6 +180,17 @@ impl<'c> Frame<'_, 'c> {
             self.fill::<abi::Range>(array, index, &fields);
         }
         array
+    }
+
+    fn tune(&self, Tune { kernel, family, iterations, clauses, block }: &Tune) {
+        let (generator, sizes) = (self.generator, self.array_of::<i64>(block.len()));
+        let [name, clauses] =
+            [&generator.program.kernels[*kernel].function.symbol, clauses].map(|text| generator.string(text));
+        let kernel = generator.kernels.borrow()[kernel];
+        self.runtime().tune(kernel, name, self.code.i32(*family), self.index(iterations), clauses, sizes);
+        for (axis, size) in block.iter().enumerate() {
+            self.set_from_field(*size, sizes, axis * size_of::<i64>());
+        }
     }
 
     fn launch(&self, launch: &Launch) {
