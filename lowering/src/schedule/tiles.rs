@@ -191,11 +191,12 @@ impl Nest<'_> {
         let bytes: i64 = carried.iter().map(|variable| self.function.variables[*variable].ty.size() as i64).sum();
         let registers = REGISTER_BYTES.min(REGISTER_BYTES * USUAL_THREADS / self.threads);
         let most = (registers / bytes.max(4)).min(ENOUGH_WORK / cost(&deep.body).max(1)).clamp(4, 64);
-        let across = 1 << (most.ilog2() / 2);
-        let threads = [16, self.threads / 16];
-        let each = [across, (1i64 << most.ilog2()) / across].map(|each: i64| each.min(8));
-        // The next trips' loads wait in registers, and any more of them would spill.
-        let tiling = Tiling::new(threads, each, Some((deep.variable, 8)), operands);
+        let with_turns = |log: u32| {
+            let each = [log / 2, log - log / 2].map(|log| 1 << log);
+            // The next trips' loads wait in registers, and any more of them would spill.
+            Tiling::new([16, self.threads / 16], each, Some((deep.variable, 8)), operands.clone())
+        };
+        let tiling = (2..=most.ilog2()).rev().map(with_turns).find(|tiling| tiling.shared_bytes() <= SHARED_BYTES)?;
         Some(Tiling { edge: self.edge.clone(), deep_slopes, ..tiling })
     }
 

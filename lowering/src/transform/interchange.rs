@@ -58,7 +58,7 @@ pub fn interchanged(
     analyse(function, context, &mut hoisted, live_after);
     let band = parallel_band(&hoisted);
     (band.len() >= above.len() + depth && parts.is_kept_by(&band[..above.len() + depth], &above)).then_some(())?;
-    as_loop_mut(statement_at(&mut hoisted, above.len()))?.facts.verdict.extend(parts.notes());
+    parts.explain(statement_at(&mut hoisted, above.len()));
     Some(hoisted)
 }
 
@@ -197,12 +197,17 @@ impl<'a> Parts<'a> {
         })
     }
 
-    fn notes(&self) -> impl Iterator<Item = String> {
-        let passed = self
-            .sequential
-            .iter()
-            .map(|passed| format!("Loop interchanged with the loop at line {}", passed.span.line));
-        passed.chain(self.parallel[1..].iter().map(|other| fusion_note(other)))
+    fn explain(&self, turned: &mut Statement) {
+        let note =
+            format!("Loop interchanged with the loop at line {}", self.parallel[self.parallel.len() - 1].span.line);
+        let has_moved =
+            |index| self.sequential.iter().any(|moved| moved.as_loop().is_some_and(|c| c.variable == index));
+        walk_block_mut(slice::from_mut(turned), &mut |statement| {
+            let moved = as_loop_mut(statement).filter(|counted| has_moved(counted.variable));
+            moved.into_iter().for_each(|counted| counted.facts.verdict.push(note.clone()));
+        });
+        let fused = self.parallel[1..].iter().map(|other| fusion_note(other));
+        as_loop_mut(turned).expect("it is the outermost of the loops").facts.verdict.extend(fused);
     }
 }
 
