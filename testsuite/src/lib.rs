@@ -18,6 +18,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// What went wrong, in words for whoever reads the test's failure.
 type Outcome<T = ()> = Result<T, String>;
@@ -26,7 +27,7 @@ type Outcome<T = ()> = Result<T, String>;
 pub fn run_under_cargo(commands: &Path, testsuite: &Path) -> ExitCode {
     let folders = ["benchmarks", "messages", "programs", "scenarios"].map(|name| testsuite.join(name));
     let machine = Arc::new(Machine::new(Some(commands.to_owned())));
-    run_with(random::trials(0..4, &machine, false), &Arguments::from_args(), &machine, &folders)
+    run_with(random::trials(0..50, &machine, Duration::ZERO), &Arguments::from_args(), &machine, &folders)
 }
 
 pub fn run(arguments: &Arguments, machine: Machine, paths: &[PathBuf]) -> ExitCode {

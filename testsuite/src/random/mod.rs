@@ -1,83 +1,86 @@
 //! Seeded random programs. Each must print on every target what it prints when gcc or gfortran builds it
-//! without its directives. One that does not is shrunk for as long as it still fails.
+//! without its directives. One that does not is shrunk for as long as it still fails in the same way.
 
-mod loops;
-mod program;
-mod text;
+mod choices;
+mod compare;
+mod generate;
+mod language;
 
-use crate::process::{run, temporary_folder};
 use crate::{Machine, Outcome};
+use choices::{Choices, Decisions, Edit};
+use compare::{Comparison, Fault};
+use language::{Language, Program};
 use libtest_mimic::Trial;
+use std::collections::HashSet;
 use std::ops::Range;
-use std::path::Path;
 use std::sync::Arc;
-use std::{env, fs};
-use text::{Language, Part};
+use std::time::{Duration, Instant};
 
-/// Even seeds give C, and odd ones Fortran.
-pub fn trials(seeds: Range<u64>, machine: &Arc<Machine>, shrinks: bool) -> Vec<Trial> {
-    let trial = |seed| {
-        let machine = machine.clone();
-        Trial::test(format!("random/{seed}"), move || Ok(check_seed(seed, &machine, shrinks)?))
-    };
-    seeds.map(trial).collect()
-}
+/// Programs share a source file, so that they share the cost of starting the compilers and the device.
+const PROGRAMS_IN_A_FILE: u64 = 25;
 
-pub fn source(seed: u64) -> String {
-    program::generate(seed, language_of(seed)).to_string()
-}
-
+/// Each file's worth of seeds is in one language, and the next in the other.
 fn language_of(seed: u64) -> Language {
-    if seed.is_multiple_of(2) { Language::C } else { Language::Fortran }
+    if (seed / PROGRAMS_IN_A_FILE).is_multiple_of(2) { Language::C } else { Language::Fortran }
 }
 
-fn check_seed(seed: u64, machine: &Machine, shrinks: bool) -> Outcome {
-    let language = language_of(seed);
-    let mut program = program::generate(seed, language);
-    let Some(mut fault) = fault_in(&program, language, machine)? else { return Ok(()) };
-    if !shrinks {
-        return Err(format!("{fault}\n`acc-random --first {seed} --count 1` shrinks this program"));
-    }
-    let mut number = 0;
-    loop {
-        let mut smaller = program.clone();
-        if !smaller.drop_part(&mut number.clone()) {
-            return Err(format!("{fault}\n--- the smallest program that fails\n{program}"));
-        }
-        match fault_in(&smaller, language, machine) {
-            Ok(Some(same)) => (program, fault) = (smaller, same),
-            _ => number += 1,
-        }
-    }
+fn generate(seed: u64, choices: Choices) -> (Program, Decisions) {
+    generate::generate(&format!("seed{seed}"), language_of(seed), choices)
 }
 
-/// It is an error, and no fault of ours, if the host compiler's build does not work.
-fn fault_in(program: &Part, language: Language, machine: &Machine) -> Outcome<Option<String>> {
-    let folder = temporary_folder()?;
-    let (folder, source) = (folder.path(), Path::new(language.pick("random.c", "random.f90")));
-    fs::write(folder.join(source), program.to_string()).map_err(|error| error.to_string())?;
-    let (variable, usual) = language.pick(("ACCC_CC", "gcc"), ("ACCC_FC", "gfortran"));
-    let mut host = machine.command(env::var(variable).as_deref().unwrap_or(usual), folder);
-    host.arg(source).args(["-w", "-o", "expected", language.pick("-lm", "-ffree-line-length-none")]);
-    run(&mut host, machine.timeout)?.require_success()?;
-    let expected = run(&mut machine.command(folder.join("expected"), folder), machine.timeout)?.require_success()?;
-    Ok(compare(source, folder, &expected.stdout, machine).err())
+fn program(seed: u64) -> Program {
+    generate(seed, Choices::seeded(seed)).0
 }
 
-fn compare(source: &Path, folder: &Path, expected: &str, machine: &Machine) -> Outcome {
-    let targets: Vec<_> = machine.targets.iter().map(String::as_str).filter(|target| machine.can_run(target)).collect();
-    let mut build = machine.compiler_for(source, folder);
-    build.arg(source).arg(format!("-ta={}", targets.join(","))).args(["-O1", "-o", "ours"]).args(&machine.flags);
-    run(&mut build, machine.timeout)?.require_success()?;
-    for target in targets {
-        let mut command = machine.command(folder.join("ours"), folder);
-        let finished = run(command.env("ACC_DEVICE_TYPE", target), machine.timeout)?;
-        let output = finished.require_success().map_err(|problem| format!("on {target}: {problem}"))?.stdout;
-        if output != expected {
-            let differing = output.lines().zip(expected.lines()).filter(|(ours, theirs)| ours != theirs);
-            let lines: Vec<_> = differing.map(|(ours, theirs)| format!("got  {ours}\nwant {theirs}")).collect();
-            return Err(format!("wrong output on {target}\n{}", lines.join("\n")));
+/// A whole source, to be linked with `harness.c`.
+pub fn source(seed: u64) -> String {
+    language_of(seed).file(&[&program(seed)])
+}
+
+pub fn count_regions(seeds: Range<u64>) -> usize {
+    seeds.map(|seed| program(seed).regions).sum()
+}
+
+/// One for each file. `shrinking` is how long to look for a smaller program, for each one that fails.
+pub fn trials(seeds: Range<u64>, machine: &Arc<Machine>, shrinking: Duration) -> Vec<Trial> {
+    let trial = |seeds: &[u64]| {
+        let (seeds, machine) = (seeds.to_vec(), machine.clone());
+        let name = format!("random/{}-{}", seeds[0], seeds[seeds.len() - 1]);
+        Trial::test(name, move || Ok(check(&seeds, &machine, shrinking)?))
+    };
+    seeds.collect::<Vec<_>>().chunk_by(|a, b| language_of(*a) == language_of(*b)).map(trial).collect()
+}
+
+fn check(seeds: &[u64], machine: &Machine, shrinking: Duration) -> Outcome {
+    let comparison = Comparison::new(machine, language_of(seeds[0]))?;
+    let programs: Vec<_> = seeds.iter().map(|seed| program(*seed)).collect();
+    let faults = comparison.faults(&programs.iter().collect::<Vec<_>>(), &comparison.targets())?;
+    let report = |(position, fault): (usize, Fault)| match shrinking.is_zero() {
+        true => format!("seed {}: {fault}", seeds[position]),
+        false => shrink(seeds[position], fault, &comparison, Instant::now() + shrinking),
+    };
+    if faults.is_empty() { Ok(()) } else { Err(faults.into_iter().map(report).collect::<Vec<_>>().join("\n")) }
+}
+
+fn shrink(seed: u64, mut fault: Fault, comparison: &Comparison, deadline: Instant) -> String {
+    let (mut program, mut decisions) = generate(seed, Choices::seeded(seed));
+    let length = |program: &Program| program.text.iter().map(String::len).sum::<usize>();
+    let mut tried = HashSet::new();
+    for edit in Edit::ALL.into_iter().chain(Edit::ALL) {
+        let mut place = 0;
+        while Instant::now() < deadline {
+            let mut edited = decisions.clone();
+            if !edited.edit(edit, &mut place.clone()) {
+                break;
+            }
+            let (smaller, edited) = generate(seed, Choices::replayed(edited));
+            let is_new =
+                length(&smaller) <= length(&program) && smaller != program && tried.insert(smaller.text.clone());
+            match is_new.then(|| comparison.same_fault(&smaller, &fault)).flatten() {
+                Some(same) => (program, decisions, fault) = (smaller, edited, same),
+                None => place += 1,
+            }
         }
     }
-    Ok(())
+    format!("seed {seed}: {fault}\n--- shrunk to\n{}--- end of seed {seed}", language_of(seed).file(&[&program]))
 }

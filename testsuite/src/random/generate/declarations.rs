@@ -1,0 +1,280 @@
+//! The procedure around the regions: it declares and fills the data, and reports the results.
+
+use super::arrays::{Array, Layout, Role};
+use super::loops::INDEX_NAMES;
+use super::{Generator, SIZE_NAMES, Scalar};
+use crate::random::language::{Kind, Language, Lines, commas, enclose};
+
+const STRIDE: i64 = 2;
+
+impl Array {
+    fn extent_names(&self) -> Vec<String> {
+        (0..self.extents.len()).map(|dimension| self.extent_name(dimension)).collect()
+    }
+
+    /// The extents as the array is declared, slowest first.
+    fn declared_extents(&self, language: Language) -> Vec<String> {
+        match self.layout {
+            _ if self.is_flat(language) => vec![self.extent_names().join(" * ")],
+            Layout::Fixed => self.extents.iter().map(i64::to_string).collect(),
+            _ => self.extent_names(),
+        }
+    }
+
+    fn count(&self) -> i64 {
+        self.extents.iter().product::<i64>() * if self.layout == Layout::Field { 2 } else { 1 }
+    }
+
+    /// The record that has to be mapped before the array.
+    pub fn holder(&self) -> Option<String> {
+        (self.layout == Layout::Held).then(|| self.name.clone())
+    }
+
+    fn base(&self, language: Language) -> String {
+        format!("{}{}", self.name, if self.layout == Layout::Held { language.pick(".at", "%at") } else { "" })
+    }
+
+    /// As a data clause names it.
+    pub fn whole(&self, language: Language) -> String {
+        let has_ranges = language == Language::C && self.layout != Layout::Fixed;
+        let ranges = self.declared_extents(language).into_iter().map(|extent| format!("[0:{extent}]"));
+        self.base(language) + &ranges.filter(|_| has_ranges).collect::<String>()
+    }
+
+    /// As a `cache` directive names it, unless it is in a record.
+    pub fn first_element(&self, language: Language) -> Option<String> {
+        let ranges =
+            vec![format!("{0}:{1}", self.lower, language.pick(1, self.lower)); self.declared_extents(language).len()];
+        (!matches!(self.layout, Layout::Held | Layout::Field)).then(|| self.spell(language, ranges))
+    }
+
+    fn fill(&self, language: Language, storage: &str, count: i64) -> Lines {
+        let least = if self.role == Role::Table || self.kind == Kind::Unsigned { 0 } else { -9 };
+        let salt = self.name.bytes().map(i64::from).sum::<i64>() * 7919;
+        language.call(format!("fill({storage}, {count}, {}, {least}, {salt})", self.kind as usize))
+    }
+
+    fn note(&self, language: Language, storage: &str, count: i64) -> Lines {
+        let call = format!("note_array({}, {storage}, {count}, {})", text(language, &self.name), self.kind as usize);
+        if self.is_reported { language.call(call) } else { Vec::new() }
+    }
+
+    fn declare_in_c(&self) -> Lines {
+        let (name, element, extents) =
+            (&self.name, Language::C.type_name(self.kind), self.declared_extents(Language::C));
+        let brackets = |extents: &[String]| extents.iter().map(|extent| format!("[{extent}]")).collect::<String>();
+        let pointer = format!("*{}{name}", if self.is_special { "restrict " } else { "" });
+        let storage = match self.overlap {
+            Some(offset) => format!("common + {offset}"),
+            None => format!("malloc({} * sizeof({element}))", self.count()),
+        };
+        match self.layout {
+            Layout::Fixed if self.count() > 1000 => vec![format!("static {element} {name}{};", brackets(&extents))],
+            Layout::Fixed => vec![format!("{element} {name}{};", brackets(&extents))],
+            Layout::Held => vec![format!("struct {{ int tag; {element} *at; }} {name} = {{0, {storage}}};")],
+            Layout::Field => {
+                vec![format!(
+                    "struct {{ {element} first, second; }} ({pointer}){} = {storage};",
+                    brackets(&extents[1..])
+                )]
+            }
+            Layout::Described => vec![
+                format!("{element} *{name}_cells = {storage}, *{name}_rows[{}], *{pointer} = {name}_rows;", extents[0]),
+                format!(
+                    "for (int row = 0; row < {0}; row++) {name}[row] = {name}_cells + ({0} - 1 - row) * {1};",
+                    extents[0], extents[1]
+                ),
+            ],
+            _ => vec![format!("{element} ({pointer}){} = {storage};", brackets(&extents[1..]))],
+        }
+    }
+
+    fn storage_in_c(&self) -> String {
+        if self.layout == Layout::Described { format!("{}_cells", self.name) } else { self.base(Language::C) }
+    }
+
+    /// Fortran's bounds, fastest first, with `upper` making each upper one from an extent.
+    fn bounds(&self, spell: impl Fn(i64, &str) -> String) -> String {
+        commas(self.declared_extents(Language::Fortran).iter().rev().map(|extent| spell(self.lower, extent)))
+    }
+
+    fn explicit_bounds(&self) -> String {
+        self.bounds(|lower, extent| format!("{lower}:{extent} + ({})", lower - 1))
+    }
+
+    fn deferred_bounds(&self) -> String {
+        self.bounds(|_, _| ":".to_owned())
+    }
+
+    fn fortran_type(&self) -> Lines {
+        let element = Language::Fortran.type_name(self.kind);
+        let members = match self.layout {
+            Layout::Held => {
+                vec!["integer :: tag".to_owned(), format!("{element}, allocatable :: at({})", self.deferred_bounds())]
+            }
+            Layout::Field => vec![format!("{element} :: first, second")],
+            _ => return Vec::new(),
+        };
+        enclose(format!("type {}_type", self.name), members, "end type")
+    }
+
+    /// In the procedure with the regions, or in its caller, which owns the storage.
+    fn declare_in_fortran(&self, is_owner: bool) -> String {
+        let name = &self.name;
+        let element = match self.layout {
+            Layout::Held | Layout::Field => format!("type({name}_type)"),
+            _ => Language::Fortran.type_name(self.kind).to_owned(),
+        };
+        match self.layout {
+            Layout::Held => format!("{element} :: {name}"),
+            Layout::Pointer => format!("{element}, pointer :: {name}({})", self.deferred_bounds()),
+            layout if is_owner || layout == Layout::Allocatable => {
+                format!("{element}, allocatable :: {name}({})", self.deferred_bounds())
+            }
+            Layout::Described => format!("{element} :: {name}({})", self.bounds(|lower, _| format!("{lower}:"))),
+            _ => format!("{element} :: {name}({})", self.explicit_bounds()),
+        }
+    }
+
+    fn allocate_in_fortran(&self) -> String {
+        let shaped = format!("{}({})", self.base(Language::Fortran), self.explicit_bounds());
+        self.overlap.map_or(format!("allocate({shaped})"), |offset| format!("{shaped} => common({}:)", offset + 1))
+    }
+
+    fn actual_argument(&self) -> String {
+        match self.layout == Layout::Described && self.is_special {
+            true => format!(
+                "{}({})",
+                self.name,
+                self.bounds(|lower, extent| format!("{extent} + ({}):{lower}:-1", lower - 1))
+            ),
+            false => self.name.clone(),
+        }
+    }
+}
+
+fn text(language: Language, name: &str) -> String {
+    language.pick(format!("\"{name}\""), format!("'{name}' // achar(0)"))
+}
+
+impl Generator {
+    pub(super) fn procedure(&self, name: &str, body: Lines) -> Lines {
+        if self.is_c() { self.c_procedure(name, body) } else { self.fortran_module(name, body) }
+    }
+
+    fn used_arrays(&self) -> impl Iterator<Item = &Array> + Clone {
+        self.arrays.iter().filter(|array| array.is_used())
+    }
+
+    /// The names and values of the sizes and extents.
+    fn integers(&self) -> Vec<(String, i64)> {
+        let sizes = SIZE_NAMES.into_iter().zip(self.plan.sizes).chain([("stride", STRIDE)]);
+        let shaped = self.used_arrays().filter(|array| array.layout != Layout::Fixed);
+        let extents = shaped.flat_map(|array| array.extent_names().into_iter().zip(array.extents.iter().copied()));
+        sizes.map(|(name, value)| (name.to_owned(), value)).chain(extents).collect()
+    }
+
+    /// One of the arrays that overlap, and how many elements they span together.
+    fn common_storage(&self) -> Option<(&Array, i64)> {
+        self.used_arrays().filter_map(|array| Some((array, array.overlap? + array.count()))).max_by_key(|(_, end)| *end)
+    }
+
+    /// The statements that fill the arrays, and those that report them.
+    fn fill_and_note<'a>(&'a self, arrays: impl Iterator<Item = &'a Array>, with_common: bool) -> (Lines, Lines) {
+        let storage = |array: &Array| if self.is_c() { array.storage_in_c() } else { array.base(self.language) };
+        let own = arrays.filter(|array| array.overlap.is_none()).map(|array| (array, storage(array), array.count()));
+        let common =
+            self.common_storage().filter(|_| with_common).map(|(array, count)| (array, "common".to_owned(), count));
+        let (mut fills, mut notes) = (Vec::new(), Vec::new());
+        for (array, storage, count) in own.chain(common) {
+            fills.extend(array.fill(self.language, &storage, count));
+            notes.extend(array.note(self.language, &storage, count));
+        }
+        (fills, notes)
+    }
+
+    /// The body, between the scalars' first values and their reports.
+    fn with_scalars(&self, body: Lines) -> Lines {
+        let language = self.language;
+        let (mut before, mut after) = (Vec::new(), Vec::new());
+        for (name, Scalar { kind, start, is_reported }) in &self.scalars {
+            let is_logical = *kind == Kind::Truth && !self.is_c();
+            before.extend(language.assign(name, if is_logical { format!("{start} > 0") } else { start.to_string() }));
+            let number = if is_logical { format!("merge(1, 0, {name})") } else { name.clone() };
+            let note = format!("note_number({}, {})", text(language, name), language.convert(Kind::Long, &number));
+            after.extend(if *is_reported { language.call(note) } else { Vec::new() });
+        }
+        [before, body, after].concat()
+    }
+
+    fn declare_scalars(&self) -> Lines {
+        let (language, separator) = (self.language, self.language.pick(" ", " :: "));
+        let scalars = self.scalars.iter().map(|(name, scalar)| (language.type_name(scalar.kind), name.clone()));
+        let indices = language.pick(self.plan.index_type, Some("integer")).map(|name| (name, commas(INDEX_NAMES)));
+        indices
+            .into_iter()
+            .chain(scalars)
+            .flat_map(|(kind, names)| language.statement(format!("{kind}{separator}{names}")))
+            .collect()
+    }
+
+    fn c_procedure(&self, name: &str, body: Lines) -> Lines {
+        let mut lines =
+            vec![format!("int {};", commas(self.integers().iter().map(|(name, value)| format!("{name} = {value}"))))];
+        lines.extend(self.common_storage().map(|(array, count)| {
+            format!("{0} *common = malloc({count} * sizeof({0}));", self.language.type_name(array.kind))
+        }));
+        lines.extend(self.used_arrays().flat_map(Array::declare_in_c));
+        let (fills, notes) = self.fill_and_note(self.used_arrays(), true);
+        let lines =
+            [lines, self.declare_scalars(), fills, self.with_scalars(body), notes, self.language.call("end_program()")];
+        enclose(format!("static void {name}(void) {{"), lines.concat(), "}\n")
+    }
+
+    fn fortran_module(&self, name: &str, body: Lines) -> Lines {
+        let (locals, passed): (Vec<_>, Vec<_>) = self.used_arrays().partition(|array| array.layout == Layout::Fixed);
+        let integers = commas(self.integers().iter().map(|(name, _)| name));
+        let arguments = |spell: fn(&Array) -> String| {
+            commas([integers.clone()].into_iter().chain(passed.iter().map(|array| spell(array))))
+        };
+
+        let arrays = self.used_arrays().map(|array| array.declare_in_fortran(false)).collect();
+        let (fills, notes) = self.fill_and_note(locals.into_iter(), false);
+        let work = [
+            vec![format!("integer :: {integers}")],
+            arrays,
+            self.declare_scalars(),
+            fills,
+            self.with_scalars(body),
+            notes,
+        ];
+        let work = enclose(
+            format!("subroutine work({})", arguments(|array| array.name.clone())),
+            work.concat(),
+            "end subroutine",
+        );
+
+        let owner = self.fortran_owner(&passed, format!("work({})", arguments(Array::actual_argument)));
+        let owner = enclose(format!("subroutine {name}()"), owner, "end subroutine");
+        let mut head = vec!["use harness".to_owned(), "implicit none".to_owned()];
+        head.extend(self.used_arrays().flat_map(Array::fortran_type));
+        [enclose(format!("module {name}_module"), head, "contains"), work, owner, vec!["end module\n".to_owned()]]
+            .concat()
+    }
+
+    fn fortran_owner(&self, arrays: &[&Array], call: String) -> Lines {
+        let language = self.language;
+        let mut lines = vec![format!(
+            "integer :: {}",
+            commas(self.integers().iter().map(|(name, value)| format!("{name} = {value}")))
+        )];
+        lines.extend(
+            self.common_storage()
+                .map(|(array, count)| format!("{}, target, save :: common({count})", language.type_name(array.kind))),
+        );
+        lines.extend(arrays.iter().map(|array| array.declare_in_fortran(true)));
+        lines.extend(arrays.iter().map(|array| array.allocate_in_fortran()));
+        let (fills, notes) = self.fill_and_note(arrays.iter().copied(), true);
+        [lines, fills, language.call(call), notes, language.call("end_program()")].concat()
+    }
+}
