@@ -4,7 +4,7 @@ use crate::error::{Error, FileContext, Result};
 use crate::job::{Job, Translation};
 use crate::session::Session;
 use crate::settings::{DependencyOutput, Source, Stage};
-use crate::{c, dependencies, floating_point, fortran, object_file, print_message, print_result, watch};
+use crate::{c, dependencies, floating_point, fortran, input, object_file, print_message, print_result, watch};
 use acc_report::verdicts;
 use acc_source::{Diagnostics, Language, Span, WorkingOn};
 use std::path::{Path, PathBuf};
@@ -17,6 +17,7 @@ pub fn compile(session: &Session, source: &Source, is_one_of_several: bool) -> R
     if is_one_of_several && settings.lowering.report {
         print_message(&format!("{}:\n", source.path.display()));
     }
+    input::require_readable_text(source)?;
     let job = Job { session, settings, source, folder: &session.new_folder()? };
     let destination = destination(&job);
     destination.iter().try_for_each(|destination| session.check_output(destination))?;

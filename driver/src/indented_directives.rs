@@ -1,6 +1,6 @@
 //! PGI's Fortran preprocessor takes `#ifdef` and its kin after blanks. gfortran's takes them only in column 1.
 
-use crate::settings::Form;
+use crate::input::{Form, without_byte_order_mark};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
@@ -12,7 +12,7 @@ const CONTINUATION_COLUMN: usize = 6;
 
 /// `text` with each such directive in column 1, behind a line marker for `path`. `None` if it has none.
 pub fn align(text: &[u8], form: Form, path: &Path) -> Option<Vec<u8>> {
-    let lines = text.split_inclusive(|&byte| byte == b'\n');
+    let lines = without_byte_order_mark(text).split_inclusive(|&byte| byte == b'\n');
     if !lines.clone().any(|line| is_indented_directive(line, form)) {
         return None;
     }

@@ -4,6 +4,8 @@ use crate::error::{Error, FileContext, Result};
 use crate::settings::{Settings, Stage};
 use acc_source::Language;
 use std::ffi::OsString;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -120,6 +122,27 @@ pub fn require_file(path: &Path) -> Result<()> {
         true => Err(Error::new(format!("'{}' is a folder", path.display()))),
         false => Ok(()),
     }
+}
+
+/// gfortran would compile such a file, without its directives or without any of it.
+pub fn require_readable_text(source: &Source) -> Result<()> {
+    let mut start = Vec::new();
+    File::open(&source.path)
+        .and_then(|file| file.take(4096).read_to_end(&mut start))
+        .or_cannot("read", &source.path)?;
+    let has_only_returns = start.trim_ascii_end().contains(&b'\r') && !start.contains(&b'\n');
+    let problem = match start[..] {
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => "is saved as UTF-16: save it as UTF-8",
+        _ if has_only_returns && !source.needs_preprocessing => {
+            "ends its lines with CR alone: save it with LF or CR LF"
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::new(format!("'{}' {problem}", source.path.display())))
+}
+
+pub fn without_byte_order_mark(text: &[u8]) -> &[u8] {
+    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
 }
 
 /// `-o a.c b.c` is what is left of a command whose program's name was forgotten.

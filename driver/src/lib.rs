@@ -26,13 +26,15 @@ mod toolchain;
 mod toolkit;
 mod watch;
 
-use error::{Error, Result};
+use error::{Error, FileContext, Result};
 use input::Input;
 use names::Personality;
 use session::Session;
 use settings::{Query, Source, Stage, Tool};
 use std::ffi::OsString;
+use std::fs::File;
 use std::io::Write;
+use std::os::unix::fs::FileTypeExt;
 use std::process::ExitCode;
 use std::{env, io, panic, thread};
 
@@ -172,7 +174,11 @@ fn classify_inputs(session: &Session) -> Result<Vec<Option<Source>>> {
         let source = Source::classify(path, *kind, &session.settings)?;
         match source {
             Some(source) if path.as_os_str() == "-" => {
-                Ok(Some(Source { path: session.save_standard_input()?, ..source }))
+                Ok(Some(Source { path: session.save_stream(io::stdin(), path)?, ..source }))
+            }
+            Some(source) if path.metadata().is_ok_and(|file| file.file_type().is_fifo()) => {
+                let pipe = File::open(path).or_cannot("read", path)?;
+                Ok(Some(Source { path: session.save_stream(pipe, path)?, ..source }))
             }
             None if path.as_os_str() == "-" => Err(Error::new("standard input needs -x or -E")),
             _ => input::require_file(path).map(|()| source),

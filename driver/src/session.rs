@@ -43,9 +43,9 @@ impl Session {
     }
 
     /// A source is read more than once, which a pipe does not allow.
-    pub fn save_standard_input(&self) -> Result<PathBuf> {
-        let path = self.new_folder()?.join("-");
-        fs::File::create(&path).and_then(|mut file| io::copy(&mut io::stdin(), &mut file)).or_cannot("write", &path)?;
+    pub fn save_stream(&self, mut stream: impl io::Read, name: &Path) -> Result<PathBuf> {
+        let path = self.new_folder()?.join(name.file_name().unwrap_or_default());
+        fs::File::create(&path).and_then(|mut file| io::copy(&mut stream, &mut file)).or_cannot("write", &path)?;
         Ok(path)
     }
 

@@ -33,7 +33,9 @@ echo "${flags[*]} -c 'work.c' -o \"two words.o\"" >arguments
 accc @arguments
 [[ -f 'two words.o' ]]
 accc "${flags[@]}" -c -x c - -o piped.o <work.c
-[[ -f piped.o ]]
+accc "${flags[@]}" -c -x c <(cat work.c) -o substituted.o
+nm piped.o substituted.o >output.txt
+[[ $(grep -c " T work" output.txt) == 2 ]]
 
 rm work.o
 succeeds accc "${flags[@]}" -dryrun work.c -o never

@@ -1,6 +1,7 @@
 //! Replaces each `@FILE` with the arguments in that file, which are quoted as gcc quotes them.
 
 use crate::error::{Error, FileContext, Result};
+use crate::input::without_byte_order_mark;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::{fs, path::Path};
@@ -22,7 +23,7 @@ pub fn expand(mut pending: Vec<OsString>) -> Result<Vec<OsString>> {
         if files_read > MOST_FILES {
             return Err(Error::new(format!("the response file '{}' names itself", path.display())));
         }
-        pending.extend(split(&fs::read(path).or_cannot("read", path)?).into_iter().rev());
+        pending.extend(split(without_byte_order_mark(&fs::read(path).or_cannot("read", path)?)).into_iter().rev());
     }
     Ok(arguments)
 }

@@ -41,7 +41,12 @@ pub fn has_directives(text: &[u8]) -> bool {
 }
 
 fn directive_text(line: &[u8]) -> Option<&[u8]> {
-    after_word(after_word(line.strip_prefix(b"#")?, "pragma")?, "acc")
+    let mut pragma = after_word(line.strip_prefix(b"#")?, "pragma")?;
+    // A directive that was copied from a web page may hold no-break spaces, and gcc would skip it in silence.
+    while let Some(rest) = pragma.strip_prefix("\u{a0}".as_bytes()) {
+        pragma = rest.trim_ascii_start();
+    }
+    after_word(pragma, "acc")
 }
 
 fn after_word<'a>(text: &'a [u8], word: &str) -> Option<&'a [u8]> {

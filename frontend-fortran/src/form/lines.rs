@@ -49,6 +49,7 @@ impl Loader<'_> {
     }
 
     fn line(&mut self, mut line: Line, depth: usize) {
+        respace_directive(&mut line.text);
         self.source.has_conditional_lines |= !self.reading.without_openacc && uncover_conditional(&mut line.text);
         // An include file that we cannot find is left for the host compiler to find, or to report.
         let Some((path, text)) = included_name(&line.text, self.reading).and_then(|name| self.find(name)) else {
@@ -72,6 +73,14 @@ impl Loader<'_> {
         let directories = self.reading.include_directories.iter().map(PathBuf::as_path);
         let paths = [self.directory].into_iter().chain(directories).map(|path| path.join(OsStr::from_bytes(name)));
         paths.filter(|path| path.is_file()).find_map(|path| std::fs::read(&path).ok().map(|text| (path, text)))
+    }
+}
+
+/// A directive that was copied from a web page may hold no-break spaces, and would then pass for a comment.
+fn respace_directive(text: &mut Vec<u8>) {
+    let Some(line) = str::from_utf8(text).ok().filter(|line| line.contains('\u{a0}')) else { return };
+    if line.trim_start().get(1..).is_some_and(|rest| starts_with_word(rest.as_bytes(), "$acc")) {
+        *text = line.replace('\u{a0}', " ").into_bytes();
     }
 }
 
