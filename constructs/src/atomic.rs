@@ -78,6 +78,11 @@ impl Assignment {
     fn reads(&self, load: &Expr) -> bool {
         self.value.any(&mut |expr| expr == load)
     }
+
+    /// Whether this may be an update such as `x = x * 0` or `x = x .or. .true.`, which has been folded.
+    fn is_absorbed(&self) -> bool {
+        matches!(self.value.as_integer(), Some(0 | 1))
+    }
 }
 
 fn temporary(place: &Place, function: &Function) -> Option<VarId> {
@@ -103,7 +108,7 @@ fn find_target(form: Form, assignments: &[Assignment]) -> Option<(&Expr, Option<
     let store = match (form, assignments) {
         (Form::Read, [.., last]) => return Some((only_operand(&last.value)?, None)),
         (Form::Write, [.., last]) => last,
-        (Form::Update, [.., last]) if last.reads(&last.destination) => last,
+        (Form::Update, [.., last]) if last.reads(&last.destination) || last.is_absorbed() => last,
         (Form::Capture, [.., first, _]) if first.reads(&first.destination) => first,
         (Form::Capture, [.., first, second]) if first.reads(&second.destination) => second,
         (Form::Capture, [.., first, second]) if second.reads(&first.destination) => first,

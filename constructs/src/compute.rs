@@ -1,7 +1,7 @@
 //! `parallel`, `kernels` and `serial`, alone or combined with a loop.
 
 use crate::clauses::{Clauses, build};
-use crate::data::is_mapping;
+use crate::data::{covering_clause, is_mapping};
 use crate::{Enclosing, Evaluation, Result, Scope, nesting};
 use acc_directives::{ClauseKind, Directive};
 use acc_ir::{
@@ -42,6 +42,7 @@ impl Clauses<'_> {
             vector_length: self.sizes(ClauseKind::VectorLength)?.pop(),
             data: self.data_items(is_mapping),
             default_present: default == Some("present"),
+            no_create: self.covered_by_no_create(enclosing),
             private: self.privates(ClauseKind::Private, Evaluation::OnEntry),
             firstprivate: self.privates(ClauseKind::Firstprivate, Evaluation::OnEntry),
             reductions: self.reductions(Evaluation::OnEntry)?,
@@ -72,6 +73,15 @@ impl Clauses<'_> {
         }
         let on_self = self.condition(ClauseKind::RunOnSelf, Evaluation::OnEntry)?.unwrap_or(Expr::bool(true));
         Ok(Some(wanted.unwrap_or(Expr::bool(true)).with(BinaryOp::And, !on_self)))
+    }
+
+    fn covered_by_no_create(&mut self, enclosing: &[Directive]) -> Vec<VarId> {
+        let is_covered = |name| covering_clause(name, enclosing).is_some_and(|(kind, _)| kind == ClauseKind::NoCreate);
+        let variables = self.scope.function().variables.iter_enumerated();
+        variables
+            .filter(|(_, variable)| variable.host().is_some() && is_covered(&variable.name))
+            .map(|(id, _)| id)
+            .collect()
     }
 
     fn sizes(&mut self, kind: ClauseKind) -> Result<Vec<Expr>> {

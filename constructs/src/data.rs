@@ -7,24 +7,29 @@ use acc_ir::{Coverage, DataAction, DataItem};
 /// What the `enclosing` data constructs and visible `declare`s, outermost first, say of the variable `name` in
 /// the region that `own` starts. Pass only directives in which the name means this variable.
 pub fn coverage(name: &str, is_c_pointer: bool, enclosing: &[Directive], own: &Directive) -> Coverage {
-    let names_it =
-        |reference: &Reference| reference.name == name && !reference.common_block && !reference.has_members();
-    if own.references(ClauseKind::Deviceptr).any(names_it) {
+    if own.references(ClauseKind::Deviceptr).any(|reference| names(reference, name)) {
         return Coverage::DevicePointer;
     }
-    let innermost_first = enclosing.iter().rev().flat_map(|directive| &directive.clauses);
-    for clause in innermost_first {
-        let Some(reference) = clause.references().iter().find(|reference| names_it(reference)) else { continue };
-        // PGI reads `present(p)` as a statement about the pointer's target.
-        let means_target = !reference.parts.is_empty() || clause.kind == ClauseKind::Present;
-        match clause.kind {
-            ClauseKind::Deviceptr => return Coverage::DevicePointer,
-            kind if kind.maps_data() && is_c_pointer && means_target => return Coverage::TargetMapped,
-            kind if kind.maps_data() => return Coverage::Mapped,
-            _ => {}
-        }
+    let Some((kind, reference)) = covering_clause(name, enclosing) else { return Coverage::None };
+    // PGI reads `present(p)` as a statement about the pointer's target.
+    let means_target = !reference.parts.is_empty() || matches!(kind, ClauseKind::Present | ClauseKind::NoCreate);
+    match kind {
+        ClauseKind::Deviceptr => Coverage::DevicePointer,
+        _ if is_c_pointer && means_target => Coverage::TargetMapped,
+        _ => Coverage::Mapped,
     }
-    Coverage::None
+}
+
+fn names(reference: &Reference, name: &str) -> bool {
+    reference.name == name && !reference.common_block && !reference.has_members()
+}
+
+/// The innermost clause that says where the variable is.
+pub fn covering_clause<'a>(name: &str, enclosing: &'a [Directive]) -> Option<(ClauseKind, &'a Reference)> {
+    let clauses = enclosing.iter().rev().flat_map(|directive| &directive.clauses);
+    clauses
+        .filter(|clause| clause.kind.maps_data() || clause.kind == ClauseKind::Deviceptr)
+        .find_map(|clause| Some((clause.kind, clause.references().iter().find(|reference| names(reference, name))?)))
 }
 
 pub fn is_mapping(action: DataAction) -> bool {
@@ -72,7 +77,9 @@ impl Clauses<'_> {
 /// The items of one directive merge, so a `copy` that is `always` in one direction is two items.
 fn add_with_modifiers(item: DataItem, clause: &Clause, items: &mut Vec<DataItem>) {
     let has = |modifier| clause.modifiers.contains(&modifier);
-    let always_in = has(Modifier::Always) || has(Modifier::AlwaysIn);
+    let item = DataItem { capture: has(Modifier::Capture), ..item };
+    // The specification allows `copyout(alwaysin:)`, which has no copy in to force.
+    let always_in = item.action != DataAction::CopyOut && (has(Modifier::Always) || has(Modifier::AlwaysIn));
     let always_out = has(Modifier::Always) || has(Modifier::AlwaysOut);
     if item.action == DataAction::Copy && always_in != always_out {
         items.push(DataItem { action: DataAction::CopyIn, always: always_in, ..item.clone() });

@@ -7,7 +7,7 @@
 use crate::clauses::Clauses;
 use acc_directives::{Part, Reference, Subscript};
 use acc_ir::{BinaryOp, DataExtent, DataItem, DataRange};
-use acc_source::Diagnostic;
+use acc_source::{Diagnostic, Severity};
 
 impl Clauses<'_> {
     /// The reference with its sections as `[first:length]`.
@@ -34,10 +34,13 @@ impl Clauses<'_> {
         if ranges.is_empty() || (ranges.len() <= declared.len() && ranges.iter().zip(&declared).all(fits)) {
             return Some(item);
         }
-        self.diagnostics.push(self.two_readings(reference));
-        if ranges.iter().any(|range| range.indirect) {
-            // A pointer past the last row cannot be told from a good one.
-            return Some(item).filter(|item| item.variable.is_none());
+        // A pointer past the last row cannot be told from a good one, so only a region's own loops can settle this.
+        let has_rows = ranges.iter().any(|range| range.indirect);
+        let is_settled = !has_rows || (self.directive.kind.compute().is_some() && !reference.has_members());
+        self.diagnostics
+            .push(self.two_readings(reference, if is_settled { Severity::Warning } else { Severity::Error }));
+        if has_rows {
+            return None;
         }
         keep_inside_rows(ranges);
         Some(DataItem { uncertain_end: reference.subscripts().first().is_some_and(may_be_length), ..item })
@@ -54,10 +57,10 @@ impl Clauses<'_> {
         }
     }
 
-    fn two_readings(&self, reference: &Reference) -> Diagnostic {
+    fn two_readings(&self, reference: &Reference, severity: Severity) -> Diagnostic {
         let message = format!("'{}' is read as [first:last] here, and as [first:length] in OpenACC", reference.text);
-        Diagnostic::warning(&self.directive.span, message)
-            .with_help("for n elements write [0:n-1] or [:n], or use 'kernels' and 'data' instead of 'region'")
+        let help = "for n elements write [0:n-1] or [:n], or use 'kernels' and 'data' instead of 'region'";
+        Diagnostic { severity, ..self.directive.error(message).with_help(help) }
     }
 }
 

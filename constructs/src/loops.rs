@@ -128,7 +128,7 @@ impl Clauses<'_> {
                 (_, Argument::Gang { count, dimension, chunk }) => {
                     clauses.gang = Some(self.level_width(clause.kind, count.as_deref(), enclosing)?);
                     clauses.gang_dimension = dimension.as_deref().map(|text| self.gang_dimension(text)).transpose()?;
-                    clauses.gang_chunk = self.width(clause.kind, chunk.as_deref())?.size().cloned();
+                    clauses.gang_chunk = chunk.as_deref().map(|text| self.gang_chunk(text)).transpose()?;
                 }
                 (kind @ ClauseKind::Worker, _) => {
                     clauses.worker = Some(self.level_width(kind, clause.expression(), enclosing)?)
@@ -180,6 +180,11 @@ impl Clauses<'_> {
     fn constant(&mut self, kind: ClauseKind, text: &str) -> Result<i64> {
         let value = self.size(kind, text, Evaluation::InPlace)?.as_integer();
         value.ok_or_else(|| self.directive.error(format!("'{kind}' needs a constant, not '{text}'")))
+    }
+
+    /// For `*` any size will do, as long as every loop has the same.
+    fn gang_chunk(&mut self, text: &str) -> Result<Expr> {
+        Ok(self.width(ClauseKind::Gang, Some(text))?.size().cloned().unwrap_or(Expr::index(1)))
     }
 
     fn gang_dimension(&mut self, text: &str) -> Result<u8> {

@@ -5,12 +5,9 @@ use acc_ir::Level;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Routine {
-    /// From `routine(name)`. Without one, the directive applies to the procedure that it precedes or stands in.
-    pub name: Option<String>,
     pub level: Level,
     /// What device code calls in the procedure's place.
     pub bind: Option<Binding>,
-    pub nohost: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,6 +29,6 @@ impl Routine {
             Argument::Name { text, quoted: false } => Some(Binding::Name(text.clone())),
             _ => None,
         });
-        Routine { name: directive.name.clone(), level, bind, nohost: directive.has(ClauseKind::Nohost) }
+        Routine { level, bind }
     }
 }

@@ -225,7 +225,7 @@ fn modifiers(kind: ClauseKind) -> &'static [Modifier] {
     match kind {
         ClauseKind::Copy => &[Always, AlwaysIn, AlwaysOut, Capture],
         ClauseKind::Copyin => &[Always, AlwaysIn, Capture, Readonly],
-        ClauseKind::Copyout => &[Always, AlwaysOut, Capture, Zero],
+        ClauseKind::Copyout => &[Always, AlwaysIn, AlwaysOut, Capture, Zero],
         ClauseKind::Create => &[Capture, Zero],
         ClauseKind::Cache => &[Readonly],
         ClauseKind::Collapse => &[Force],

@@ -13,8 +13,8 @@ pub struct Directive {
     pub legacy: bool,
     /// Its C sections are `[first:last]`, as on PGI's `region` and `data region`.
     pub inclusive_sections: bool,
-    /// The name in `routine(name)`.
-    pub name: Option<String>,
+    /// The name in `routine(name)`. PGI allows several.
+    pub names: Vec<String>,
     /// The arguments of `wait` and `cache` are here as a clause of the same name.
     pub clauses: Vec<Clause>,
     pub span: Span,

@@ -115,7 +115,7 @@ pub fn check(mut directive: Directive, device: Device, diagnostics: &mut Diagnos
     }
     note_leniencies(&directive, diagnostics);
     check_required(&directive)?;
-    check_capture(&directive, device)?;
+    check_modifiers(&directive)?;
     if matches!(directive.kind, DirectiveKind::Init | DirectiveKind::Shutdown | DirectiveKind::Set) {
         check_together(&directive, &directive.clauses)?;
     } else {
@@ -158,16 +158,18 @@ fn check_required(directive: &Directive) -> Result<()> {
     Err(directive.error(format!("'{}' needs a clause: {}", directive.kind, names.join(" or "))))
 }
 
-fn check_capture(directive: &Directive, device: Device) -> Result<()> {
-    let captures = directive.clauses.iter().any(|clause| clause.modifiers.contains(&Modifier::Capture));
-    if captures && directive.kind != DirectiveKind::Data && directive.kind.compute().is_none() {
-        return Err(directive.error(format!("the 'capture' modifier is not allowed on '{}'", directive.kind)));
+/// `capture` lasts as long as a construct, and `zero` needs a copy to be made.
+fn check_modifiers(directive: &Directive) -> Result<()> {
+    let kind = directive.kind;
+    let is_refused = |modifier: &&Modifier| match modifier {
+        Modifier::Capture => kind != DirectiveKind::Data && kind.compute().is_none(),
+        Modifier::Zero => kind == DirectiveKind::ExitData,
+        _ => false,
+    };
+    match directive.clauses.iter().flat_map(|clause| &clause.modifiers).find(is_refused) {
+        Some(modifier) => Err(directive.error(format!("the '{modifier}' modifier is not allowed on '{kind}'"))),
+        None => Ok(()),
     }
-    if captures && matches!(device, Device::Multicore | Device::Host) {
-        let error = directive.error("the 'capture' modifier needs a target with its own memory");
-        return Err(error.with_help("copy the data to another variable, or use 'firstprivate'"));
-    }
-    Ok(())
 }
 
 fn check_together(directive: &Directive, clauses: &[Clause]) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use crate::arguments::{self, is_identifier};
 use crate::clause::{PGI_SPELLINGS, SPELLINGS};
-use crate::cursor::{Cursor, is_word_character, without_blanks, without_fortran_comment};
+use crate::cursor::{Cursor, is_word_character, split_list, without_blanks, without_fortran_comment};
 use crate::{ClauseKind, Compute, Directive, DirectiveKind, Settings, legality};
 use acc_source::{Diagnostic, Diagnostics, Language, Span};
 
@@ -106,7 +106,7 @@ impl<'a> Parser<'a, '_> {
                 && self.syntax == Syntax::C
                 && !name.starts_with("parallel")
                 && !name.starts_with("kernels"),
-            name: None,
+            names: Vec::new(),
             clauses: Vec::new(),
             span: self.span.clone(),
             language: if self.syntax == Syntax::C { Language::C } else { Language::Fortran },
@@ -169,19 +169,22 @@ impl<'a> Parser<'a, '_> {
         let clause = match directive.kind {
             DirectiveKind::Wait => ("wait", ClauseKind::Wait),
             DirectiveKind::Cache => ("cache", ClauseKind::Cache),
-            DirectiveKind::Routine => return self.routine_name(directive),
+            DirectiveKind::Routine => return self.routine_names(directive),
             _ => return Ok(()),
         };
         self.clause_argument(directive, clause)
     }
 
-    fn routine_name(&mut self, directive: &mut Directive) -> Result<()> {
-        directive.name = match self.parenthesized("routine")? {
-            None => None,
-            Some(name) if !is_identifier(name) => return Err(directive.error("'routine' takes one procedure's name")),
-            Some(name) if self.syntax == Syntax::C => Some(name.to_owned()),
-            Some(name) => Some(name.to_ascii_lowercase()),
-        };
+    fn routine_names(&mut self, directive: &mut Directive) -> Result<()> {
+        let names = self.parenthesized("routine")?.map_or(Vec::new(), split_list);
+        if !names.iter().all(|name| is_identifier(name)) {
+            return Err(directive.error("'routine' takes a procedure's name"));
+        }
+        if names.len() > 1 {
+            directive.tolerate("OpenACC allows only one name on 'routine'", self.diagnostics);
+        }
+        let folded = |name: &str| if self.syntax == Syntax::C { name.to_owned() } else { name.to_ascii_lowercase() };
+        directive.names = names.into_iter().map(folded).collect();
         Ok(())
     }
 

@@ -119,7 +119,7 @@ fn labelled_arguments() {
     let reduction = Argument::Reduction(Operator::NotEquivalent, vec![Reference::named("x")]);
     assert_eq!(argument("loop reduction(.NEQV.:x)", Syntax::FreeForm), reduction);
     assert_eq!(argument("routine bind('F')", Syntax::FreeForm), Argument::Name { text: "F".into(), quoted: true });
-    assert_eq!(parsed("routine (F) seq", Syntax::FreeForm).name, some("f"));
+    assert_eq!(parsed("routine (F) seq", Syntax::FreeForm).names, ["f"]);
 }
 
 #[test]
@@ -153,18 +153,8 @@ fn mistakes_are_named() {
 }
 
 #[test]
-fn capture_needs_separate_memory() {
+fn modifiers_depend_on_the_directive() {
     check("data copyin(capture: a)", Syntax::C, "data copyin(capture:|a)");
-    let settings = Settings { device: DeviceType::Multicore, ..Settings::default() };
-    assert!(run("data copyin(capture: a)", Syntax::C, settings).1.contains("its own memory"));
-}
-
-#[test]
-fn strictness_decides_what_a_leniency_costs() {
-    for text in ["kernels private(x)", "region", "routine", "loop reduction(-: x)", "loop shortloop", "data"] {
-        let messages = |strictness| run(text, Syntax::C, Settings { strictness, ..Settings::default() }).1;
-        assert_eq!(messages(Strictness::Lenient), "");
-        assert!(messages(Strictness::Strict).contains("warning"), "{text}");
-        assert!(messages(Strictness::VeryStrict).contains("error"), "{text}");
-    }
+    refuses("enter data copyin(capture: a)", "'capture' modifier is not allowed on 'enter data'");
+    refuses("exit data copyout(zero: a)", "'zero' modifier is not allowed on 'exit data'");
 }

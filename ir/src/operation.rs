@@ -1,6 +1,6 @@
 //! What host code asks of the runtime. Expressions are `I64` unless they are addresses or conditions.
 
-use crate::{Expr, Launch, Tune, VarId};
+use crate::{Expr, Launch, RegionKind, Tune, VarId};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -28,6 +28,7 @@ pub enum Operation {
     /// Sets the `I64` variables `on_device` to 0 or 1, and `units` to the number of multiprocessors, or of
     /// host threads that the region may use.
     RegionBegin {
+        kind: RegionKind,
         offload: Expr,
         queue: Queue,
         on_device: VarId,
@@ -61,6 +62,14 @@ pub enum Operation {
     },
     Tune(Tune),
     Launch(Launch),
+    /// Adds the addresses from `first` to `last` to the next `SpansAreApart`.
+    NoteSpan {
+        first: Expr,
+        last: Expr,
+        is_written: bool,
+    },
+    /// Sets the `I64` variable to 1 if no written span among those noted shares an address with another, else to 0.
+    SpansAreApart(VarId),
     /// Prints a warning at the statement's line, once in a run.
     Warn(String),
 }
@@ -105,13 +114,18 @@ pub struct DataItem {
     pub extent: DataExtent,
     /// The pointer or descriptor through which the data was reached, to be attached if it is itself present.
     pub holder: Option<Holder>,
-    /// The `always` and `zero` modifiers.
+    /// The record of which the item is a member, with no pointer between them.
+    pub record: Option<HostBytes>,
+    /// The `always`, `zero` and `capture` modifiers.
     pub always: bool,
     pub zero: bool,
+    pub capture: bool,
     /// See `acc_abi::flag::UNCERTAIN_END`.
     pub uncertain_end: bool,
     /// Set by lowering: no clause names the item. See `acc_abi::flag::IMPLICIT`.
     pub implicit: bool,
+    /// Set by lowering: see `acc_abi::flag::MAY_BE_END`.
+    pub may_be_end: bool,
     /// Set by lowering: no kernel of the region writes the data.
     pub read_only: bool,
     /// Set by lowering: see `acc_abi::flag::RESULT`.
@@ -163,6 +177,12 @@ pub struct Holder {
     pub size: u64,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct HostBytes {
+    pub address: Expr,
+    pub size: u64,
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Queue {
     /// A bare `async` is `Queue::DEFAULT`.
@@ -201,10 +221,13 @@ impl DataItem {
             through_pointer: false,
             extent,
             holder: None,
+            record: None,
             always: false,
             zero: false,
+            capture: false,
             uncertain_end: false,
             implicit: false,
+            may_be_end: false,
             read_only: false,
             result: false,
             bias: None,

@@ -18,6 +18,8 @@ pub struct Region {
     pub data: Vec<DataItem>,
     /// From `default(present)`. The front ends check `default(none)`.
     pub default_present: bool,
+    /// The variables that an enclosing `no_create` covers, which need not be present.
+    pub no_create: Vec<VarId>,
     pub private: Vec<Private>,
     pub firstprivate: Vec<Private>,
     /// On a combined `parallel loop` or `serial loop`, a reduction is both here and on the loop.
@@ -79,7 +81,7 @@ pub struct LoopClauses {
     pub gang: Option<Width>,
     /// From `gang(dim:)`, counted from 1.
     pub gang_dimension: Option<u8>,
-    /// From `gang(static:)` with a size.
+    /// From `gang(static:)` with its size, which is 1 for `*`.
     pub gang_chunk: Option<Expr>,
     pub worker: Option<Width>,
     pub vector: Option<Width>,

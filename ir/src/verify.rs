@@ -176,6 +176,7 @@ impl<'a> Verifier<'a> {
     fn item(&self, item: &DataItem) -> Result {
         item.variable.map(|id| self.variable(id)).transpose()?;
         item.bias.map_or(Ok(()), |bias| self.result(bias, &Type::I64))?;
+        self.all_typed(item.record.iter().map(|record| &record.address), &Type::Pointer)?;
         self.all_typed(item.holder.iter().map(|holder| &holder.address), &Type::Pointer)?;
         match &item.extent {
             DataExtent::Section { origin, element_size, ranges } => {
@@ -199,7 +200,7 @@ impl<'a> Verifier<'a> {
             Operation::Wait(queue) => self.queue(queue),
             Operation::Init(device) | Operation::Shutdown(device) => self.indices(&device.number),
             Operation::Set { device, default_async } => self.indices(device.number.iter().chain(default_async)),
-            Operation::RegionBegin { offload, queue, on_device, units } => {
+            Operation::RegionBegin { offload, queue, on_device, units, .. } => {
                 self.expr(offload).and(self.queue(queue))?;
                 self.result(*on_device, &Type::I64).and(self.result(*units, &Type::I64))
             }
@@ -219,6 +220,8 @@ impl<'a> Verifier<'a> {
                 self.indices(launch.grid.iter().chain(&launch.block))?;
                 launch.arguments.iter().try_for_each(|argument| self.expr(argument))
             }
+            Operation::NoteSpan { first, last, .. } => self.indices([first, last]),
+            Operation::SpansAreApart(result) => self.result(*result, &Type::I64),
             Operation::DataEnd | Operation::RegionEnd | Operation::Warn(_) => Ok(()),
         }
     }

@@ -63,8 +63,8 @@ macro_rules! walks {
                 }
             }
 
-            /// What this statement itself evaluates, with the operands of its destination. Clauses, operations
-            /// and nested blocks are left out.
+            /// What this statement itself evaluates, with the operands of its destination. Clauses, nested blocks
+            /// and the operations of directives are left out.
             pub fn $expressions(&$($mut)? self) -> Vec<&$($mut)? Expr> {
                 let (place, mut expressions): (_, Vec<_>) = match &$($mut)? self.kind {
                     StatementKind::Assign { place, value } => (Some(place), vec![value]),
@@ -81,6 +81,10 @@ macro_rules! walks {
                     StatementKind::Return(value) => (None, value.into_iter().collect()),
                     StatementKind::Atomic { target, update, .. } => (Some(target), update.into_iter().collect()),
                     StatementKind::Print { arguments, .. } => (None, arguments.into_iter().collect()),
+                    StatementKind::Operation(operation) => match &$($mut)? **operation {
+                        Operation::NoteSpan { first, last, .. } => (None, vec![first, last]),
+                        _ => (None, Vec::new()),
+                    },
                     StatementKind::Collective(collective) => match &$($mut)? **collective {
                         Collective::Barrier { team: Team::Lanes(threads), .. } => {
                             (None, vec![threads])

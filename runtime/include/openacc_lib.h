@@ -309,6 +309,32 @@
         end subroutine
       end interface
 
+! Pointers. The compiler turns each call into a directive, so these
+! names are in no library.
+      interface
+        subroutine acc_attach(ptr_addr)
+          type(*), dimension(..) :: ptr_addr
+        end subroutine
+        subroutine acc_attach_async(ptr_addr, async_arg)
+          type(*), dimension(..) :: ptr_addr
+          type(*), intent(in) :: async_arg
+        end subroutine
+        subroutine acc_detach(ptr_addr)
+          type(*), dimension(..) :: ptr_addr
+        end subroutine
+        subroutine acc_detach_async(ptr_addr, async_arg)
+          type(*), dimension(..) :: ptr_addr
+          type(*), intent(in) :: async_arg
+        end subroutine
+        subroutine acc_detach_finalize(ptr_addr)
+          type(*), dimension(..) :: ptr_addr
+        end subroutine
+        subroutine acc_detach_finalize_async(ptr_addr, async_arg)
+          type(*), dimension(..) :: ptr_addr
+          type(*), intent(in) :: async_arg
+        end subroutine
+      end interface
+
 ! Device memory
       interface acc_is_present
         function acc_is_present_f(data_arg, bytes)

@@ -4,6 +4,7 @@
 use crate::context::{self, Context};
 use crate::device::{DeviceId, Kind};
 use crate::error::{Code, Error, Result, report};
+use crate::observe::Construct;
 use crate::settings::settings;
 use crate::thread::HostThread;
 use crate::{lock, observe, units};
@@ -233,13 +234,19 @@ impl HostThread {
 
     pub fn init(&self, request: Request, number: Option<i64>) -> Result {
         self.choose(request.kind(self)?, number)?;
-        self.context().map(drop)
+        if self.context()?.is_none() {
+            context::announce(Construct::Init, self.device()?);
+        }
+        Ok(())
     }
 
     /// Without a number, shuts down every device of the kind.
     pub fn shutdown(&self, request: Request, number: Option<i64>) -> Result {
         let kind = request.kind(self)?;
         device_count(kind)?;
+        if !kind.has_own_memory() {
+            context::announce(Construct::Shutdown, DeviceId { kind, number: 0 });
+        }
         let only = number.and_then(|number| usize::try_from(number).ok()).map(|n| existing(kind, n)).transpose()?;
         let is_meant = |context: &&Context| context.id.kind == kind && only.is_none_or(|id| id == context.id);
         context::opened().into_iter().filter(is_meant).try_for_each(Context::shut_down)

@@ -45,6 +45,9 @@ pub struct Session {
     pub queue: QueueId,
 }
 
+/// Stands for the number of startup functions that have run, from a shutdown until the next use.
+const SHUT_DOWN: usize = usize::MAX;
+
 static OPENED: Mutex<Vec<&'static Context>> = Mutex::new(Vec::new());
 /// The process that last opened a device or a report. A child that it forks must leave them alone.
 static OWNER: AtomicU32 = AtomicU32::new(0);
@@ -73,6 +76,12 @@ pub fn open(id: DeviceId, thread: &HostThread) -> Result<&'static Context> {
     drop(opened);
     observe::end(span);
     Ok(context)
+}
+
+/// Tells those who watch of a start or a shutdown that takes no work.
+pub fn announce(construct: Construct, id: DeviceId) {
+    let place = if construct == Construct::Init { routine!(c"acc_init") } else { routine!(c"acc_shutdown") };
+    observe::end(observe::begin(construct, || Origin::new(place, id)));
 }
 
 pub fn finish_at_exit() {
@@ -122,6 +131,9 @@ impl Context {
             return Ok(());
         }
         let _starting = lock(&self.starting);
+        if self.startups_run.compare_exchange(SHUT_DOWN, 0, Ordering::AcqRel, Ordering::Acquire).is_ok() {
+            announce(Construct::Init, self.id);
+        }
         let current = thread.context.replace(Some(self));
         thread.running_startup.set(true);
         for index in self.startups_run.load(Ordering::Acquire)..units::startup_count() {
@@ -142,7 +154,7 @@ impl Context {
         let mut session = self.session(place, QueueId::SYNCHRONOUS);
         session.drain_all()?;
         session.release_everything()?;
-        self.startups_run.store(0, Ordering::Release);
+        self.startups_run.store(SHUT_DOWN, Ordering::Release);
         drop(session);
         observe::end(span);
         Ok(())

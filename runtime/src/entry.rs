@@ -13,7 +13,8 @@ use crate::thread::{self, HostThread, enter, enter_from};
 use crate::tuning;
 use crate::{lock, units};
 use acc_abi::{
-    ASYNC_SYNC, Access, Directive, Family, Item, Kernel, Placement, Queue, Shape, Site, UNSPECIFIED, Unit, WAIT_ALL,
+    ASYNC_SYNC, Access, Compute, Directive, Family, Item, Kernel, Placement, Queue, Shape, Site, UNSPECIFIED, Unit,
+    WAIT_ALL,
 };
 use std::collections::BTreeSet;
 use std::ffi::c_char;
@@ -43,15 +44,6 @@ exported! {
 
     fn __accrt_linked_with(targets: u32, options: u32) {
         units::linked_with(targets, options);
-    }
-
-    /// Adds a row to the next overlap test.
-    fn __accrt_note_span(first: i64, last: i64, is_written: i64) {
-        spans::note(first, last, is_written != 0);
-    }
-
-    fn __accrt_spans_are_apart() -> i64 {
-        spans::are_apart().into()
     }
 }
 
@@ -151,9 +143,23 @@ extern "C" fn set(site: *const Site, types: *const c_char, number: i64, default_
     });
 }
 
-extern "C" fn region_begin(site: *const Site, offload: i64, queue: *const Queue, placement: *mut Placement) {
+extern "C" fn region_begin(
+    site: *const Site,
+    kind: Compute,
+    offload: i64,
+    queue: *const Queue,
+    placement: *mut Placement,
+) {
     slice(placement, 1)[0] =
-        enter(place(site), |thread| thread.region_begin(place(site), offload != 0, clauses(queue)));
+        enter(place(site), |thread| thread.region_begin(place(site), kind, offload != 0, clauses(queue)));
+}
+
+extern "C" fn note_span(first: i64, last: i64, is_written: i64) {
+    spans::note(first, last, is_written != 0);
+}
+
+extern "C" fn spans_are_apart() -> i64 {
+    spans::are_apart().into()
 }
 
 extern "C" fn region_data(items: *mut Item, count: i64) {

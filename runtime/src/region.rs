@@ -3,7 +3,7 @@
 
 use crate::compare::Comparison;
 use crate::context::{Context, Session};
-use crate::data::{Delivery, Held, Hold, Transfers};
+use crate::data::{Delivery, Held, Hold, Transfers, captured};
 use crate::device::{DeviceId, Interval, Kind};
 use crate::error::{Code, Error, Result};
 use crate::floating_point::Environment;
@@ -14,7 +14,7 @@ use crate::place::{Name, Place};
 use crate::queue::{Clauses, QueueId};
 use crate::thread::HostThread;
 use crate::tuning;
-use acc_abi::{ASYNC_SYNC, Item, Kernel, Placement, Shape, option};
+use acc_abi::{ASYNC_SYNC, Compute, Item, Kernel, Placement, Shape, option};
 use std::cell::RefMut;
 use std::time::Instant;
 
@@ -28,6 +28,8 @@ pub struct Regions {
 struct Region {
     place: Place,
     runner: Runner,
+    /// Whether the current device is the host's cores, so that the region uses captured data.
+    sees_captures: bool,
     span: Option<Span>,
     comparison: Option<Comparison>,
     lists: Lists,
@@ -60,6 +62,14 @@ impl Region {
             Runner::Cores(_) => None,
         }
     }
+
+    /// The session for the region's data, of which `items` are about to be mapped.
+    fn data_session(&self, items: &[Item]) -> Option<Session> {
+        match self.sees_captures {
+            true => captured::context(items).map(|context| context.session(self.place, QueueId::SYNCHRONOUS)),
+            false => self.session(),
+        }
+    }
 }
 
 fn cores_id(threads: usize) -> DeviceId {
@@ -84,9 +94,10 @@ impl HostThread {
         self.region().place
     }
 
-    pub fn region_begin(&self, place: Place, offload: bool, clauses: Clauses) -> Result<Placement> {
+    pub fn region_begin(&self, place: Place, kind: Compute, offload: bool, clauses: Clauses) -> Result<Placement> {
         let before = observe::clock(self);
         let id = self.device()?;
+        let sees_captures = offload && !id.kind.has_own_memory();
         let (runner, id, queue) = if offload && id.kind.has_own_memory() {
             check_built(place, id.kind)?;
             let context = self.context()?.expect("the device has its own memory");
@@ -109,13 +120,15 @@ impl HostThread {
             _ => None,
         };
         let runner = if comparison.as_ref().is_some_and(Comparison::is_on_host) { Runner::Cores(1) } else { runner };
-        let span = observe::begin_at(before, Construct::Compute, || Origin { queue, ..Origin::new(place, id) });
+        let origin = || Origin { queue, parent: Some(kind.into()), ..Origin::new(place, id) };
+        let span = observe::begin_at(before, Construct::Compute, origin);
         let Regions { frames, depth } = &mut *self.regions.borrow_mut();
         match frames.get_mut(*depth) {
             Some(frame) => {
-                (frame.place, frame.runner, frame.span, frame.comparison) = (place, runner, span, comparison)
+                (frame.place, frame.runner, frame.span, frame.comparison) = (place, runner, span, comparison);
+                frame.sees_captures = sees_captures;
             }
-            None => frames.push(Region { place, runner, span, comparison, lists: Lists::default() }),
+            None => frames.push(Region { place, runner, sees_captures, span, comparison, lists: Lists::default() }),
         }
         *depth += 1;
         Ok(match runner {
@@ -132,7 +145,7 @@ impl HostThread {
 
     pub fn region_data(&self, items: &mut [Item]) -> Result {
         let region = &mut *self.region();
-        let Some(mut session) = region.session() else {
+        let Some(mut session) = region.data_session(items) else {
             items.iter_mut().for_each(|item| item.bias = 0);
             return Ok(());
         };
@@ -150,7 +163,7 @@ impl HostThread {
         if let Some(comparison) = region.comparison.take() {
             comparison.end(region.session())?;
         }
-        let (session, span) = (region.session(), region.span.take());
+        let (session, span) = (region.data_session(&[]), region.span.take());
         let lists = &mut region.lists;
         lists.host_temporaries.clear();
         lists.host_scratch_used = 0;
@@ -172,7 +185,7 @@ impl HostThread {
 
     pub fn read_scalar(&self, scalar: usize, result: usize, bytes: usize) -> Result {
         let region = self.region();
-        let Some(mut session) = region.session() else {
+        let Some(mut session) = region.data_session(&[]) else {
             host::copy(result, scalar, bytes);
             return Ok(());
         };

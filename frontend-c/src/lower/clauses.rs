@@ -7,7 +7,8 @@ use crate::syntax::{Binding, CType, Expr, Symbol, constant, typing};
 use acc_constructs::{Evaluation, Scope};
 use acc_directives::{DirectiveKind, Part, Reference, Subscript};
 use acc_ir::{
-    self as ir, DataAction, DataExtent, DataItem, DataRange, Function, Holder, Home, Private, Run, Span, Type,
+    self as ir, DataAction, DataExtent, DataItem, DataRange, Function, Holder, Home, HostBytes, Private, Run, Span,
+    Type,
 };
 
 /// An object of the host program.
@@ -16,6 +17,8 @@ struct Path {
     ty: CType,
     /// The variable, if this is the whole of one.
     variable: Option<Symbol>,
+    /// The text and size of the outermost structure that it is a member of, past any pointer or subscript.
+    record: Option<(String, u64)>,
 }
 
 impl Scope for Builder<'_, '_> {
@@ -33,7 +36,13 @@ impl Scope for Builder<'_, '_> {
 
     fn data_items(&mut self, reference: &Reference, action: DataAction, _: &Span) -> Result<Vec<DataItem>> {
         let Some(symbol) = self.clause_variable(reference)? else { return Ok(Vec::new()) };
-        let (path, subscripts) = self.follow(reference, &symbol)?;
+        let (mut path, mut subscripts) = self.follow(reference, &symbol)?;
+        if matches!(action, DataAction::Attach | DataAction::Detach)
+            && subscripts.iter().all(|subscript| matches!(subscript, Subscript::Element(_)))
+        {
+            let mut elements = std::mem::take(&mut subscripts).iter();
+            path = elements.try_fold(path, |path, element| self.path_element(path, element))?;
+        }
         let variable = path.variable.as_ref().and_then(|symbol| self.variables.get(symbol).copied());
         let variable = variable.filter(|variable| self.function.variables[*variable].host().is_some());
         let item = |extent| DataItem { variable, ..DataItem::new(action, &reference.text, extent) };
@@ -51,7 +60,8 @@ impl Scope for Builder<'_, '_> {
         let is_elsewhere = self.site.is_none() && path.ty.size().is_none();
         if means_itself && !is_elsewhere {
             let (origin, subscripts) = (self.path_address(&path)?, if is_pointer { &[] } else { subscripts });
-            items.push(item(self.section(&path, origin, subscripts, action)?));
+            let extent = self.section(&path, origin, subscripts, action)?;
+            items.push(DataItem { record: self.record(&path), ..item(extent) });
         }
         Ok(items)
     }
@@ -122,8 +132,12 @@ impl Builder<'_, '_> {
     /// The array or pointer that the reference's sections apply to, and their subscripts. Single elements before
     /// them join the path as far as the last pointer, so that `rows[i][0:n]` is a section of `rows[i]`.
     fn follow<'r>(&self, reference: &'r Reference, symbol: &Symbol) -> Result<(Path, &'r [Subscript])> {
-        let mut path =
-            Path { text: symbol.name.to_string(), ty: self.stored_type(symbol), variable: Some(symbol.clone()) };
+        let mut path = Path {
+            text: symbol.name.to_string(),
+            ty: self.stored_type(symbol),
+            variable: Some(symbol.clone()),
+            record: None,
+        };
         let last = reference.subscripts();
         for part in &reference.parts[..reference.parts.len() - usize::from(!last.is_empty())] {
             path = match part {
@@ -149,7 +163,8 @@ impl Builder<'_, '_> {
         let member = path.ty.record().and_then(|record| record.find(name)?.pop());
         match member {
             Some(member) if member.bits.is_none() => {
-                Ok(Path { text: format!("{}.{name}", path.text), ty: member.ty.clone(), variable: None })
+                let record = path.record.clone().or_else(|| Some((path.text.clone(), path.ty.size()?)));
+                Ok(Path { text: format!("{}.{name}", path.text), ty: member.ty.clone(), variable: None, record })
             }
             Some(_) => Err(self.error(format!("the bit-field '{name}' cannot be in a data clause"))),
             None => Err(self.error(format!("{} has no member '{name}'", path.ty.describe()))),
@@ -163,7 +178,7 @@ impl Builder<'_, '_> {
         };
         let ty =
             path.ty.subscripted().ok_or_else(|| self.error(format!("'{}' is not an array or a pointer", path.text)))?;
-        Ok(Path { text: format!("{}[{index}]", path.text), ty: ty.clone(), variable: None })
+        Ok(Path { text: format!("{}[{index}]", path.text), ty: ty.clone(), variable: None, record: None })
     }
 
     /// Whether the item is the object itself, and whether it is what that points to. OpenACC takes a bare pointer
@@ -192,6 +207,11 @@ impl Builder<'_, '_> {
             return Ok(None);
         }
         Ok(Some(Holder { address: self.path_address(pointer)?, size: Type::Pointer.size() }))
+    }
+
+    fn record(&mut self, member: &Path) -> Option<HostBytes> {
+        let (text, size) = member.record.as_ref().filter(|_| self.site.is_some())?;
+        Some(HostBytes { address: self.pointer_argument(format!("&{text}")), size: *size })
     }
 
     fn path_address(&mut self, path: &Path) -> Result<ir::Expr> {

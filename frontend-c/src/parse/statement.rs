@@ -249,7 +249,7 @@ impl Parser<'_> {
 
     /// Gives the declaration that follows. PGI lets the directive stand inside the function that it is about.
     fn routine_in_block(&mut self, directed: &Directed) -> Result<Vec<Statement>> {
-        let is_unnamed = directed.directive.name.is_none();
+        let is_unnamed = directed.directive.names.is_empty();
         let declarations = if is_unnamed && self.starts_type(0) { self.declaration()? } else { Vec::new() };
         let declared = first_declared(&declarations).filter(Symbol::is_function);
         if is_unnamed && declared.is_none() {

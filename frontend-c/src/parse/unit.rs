@@ -55,7 +55,7 @@ impl Parser<'_> {
         let Some(directed) = self.directive_line() else { return };
         match directed.directive.kind {
             DirectiveKind::Declare => self.unit.directives.push(directed),
-            DirectiveKind::Routine if directed.directive.name.is_some() => self.named_routines.push(directed),
+            DirectiveKind::Routine if !directed.directive.names.is_empty() => self.named_routines.push(directed),
             DirectiveKind::Routine => {
                 let next = self.nested(|parser| Ok(parser.external())).ok().flatten();
                 self.routine(&directed, next);
@@ -67,13 +67,19 @@ impl Parser<'_> {
     /// `next` is what the declaration after the directive declares.
     pub(super) fn routine(&mut self, directed: &Directed, next: Option<Symbol>) {
         let directive = &directed.directive;
-        let function = directive.name.as_ref().map_or(next, |name| self.lookup_function(name));
-        match (function.filter(Symbol::is_function), &directive.name) {
-            (Some(function), _) => self.unit.routines.push((function, directive.clone())),
-            (None, Some(name)) => {
-                self.diagnostics.push(directive.error(format!("'{name}' is not a declared function")));
+        let mut functions: Vec<_> =
+            directive.names.iter().map(|name| (self.lookup_function(name), Some(name))).collect();
+        if functions.is_empty() {
+            functions.push((next, None));
+        }
+        for (function, name) in functions {
+            match (function.filter(Symbol::is_function), name) {
+                (Some(function), _) => self.unit.routines.push((function, directive.clone())),
+                (None, Some(name)) => {
+                    self.diagnostics.push(directive.error(format!("'{name}' is not a declared function")));
+                }
+                (None, None) => self.diagnostics.push(directive.error("a function must follow 'routine'")),
             }
-            (None, None) => self.diagnostics.push(directive.error("a function must follow 'routine'")),
         }
     }
 

@@ -14,6 +14,7 @@ use crate::translate::{Passing, Request};
 use crate::tree::{Expr, ExprKind};
 use acc_directives::Directive;
 use acc_source::Diagnostic;
+use std::collections::BTreeSet;
 
 /// An assumed-size array's pointer needs some last extent, and bounds checks must not trip on it.
 const UNKNOWN_EXTENT: &str = "2147483647_8";
@@ -25,6 +26,8 @@ struct Device<'a> {
     /// As a declaration writes it.
     ty: String,
     address: String,
+    /// The inquiries that the construct makes of the variable, which only the host's can answer.
+    inquiries: BTreeSet<&'static str>,
 }
 
 impl<'a> Rewriter<'a> {
@@ -39,12 +42,12 @@ impl<'a> Rewriter<'a> {
                 let device = self.device(&host, self.scope(node.first), call::device_address(&entry, position));
                 devices.extend(self.diagnostics.check(device));
             }
+            devices.iter_mut().for_each(|device| self.respell(node, device));
             let mut code = vec![Code::from("block")];
             code.extend(devices.iter().flat_map(Device::declarations).map(Code::from));
             code.extend(self.call_of(node.first, &entry, &arguments));
             code.extend(devices.iter().flat_map(Device::association).map(Code::from));
             self.splicer.before(node.first, code);
-            devices.iter().filter(|device| device.is_component()).for_each(|device| self.rename(node, device));
             self.splicer.before(
                 node.last,
                 devices.iter().map(|_| "end associate".into()).chain(["end block".into()]).collect(),
@@ -82,23 +85,44 @@ impl<'a> Rewriter<'a> {
             variable,
             ty: ty.ok_or_else(|| refuse("its type and rank cannot be named here"))?,
             address,
+            inquiries: BTreeSet::new(),
         })
     }
 
-    fn rename(&mut self, node: &Node, device: &Device) {
+    /// Rewrites the mentions that the associate name does not serve.
+    fn respell(&mut self, node: &Node, device: &mut Device) {
         let wanted = tokens(&device.host, &self.statement(node.first).span);
         for index in node.first + 1..node.last {
             let written = &self.statement(index).tokens;
             for (start, run) in written.windows(wanted.len()).enumerate() {
+                let (before, after) = (&written[..start], &written[start + run.len()..]);
                 let is_same = run.iter().zip(&wanted).all(|(one, other): (&Token, _)| one.text == other.text);
-                if is_same && !written[..start].last().is_some_and(|previous| previous.is("%")) {
-                    self.splicer.replace(
-                        index,
-                        run[0].characters.start..run[run.len() - 1].characters.end,
-                        &device.name(),
-                    );
+                if is_same && !before.last().is_some_and(|previous| previous.is("%")) {
+                    self.respell_mention(index, [before, run, after], device);
                 }
             }
+        }
+    }
+
+    fn respell_mention(&mut self, index: usize, [before, run, after]: [&[Token]; 3], device: &mut Device) {
+        let mention = run[0].characters.start..run[run.len() - 1].characters.end;
+        match (before, after) {
+            ([.., function, open], [close, ..])
+                if open.is("(")
+                    && close.is(")")
+                    && let Some(inquiry) =
+                        ["allocated", "present"].into_iter().find(|&name| function.name() == Some(name)) =>
+            {
+                device.inquiries.insert(inquiry);
+                self.splicer.replace(index, function.characters.start..close.characters.end, &device.answer(inquiry));
+            }
+            ([.., function, open], [next, ..])
+                if function.name() == Some("associated") && open.is("(") && !next.is("%") && !next.is("(") =>
+            {
+                self.splicer.replace(index, mention, &device.pointer());
+            }
+            _ if device.is_component() => self.splicer.replace(index, mention, &device.name()),
+            _ => {}
         }
     }
 }
@@ -137,22 +161,32 @@ impl Device<'_> {
         format!("{}p", self.address)
     }
 
-    fn declarations(&self) -> [String; 2] {
+    fn answer(&self, inquiry: &str) -> String {
+        format!("{}{}", self.address, &inquiry[..2])
+    }
+
+    fn declarations(&self) -> Vec<String> {
         let rank = self.variable.shape.bounds().len();
         let shape =
             if rank == 0 { String::new() } else { format!(", contiguous, dimension({})", vec![":"; rank].join(",")) };
-        [format!("integer(8) :: {}", self.address), format!("{}, pointer{shape} :: {}", self.ty, self.pointer())]
+        let own =
+            [format!("integer(8) :: {}", self.address), format!("{}, pointer{shape} :: {}", self.ty, self.pointer())];
+        own.into_iter()
+            .chain(self.inquiries.iter().map(|inquiry| format!("logical :: {}", self.answer(inquiry))))
+            .collect()
     }
 
     fn association(&self) -> Vec<String> {
         let (address, pointer) = (&self.address, self.pointer());
-        let mut lines = vec![
+        let ask = |inquiry: &&str| format!("{} = {inquiry}({})", self.answer(inquiry), self.host);
+        let mut lines: Vec<_> = self.inquiries.iter().map(ask).collect();
+        lines.extend([
             "block".to_owned(),
             "use, intrinsic :: iso_c_binding, only: accc_point => c_f_pointer, accc_null => c_null_ptr".to_owned(),
             "intrinsic is_contiguous, lbound, size, transfer".to_owned(),
             format!("nullify({pointer})"),
             format!("if ({address} /= 0) then"),
-        ];
+        ]);
         lines.extend(self.pointing(&format!("call accc_point(transfer({address}, accc_null), {pointer}")));
         lines.extend([
             "end if".to_owned(),

@@ -4,6 +4,7 @@
 //! implicit declarations are still there for the rest of the unit.
 
 mod allocation;
+mod attach;
 mod call;
 mod flow;
 mod host_data;
@@ -118,6 +119,7 @@ fn warn_of_host_loops(
 pub fn may_matter(statement: &Statement, options: &Options, any_notes: impl FnOnce() -> bool) -> bool {
     options.stdpar && statement.is_concurrent()
         || waits::is_wait_call(statement)
+        || attach::directive_for(statement).is_some()
         || allocation::may_allocate(statement) && any_notes()
 }
 
@@ -174,6 +176,8 @@ impl<'a> Rewriter<'a> {
         } else if waits::is_wait_call(statement) {
             let fence = self.fence(index);
             self.splicer.surround(index, Vec::new(), fence);
+        } else if let Some(directive) = attach::directive_for(statement) {
+            self.attach(index, directive);
         } else {
             self.follow_allocation(index);
         }

@@ -32,17 +32,17 @@ impl Builder<'_> {
     fn routine(&mut self, directive: &Directive, scope: ScopeId, implied: Option<SymbolId>) {
         let written = acc_constructs::Routine::of(directive);
         let routine = Routine { level: written.level, bind: written.bind.map(|bind| self.bound_symbol(bind, scope)) };
-        let name = written.name.map(|name| name.to_ascii_lowercase());
-        let implied =
-            implied.filter(|&symbol| name.as_ref().is_none_or(|name| *name == self.symbols.symbols[symbol].name));
-        let procedures = match (implied, name) {
-            (Some(procedure), _) => vec![procedure],
-            (None, Some(name)) => self.named_routines(&name, &routine, scope),
-            (None, None) => {
-                let error = directive.error("this 'routine' directive is in no procedure, and names none");
-                return self.diagnostics.push(error.with_help("write 'routine(name)'"));
+        if directive.names.is_empty() && implied.is_none() {
+            let error = directive.error("this 'routine' directive is in no procedure, and names none");
+            return self.diagnostics.push(error.with_help("write 'routine(name)'"));
+        }
+        let mut procedures = Vec::from_iter(implied.filter(|_| directive.names.is_empty()));
+        for name in &directive.names {
+            match implied.filter(|&symbol| *name == self.symbols.symbols[symbol].name) {
+                Some(procedure) => procedures.push(procedure),
+                None => procedures.extend(self.named_routines(name, &routine, scope)),
             }
-        };
+        }
         for procedure in procedures {
             if let SymbolKind::Procedure(procedure) = &mut self.symbols.symbols[procedure].kind {
                 procedure.routine = Some(routine.clone());

@@ -9,7 +9,8 @@ use crate::syntax::parse_expression;
 use acc_constructs::{Evaluation, Scope};
 use acc_directives::{Part, Reference, Subscript};
 use acc_ir::{
-    BinaryOp, DataAction, DataExtent, DataItem, DataRange, Expr, Function, Private, Run, Span, Step, Type, VarId,
+    BinaryOp, DataAction, DataExtent, DataItem, DataRange, Expr, Function, HostBytes, Private, Run, Span, Step, Type,
+    VarId,
 };
 
 impl Scope for Builder<'_> {
@@ -206,6 +207,7 @@ impl Builder<'_> {
                 Some(_) => self.fail(format!("'{}' is neither allocatable nor a pointer", reference.text)),
             };
         }
+        let record = self.record(variable, object, &address);
         let extent = match object.extents() {
             Some(_) => section(object, address),
             None if reference.parts.is_empty() => DataExtent::Unsized(address),
@@ -218,8 +220,15 @@ impl Builder<'_> {
         Ok(Some(DataItem {
             variable: is_used.then_some(variable),
             holder,
+            record,
             ..DataItem::new(action, &reference.text, extent)
         }))
+    }
+
+    /// The variable at `address`, if it is one record and the object is a component of it.
+    fn record(&self, variable: VarId, object: &Object, address: &Expr) -> Option<HostBytes> {
+        let is_component = matches!(object.place.steps.first(), Some(Step::Member { .. }));
+        is_component.then(|| HostBytes { address: address.clone(), size: self.function.variables[variable].ty.size() })
     }
 
     fn private(&mut self, reference: &Reference, evaluation: Evaluation) -> Result<Option<Private>> {

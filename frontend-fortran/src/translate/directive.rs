@@ -263,7 +263,7 @@ fn implied_region(statement: &tree::Statement) -> Directive {
         end: false,
         legacy: false,
         inclusive_sections: false,
-        name: None,
+        names: Vec::new(),
         clauses: Vec::new(),
         span: statement.span.clone(),
         language: acc_ir::Language::Fortran,

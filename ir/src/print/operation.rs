@@ -21,7 +21,7 @@ impl Printer {
             Operation::Set { device, default_async } => {
                 format!("set{}{}", self.device(device), self.optional("default_async", default_async))
             }
-            Operation::RegionBegin { offload, queue, on_device, units } => {
+            Operation::RegionBegin { offload, queue, on_device, units, .. } => {
                 format!("{}, {}{}", self.name(*on_device), assign(units, "region_begin", offload), self.queue(queue))
             }
             Operation::RegionData(items) => format!("region_data{}", self.data_items(items)),
@@ -37,6 +37,10 @@ impl Printer {
                 let shape = clause("grid", self.exprs(grid)) + &clause("block", self.exprs(block));
                 format!("launch kernel {}({}){shape}", kernel.index(), self.exprs(arguments))
             }
+            Operation::NoteSpan { first, last, is_written } => {
+                format!("note_span({}, {}){}", self.expr(first), self.expr(last), flags(&[(*is_written, "written")]))
+            }
+            Operation::SpansAreApart(result) => format!("{} = spans_are_apart", self.name(*result)),
             Operation::Warn(message) => format!("warn({message:?})"),
         }
     }
@@ -74,7 +78,9 @@ impl Printer {
             format!("{:?} {}", item.spelling, self.extent(&item.extent)),
             clause(if item.through_pointer { "target_of" } else { "of" }, self.names_of(item.variable.as_slice())),
             self.optional("holder", &item.holder.as_ref().map(|holder| holder.address.clone())),
-            flags(&[(item.always, "always"), (item.zero, "zero"), (item.implicit, "implicit")]),
+            self.optional("record", &item.record.as_ref().map(|record| record.address.clone())),
+            flags(&[(item.always, "always"), (item.zero, "zero"), (item.capture, "capture")]),
+            flags(&[(item.implicit, "implicit"), (item.may_be_end, "may_be_end")]),
             flags(&[(item.read_only, "read_only"), (item.result, "result"), (item.uncertain_end, "uncertain_end")]),
             clause("bias", self.names_of(item.bias.as_slice())),
         ]

@@ -152,6 +152,7 @@ impl<'s, 'a> Planner<'s, 'a> {
             through_pointer: used.anchor == Anchor::Target,
             holder: self.holder(used),
             implicit: true,
+            may_be_end: matches!(section.extent, DataExtent::Unsized(_)) && used.may_stay_below_anchor(),
             read_only: !is_written,
             ..DataItem::new(action, section.spelling, section.extent)
         })
@@ -177,7 +178,9 @@ impl<'s, 'a> Planner<'s, 'a> {
         };
         let whole = || used.whole(survey);
         if is_mapped {
-            return (DataAction::Present, whole().unwrap_or_else(|| used.without_size(survey)));
+            let action =
+                if self.region.no_create.contains(&used.root) { DataAction::NoCreate } else { DataAction::Present };
+            return (action, whole().unwrap_or_else(|| used.without_size(survey)));
         }
         let copy = match (self.region.default_present, is_written) {
             (true, _) => DataAction::Present,
@@ -194,7 +197,7 @@ impl<'s, 'a> Planner<'s, 'a> {
         {
             return (DataAction::CopyOut, section);
         }
-        match used.inferred(survey, code).or_else(whole) {
+        match used.of_large_record(survey).or_else(|| used.inferred(survey, code)).or_else(whole) {
             Some(section) => (copy, section),
             None if used.accesses.is_empty() || self.may_be_set_by_hand(used) => {
                 (DataAction::NoCreate, used.without_size(survey))

@@ -125,9 +125,22 @@ fn judge(
             .for_each(|warning| diagnostics.push(warning));
         judgement.obstacles.retain(|obstacle| matches!(obstacle, Obstacle::Exit));
     }
+    if source.clauses.as_ref().is_some_and(|clauses| clauses.gang_chunk.is_some() && clauses.vector.is_none()) {
+        leave_scalars_to_each_gang(survey, &mut judgement.facts);
+    }
     match judgement.obstacles.is_empty() {
         true => LoopFacts { parallel: true, verdict: judgement.parallel_verdict(), ..judgement.facts },
         false => in_order(judgement.serial_verdict()),
+    }
+}
+
+/// After a `gang(static:)` loop a gang may go on with what its own last iteration left in its copy of a scalar.
+fn leave_scalars_to_each_gang(survey: &Survey, facts: &mut LoopFacts) {
+    let is_each_gangs = |variable: &mut VarId| {
+        survey.function.variables[*variable].is_scalar() && !survey.context.live_out.contains(variable)
+    };
+    if survey.context.kind == RegionKind::Parallel {
+        facts.stored_back.extend(facts.last_values.extract_if(.., is_each_gangs));
     }
 }
 

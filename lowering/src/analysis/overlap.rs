@@ -52,9 +52,8 @@ impl<'s, 'a> Footprint<'s, 'a> {
         let indices: Vec<_> = ends.iter().map(|_| code.temporaries.add(Type::I64, &code.span)).collect();
         let pointer = self.base.clone().unwrap_or_else(|| self.row_pointer(&indices));
         let base = harmless(code.function, pointer).convert(Type::I64);
-        let arguments = vec![base.clone() + low, base + high, Expr::index(self.is_written.into())];
-        let mut statement =
-            Statement::new(&code.span, StatementKind::Call { symbol: entry("note_span"), arguments, result: None });
+        let note = Operation::NoteSpan { first: base.clone() + low, last: base + high, is_written: self.is_written };
+        let mut statement = Statement::operation(&code.span, note);
         for (index, (first, last)) in indices.iter().zip(ends).rev() {
             let index = index.as_variable().expect("a temporary is a variable");
             statement = Statement::counted(&code.span, Loop::new(index, first, last, Expr::index(1), vec![statement]));
@@ -80,10 +79,6 @@ impl<'s, 'a> Footprint<'s, 'a> {
         }
         pointer
     }
-}
-
-fn entry(name: &str) -> String {
-    format!("{}{name}", acc_abi::ENTRY_PREFIX)
 }
 
 fn row_ranges(survey: &Survey, accesses: &[&Access]) -> Option<Vec<Hull>> {
@@ -156,8 +151,7 @@ pub fn rows_are_apart<'f, 's: 'f, 'a: 's>(
 ) -> Expr {
     footprints.for_each(|footprint| footprint.note_spans(survey, code));
     let result = code.temporaries.add(Type::I64, &code.span);
-    let call =
-        StatementKind::Call { symbol: entry("spans_are_apart"), arguments: Vec::new(), result: Some(result.clone()) };
-    code.block.push(Statement::new(&code.span, call));
+    let test = Operation::SpansAreApart(result.as_variable().expect("a temporary is a variable"));
+    code.block.push(Statement::operation(&code.span, test));
     result.load().with(BinaryOp::NotEqual, Expr::index(0))
 }

@@ -11,6 +11,8 @@ use acc_ir::*;
 
 /// A longer one would tell the reader nothing.
 const LONGEST_BOUND: usize = 60;
+/// A record with no more unused bytes than this moves whole.
+const SPARE_BYTES: u64 = 4096;
 
 /// Where some data is counted from.
 #[derive(Clone, PartialEq)]
@@ -90,6 +92,36 @@ impl<'a> Use<'_, 'a> {
         let spelling = spell(survey, self.name(survey), vec![":".to_owned(); ranges.len()]);
         let element_size = Expr::index(variable.ty.size() as i64);
         Some(Section { extent: DataExtent::Section { origin: self.origin(survey), element_size, ranges }, spelling })
+    }
+
+    /// Whether the anchor may be the end of the data, as it is for a pointer that is only compared or walks down.
+    pub fn may_stay_below_anchor(&self) -> bool {
+        self.accesses.iter().all(|access| {
+            let mut terms = access.subscripts.iter().skip(self.depth).take(1).flatten().flat_map(Polynomial::terms);
+            access.escapes() || terms.any(|(_, factor)| factor < 0)
+        })
+    }
+
+    /// From the first member that is used to the last, where that leaves out much of one record.
+    pub fn of_large_record(&self, survey: &Survey) -> Option<Section> {
+        let member = |access: &&Access| match access.path.segments.get(self.depth)? {
+            Segment { irregular: false, steps, .. } if !access.escapes() => match steps.first()? {
+                Step::Member { offset, size, .. } if *size > 0 => Some(*offset..offset + size),
+                _ => None,
+            },
+            _ => None,
+        };
+        let members: Vec<_> = self.accesses.iter().map(member).collect::<Option<_>>()?;
+        let used = members.into_iter().reduce(|one, other| one.start.min(other.start)..one.end.max(other.end))?;
+        let spare = match self.anchor {
+            Anchor::Variable => survey.function.variables[self.root].ty.size().saturating_sub(used.end - used.start),
+            Anchor::Target if survey.context.is_evaluable(&survey.function.load(self.root)) => used.start,
+            _ => 0,
+        };
+        let [first, count, one] = [used.start, used.end - used.start, 1].map(|bytes| Expr::index(bytes as i64));
+        let ranges = vec![DataRange { first, count, stride: one.clone(), indirect: false }];
+        let extent = DataExtent::Section { origin: self.origin(survey), element_size: one, ranges };
+        (spare > SPARE_BYTES).then(|| Section { extent, spelling: self.name(survey) })
     }
 
     pub fn inferred(&self, survey: &Survey<'a>, code: &mut HostCode) -> Option<Section> {

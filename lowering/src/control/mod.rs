@@ -87,6 +87,7 @@ impl<'a> Controller<'a> {
         let offload = code.value(".offload", region.offload.clone().unwrap_or(Expr::bool(true)));
         let [on_device, units] = [".on_device", ".units"].map(|name| code.local(name, Type::I64));
         code.operation(Operation::RegionBegin {
+            kind: region.kind,
             offload: offload.clone(),
             queue: region.queue.clone(),
             on_device,

@@ -18,6 +18,11 @@ pub fn is_parallel(statement: &Statement) -> bool {
     statement.as_loop().is_some_and(|counted| counted.facts.parallel)
 }
 
+/// Whether `gang(static:)` says which gang takes which iteration.
+pub fn is_static(counted: &Loop) -> bool {
+    counted.clauses.as_ref().is_some_and(|clauses| clauses.gang_chunk.is_some())
+}
+
 /// The longest band that starts at a parallel loop.
 pub fn band_from(outermost: &Statement) -> Vec<&Statement> {
     let mut band = vec![outermost];

@@ -1,7 +1,7 @@
 //! Schedules a kernel for the host's cores: each gang is a thread with one stretch of the outer loops, and the
 //! loop with the best stride goes innermost, for the vectoriser.
 
-use super::bands::{Named, as_loop, band_from, free_inside, gang_axis, is_parallel, writes_gang_private};
+use super::bands::{Named, as_loop, band_from, free_inside, gang_axis, is_parallel, is_static, writes_gang_private};
 use super::stride::order_for_lanes;
 use super::{Band, KernelSource, Schedule, Split, Threads};
 use crate::usage::cost;
@@ -26,7 +26,7 @@ fn visit(function: &Function, source: &KernelSource, block: &[Statement], free: 
         };
         let counted = as_loop(statement);
         let mut loops = band_from(statement);
-        let pinned = counted.clauses.as_ref().is_some_and(|clauses| clauses.gang_chunk.is_some());
+        let pinned = is_static(counted);
         let shares_gang = source.redundant && (source.body.len() > 1 || Named::within(&counted.body).gang);
         let in_place = pinned || shares_gang || writes_gang_private(function, source, statement);
         if in_place {

@@ -16,6 +16,7 @@ pub use slopes::Slope;
 pub use stride::{Change, Varying, is_scattered};
 pub use tiles::{FEWEST_TRIPS, Operand, Tiling, schedule as schedule_in_tiles};
 
+use crate::usage::has_loop;
 use acc_ir::*;
 use std::collections::BTreeMap;
 
@@ -101,9 +102,23 @@ pub enum Crew {
 }
 
 pub fn schedule(function: &Function, source: &KernelSource, processor: Processor) -> Schedule {
-    match processor {
+    let mut schedule = match processor {
         Processor::Cores => cores::schedule(function, source),
         Processor::Device => grid::schedule(function, source).unwrap_or_else(|| levels::schedule(function, source)),
+    };
+    widen_chunks(&mut schedule, &source.body);
+    schedule
+}
+
+/// `gang(static:1) vector` would leave all of a gang's lanes idle but one. Where every static loop is such a loop,
+/// a chunk counts strips of lanes, and loops of equal length are still dealt out alike.
+fn widen_chunks(schedule: &mut Schedule, body: &[Statement]) {
+    const STRIP: i64 = 128;
+    if has_loop(body, |counted| bands::is_static(counted) && !bands::Named::on(counted).vector) {
+        return;
+    }
+    for split in schedule.bands.values_mut().flat_map(|band| &mut band.splits) {
+        split.chunk = split.chunk.take().map(|chunk| chunk * STRIP);
     }
 }
 

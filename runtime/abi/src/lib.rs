@@ -150,6 +150,14 @@ pub struct Placement {
     pub units: i64,
 }
 
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Compute {
+    Parallel,
+    Kernels,
+    Serial,
+}
+
 pub const ASYNC_NOVAL: i64 = -1;
 pub const ASYNC_SYNC: i64 = -2;
 pub const ASYNC_DEFAULT: i64 = -3;
@@ -219,6 +227,10 @@ pub mod flag {
     pub const SINGLE: u32 = 1024;
     pub const DOUBLE: u32 = 2048;
     pub const INTEGER: u32 = 4096;
+    /// The data gets a copy of its own on the host's cores too.
+    pub const CAPTURE: u32 = 8192;
+    /// With `UNSIZED`: `origin` may also be just past the end of present data.
+    pub const MAY_BE_END: u32 = 16384;
 }
 
 /// One name in a data clause: `element_size` bytes at `origin`, repeated over the ranges, slowest first.
@@ -235,6 +247,9 @@ pub struct Item {
     /// The pointer or descriptor to attach, or null. Its first eight bytes are the data's address.
     pub holder: *mut u8,
     pub holder_size: i64,
+    /// The record of which the item is a member, or null.
+    pub record: *mut u8,
+    pub record_size: i64,
     /// Set by the runtime: the device address minus the host address, or 0 for data that has no device copy.
     pub bias: i64,
 }
@@ -275,7 +290,10 @@ macro_rules! entry_points {
             fn shutdown(site: *const Site, types: *const c_char, number: i64);
             fn set(site: *const Site, types: *const c_char, number: i64, default_async: i64);
 
-            fn region_begin(site: *const Site, offload: i64, queue: *const Queue, placement: *mut Placement);
+            fn region_begin(site: *const Site, kind: Compute, offload: i64, queue: *const Queue,
+                            placement: *mut Placement);
+            fn note_span(first: i64, last: i64, is_written: i64);
+            fn spans_are_apart() -> i64;
             fn region_data(items: *mut Item, count: i64);
             fn region_end();
             fn read_scalar(host: *const u8, result: *mut u8, bytes: i64);

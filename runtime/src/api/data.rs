@@ -1,7 +1,7 @@
 //! Mapping, allocating and copying data. A routine that has a directive's meaning builds that directive's item.
 
 use crate::context::{self, Context, Session};
-use crate::data::{Mapping, Transfers};
+use crate::data::{Mapping, Transfers, captured};
 use crate::error::{Code, Error, Result};
 use crate::host::{self, Buffer};
 use crate::instance::exported;
@@ -63,6 +63,8 @@ impl Clause {
             ranges,
             holder: null,
             holder_size: 0,
+            record: null,
+            record_size: 0,
             bias: 0,
         }
     }
@@ -288,7 +290,9 @@ exported! {
     }
 
     fn acc_deviceptr(host: usize) -> usize {
-        look_up(routine!(c"acc_deviceptr"), |session| device_address(session, host, 1).unwrap_or(0)).unwrap_or(host)
+        let place = routine!(c"acc_deviceptr");
+        let on_device = look_up(place, |session| device_address(session, host, 1).unwrap_or(0));
+        on_device.unwrap_or_else(|| captured::address(place, host))
     }
 
     fn acc_hostptr(device: usize) -> usize {

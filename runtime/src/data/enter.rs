@@ -2,11 +2,13 @@
 //! so that their order does not matter and those that name the same bytes share one copy.
 
 use super::exit::{CopyBack, Held};
+use super::members::{self, Reservation};
 use super::section::{Holder, Piece, Section, has, name, split};
 use super::table::{Mapping, Table};
 use super::transfer::{Delivery, Transfers};
 use crate::context::Session;
 use crate::error::Result;
+use crate::memory::Allocation;
 use crate::observe::{self, Change, Direction};
 use acc_abi::{Action, Item, flag, option};
 use std::collections::BTreeMap;
@@ -38,7 +40,7 @@ pub fn copies_out(item: &Item) -> bool {
     matches!(item.action, Action::Copy | Action::CopyOut)
 }
 
-fn creates(item: &Item) -> bool {
+pub fn creates(item: &Item) -> bool {
     copies_in(item) || matches!(item.action, Action::CopyOut | Action::Create)
 }
 
@@ -57,6 +59,7 @@ impl Session {
     pub fn enter(&mut self, items: &mut [Item], mut hold: Hold) -> Result {
         let mut pieces = std::mem::take(&mut self.state.spare_pieces);
         split(items, &mut pieces, |item, pointers| !rows_are_in_place(&self.state.table, item, pointers))?;
+        members::add_unmapped_members(&self.state.table, items, &mut pieces);
         let mut uploads = Transfers::default();
         let is_region = matches!(hold, Hold::Region { .. });
         let is_result = |item: &Item| is_region && has(item, flag::RESULT) && creates(item);
@@ -114,8 +117,8 @@ impl Session {
         let (table, span) = (&self.state.table, piece.section.span());
         if piece.section.is_empty() {
             // A pointer just past one array is as likely to be the start of another that is absent, so it is taken
-            // for an end only where no clause claims that there is data.
-            let may_be_an_end = has(item, flag::IMPLICIT) || item.action == Action::Attach;
+            // for an end only where nothing says that there is data after it.
+            let may_be_an_end = has(item, flag::MAY_BE_END) || item.action == Action::Attach;
             let ended = || table.containing(piece.origin..piece.origin).filter(|_| may_be_an_end);
             return Ok(table.pointed_to(piece.origin).or_else(ended).filter(|_| piece.origin != 0));
         }
@@ -139,6 +142,11 @@ impl Session {
         self.device().owns(if piece.section.is_empty() { piece.origin } else { piece.section.start })
     }
 
+    /// Whether the item needs a copy although the device could use the host's data.
+    fn captures(&self, item: &Item) -> bool {
+        has(item, flag::CAPTURE) && !self.context.id.kind.has_own_memory()
+    }
+
     fn create_missing<'a>(
         &mut self,
         items: &[Item],
@@ -150,7 +158,7 @@ impl Session {
         for piece in sized {
             let item = &items[piece.item];
             let found = self.serving(item, piece)?;
-            let is_missing = found.is_none() && !self.is_device_memory(piece)?;
+            let is_missing = found.is_none() && (self.captures(item) || !self.is_device_memory(piece)?);
             if is_missing {
                 missing.push(piece);
             }
@@ -191,13 +199,23 @@ impl Session {
         let reach = first.pieces.iter().filter_map(|piece| Some(piece.tail.as_ref()?.end)).max();
         let room = reach.map_or(0, |end| end.saturating_sub(first.span.end));
         let bytes = clusters.iter().map(|cluster| cluster.span.len()).sum::<usize>() + room;
-        let block = Arc::new(self.allocate(bytes, first.span.start % ALIGNMENT, name(&items[first.pieces[0].item]))?);
-        let mut device = block.address;
+        let (block, record) = match clusters {
+            [only]
+                if room == 0
+                    && let Some(Reservation { block, record }) = self.reserve(items, only)? =>
+            {
+                (block, Some(record))
+            }
+            _ => (self.new_block(first.span.start, bytes, &items[first.pieces[0].item])?, None),
+        };
+        let address = block.address + record.as_ref().map_or(0, |record| first.span.start - record.start);
+        let mut device = address;
         for Cluster { span, pieces } in clusters {
             let widest = pieces.iter().rev().max_by_key(|piece| piece.section.span().len()).unwrap_or(&pieces[0]);
             let name = name(&items[widest.item]);
             self.insert(Mapping {
                 block: Some(Arc::clone(&block)),
+                record: record.clone(),
                 origin: widest.origin,
                 is_reported: !widest.is_row,
                 element_size: widest.element_size,
@@ -210,12 +228,30 @@ impl Session {
         }
         let mut pieces = clusters.iter().flat_map(|cluster| cluster.pieces);
         if self.place.has_option(option::ZERO_INIT) || pieces.any(|piece| has(&items[piece.item], flag::ZERO)) {
-            self.zero(*block)?;
+            self.zero(Allocation { address, bytes })?;
         }
         if room > 0 {
             self.create_tail(name(&items[first.pieces[0].item]), first.span.start, room)?;
         }
         Ok(())
+    }
+
+    fn new_block(&mut self, host: usize, bytes: usize, item: &Item) -> Result<Arc<Allocation>> {
+        self.allocate(bytes, host % ALIGNMENT, name(item)).map(Arc::new)
+    }
+
+    /// The reservation for the record that a cluster is a part of. It is made if nothing of the record is mapped.
+    fn reserve(&mut self, items: &[Item], Cluster { span, pieces }: &Cluster) -> Result<Option<Reservation>> {
+        let table = &self.state.table;
+        if let Some(found) = table.has_reservations.then(|| table.reservation(span)).flatten() {
+            return Ok(Some(found));
+        }
+        let is_around = |record: &Range<usize>| record.start <= span.start && span.end <= record.end;
+        let is_absent = |record: &Range<usize>| table.overlapping(record.clone()).next().is_none();
+        let mut records = pieces.iter().filter_map(|piece| members::record(&items[piece.item]));
+        let Some(record) = records.find(is_around).filter(is_absent) else { return Ok(None) };
+        let block = self.new_block(record.start, record.len(), &items[pieces[0].item])?;
+        Ok(Some(Reservation { block, record }))
     }
 
     pub fn insert(&mut self, mapping: Mapping) {

@@ -1,7 +1,9 @@
-//! Data directives. On the host's cores they do nothing.
+//! Data directives. On the host's cores they do nothing, except to captured data.
 
+pub mod captured;
 mod enter;
 mod exit;
+mod members;
 mod messages;
 mod names;
 mod scalar;
@@ -22,17 +24,19 @@ pub use transfer::{Delivery, Transfers};
 
 use crate::context::Context;
 use crate::error::Result;
+use crate::observe::callbacks::Parent;
 use crate::observe::{self, Construct, Origin, Span};
 use crate::place::{Name, Place};
 use crate::queue::{Clauses, QueueId};
 use crate::thread::HostThread;
-use acc_abi::{Directive, Item};
+use acc_abi::{ASYNC_SYNC, Directive, Item};
 
 /// A `data` construct or a procedure's `declare`, from its start until its end.
 #[derive(Default)]
 pub struct OpenData {
     /// The device that was current at the start, the directive, and its queue.
     mapped: Option<(&'static Context, Place, QueueId)>,
+    parent: Option<Parent>,
     held: Vec<Held>,
     span: Option<Span>,
 }
@@ -40,13 +44,19 @@ pub struct OpenData {
 impl HostThread {
     pub fn data(&self, place: Place, directive: Directive, clauses: Clauses, items: &mut [Item]) -> Result {
         let before = observe::clock(self);
-        let Some(context) = self.context()? else {
-            items.iter_mut().for_each(|item| item.bias = 0);
-            self.skip_data(directive);
-            return Ok(());
+        let (context, clauses) = match self.context()? {
+            Some(context) => (context, clauses),
+            None if let Some(context) = captured::context(items) => (context, Clauses::on(ASYNC_SYNC)),
+            None => {
+                items.iter_mut().for_each(|item| item.bias = 0);
+                self.skip_data(directive);
+                return Ok(());
+            }
         };
         let queue = self.queue_number(clauses.asynchronous)?;
-        let origin = || Origin { queue, ..Origin::new(place, context.id) };
+        let is_declare = matches!(directive, Directive::Declare | Directive::DeclareStatic | Directive::Undeclare);
+        let parent = is_declare.then_some(Parent::Declare);
+        let origin = || Origin { queue, parent, ..Origin::new(place, context.id) };
         let is_structured = matches!(directive, Directive::Begin | Directive::Declare);
         let whole = is_structured.then(|| observe::begin_at(before, Construct::Data, origin)).flatten();
         let construct = match directive {
@@ -63,6 +73,7 @@ impl HostThread {
                 session.enter(items, Hold::Structured(&mut held))?;
                 self.open_data.borrow_mut().push(OpenData {
                     mapped: Some((context, place, session.queue)),
+                    parent,
                     held,
                     span: whole,
                 });
@@ -85,9 +96,9 @@ impl HostThread {
     }
 
     pub fn data_end(&self) -> Result {
-        let OpenData { mapped, mut held, span: whole } = self.open_data.borrow_mut().pop().unwrap_or_default();
+        let OpenData { mapped, parent, mut held, span: whole } = self.open_data.borrow_mut().pop().unwrap_or_default();
         let Some((context, place, queue)) = mapped else { return Ok(()) };
-        let span = observe::begin(Construct::DataEnd, || context.session(place, queue).origin());
+        let span = observe::begin(Construct::DataEnd, || Origin { parent, ..context.session(place, queue).origin() });
         let mut session = context.session(place, queue);
         session.exit_structured(&mut held)?;
         session.finish()?;
@@ -97,7 +108,7 @@ impl HostThread {
     }
 
     pub fn use_device(&self, place: Place, name: Name, host: usize, if_present: bool) -> Result<usize> {
-        let Some(context) = self.context()?.filter(|_| host != 0) else { return Ok(host) };
+        let Some(context) = self.context()?.filter(|_| host != 0) else { return Ok(captured::address(place, host)) };
         let mut session = context.session(place, QueueId::SYNCHRONOUS);
         let table = &mut session.state.table;
         if let Some(start) = table.pointed_to(host).map(|mapping| mapping.start) {

@@ -145,6 +145,10 @@ fn ranges(item: &Item) -> &[Dimension] {
 }
 
 impl Piece {
+    pub fn new(item: usize, origin: usize, element_size: usize, section: Section) -> Piece {
+        Piece { item, origin, element_size, section, holder: None, is_pointers: false, is_row: false, tail: None }
+    }
+
     pub fn array(&self, item: &Item, place: Place) -> Array {
         let array = Array::new(name(item), place, self.origin, self.element_size, self.is_row);
         let strides = match has(item, flag::DESCRIPTOR) {
@@ -255,16 +259,6 @@ impl Splitter<'_> {
     }
 
     fn push(&mut self, origin: usize, element_size: i64, section: Section, holder: Option<Holder>) -> &mut Piece {
-        let (item, element_size) = (self.index, element_size.max(1) as usize);
-        self.pieces.push_mut(Piece {
-            item,
-            origin,
-            element_size,
-            section,
-            holder,
-            is_pointers: false,
-            is_row: false,
-            tail: None,
-        })
+        self.pieces.push_mut(Piece { holder, ..Piece::new(self.index, origin, element_size.max(1) as usize, section) })
     }
 }

@@ -17,6 +17,8 @@ pub struct Mapping {
     pub device: usize,
     /// The rows of one item share a block. Memory from `acc_map_data` is the program's, and has none.
     pub block: Option<Arc<Allocation>>,
+    /// The host's record, if the block has room for all of one and this is a member.
+    pub record: Option<Range<usize>>,
     /// Tells it from an earlier mapping at the same address.
     pub serial: u64,
     pub structured: u64,
@@ -57,6 +59,8 @@ pub struct Table {
     /// The origins of sections of no elements that data directives have entered. Such data is present.
     pub empty_origins: BTreeSet<usize>,
     pub attachments: BTreeMap<usize, Attachment>,
+    /// Whether any mapping has had a `record`.
+    pub has_reservations: bool,
     last_serial: u64,
 }
 
@@ -67,6 +71,7 @@ impl Mapping {
             end: span.end,
             device,
             block: None,
+            record: None,
             serial: 0,
             structured: 0,
             dynamic: 0,
@@ -137,6 +142,12 @@ impl Table {
         self.mappings.range_mut(..=span.start).next_back().map(|(_, mapping)| mapping).filter(|m| m.holds(&span))
     }
 
+    /// The last mapping that starts below the address, and the first that does not.
+    pub fn neighbours(&self, address: usize) -> impl Iterator<Item = &Mapping> {
+        let (below, above) = (self.mappings.range(..address).next_back(), self.mappings.range(address..).next());
+        below.into_iter().chain(above).map(|(_, mapping)| mapping)
+    }
+
     /// The mapping that starts at this address, which the caller has just looked up.
     pub fn at(&mut self, start: usize) -> &mut Mapping {
         self.mappings.get_mut(&start).expect("the mapping is in the table")
@@ -152,6 +163,13 @@ impl Table {
         around.filter(|mapping| mapping.origin == pointer).or_else(|| self.sections_of(pointer).next()).or(around)
     }
 
+    /// The device's value for a pointer, which the caller is going to use behind the table's back.
+    pub fn expose(&mut self, pointer: usize) -> Option<usize> {
+        let mapping = self.at(self.pointed_to(pointer)?.start);
+        mapping.escape();
+        Some(pointer.wrapping_add(mapping.bias()))
+    }
+
     /// The mappings that have this origin and lie apart from it.
     pub fn sections_of(&self, origin: usize) -> impl Iterator<Item = &Mapping> {
         self.outside_origins.range((origin, 0)..=(origin, usize::MAX)).map(|(_, start)| &self.mappings[start])
@@ -160,6 +178,7 @@ impl Table {
     pub fn insert(&mut self, mut mapping: Mapping) {
         self.last_serial += 1;
         mapping.serial = self.last_serial;
+        self.has_reservations |= mapping.record.is_some();
         if !mapping.span().contains(&mapping.origin) {
             self.outside_origins.insert((mapping.origin, mapping.start));
         }

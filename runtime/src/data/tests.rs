@@ -80,6 +80,8 @@ impl Clause {
             ranges: self.ranges.as_ptr(),
             holder: std::ptr::null_mut(),
             holder_size: 0,
+            record: std::ptr::null_mut(),
+            record_size: 0,
             bias: 0,
         }
     }

@@ -5,6 +5,7 @@ pub mod cuda;
 pub mod emulator;
 pub mod opencl;
 mod pool;
+pub mod shared;
 
 use crate::error::{Code, Error, Result};
 use crate::settings::settings;

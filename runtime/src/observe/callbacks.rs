@@ -7,6 +7,7 @@ use crate::error::{Code, Error, Result};
 use crate::lock;
 use crate::memory::Allocation;
 use crate::place::{Name, Place, routine};
+use acc_abi::Compute;
 use std::cell::Cell;
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::sync::Mutex;
@@ -33,14 +34,28 @@ mod event {
 }
 
 /// Values of `acc_construct_t`.
-mod construct {
-    pub const PARALLEL: i32 = 0;
-    pub const DATA: i32 = 3;
-    pub const ENTER_DATA: i32 = 4;
-    pub const EXIT_DATA: i32 = 5;
-    pub const UPDATE: i32 = 12;
-    pub const WAIT: i32 = 14;
-    pub const RUNTIME_API: i32 = 15;
+#[derive(Clone, Copy)]
+pub enum Parent {
+    Parallel = 0,
+    Kernels = 1,
+    Data = 3,
+    EnterData = 4,
+    ExitData = 5,
+    Declare = 8,
+    Update = 12,
+    Wait = 14,
+    RuntimeApi = 15,
+    Serial = 16,
+}
+
+impl From<Compute> for Parent {
+    fn from(construct: Compute) -> Parent {
+        match construct {
+            Compute::Parallel => Parent::Parallel,
+            Compute::Kernels => Parent::Kernels,
+            Compute::Serial => Parent::Serial,
+        }
+    }
 }
 
 // Values of `acc_register_t`.
@@ -107,14 +122,14 @@ thread_local! {
     static IS_THREAD_ENABLED: Cell<bool> = const { Cell::new(true) };
     static HAS_FAILED: Cell<bool> = const { Cell::new(false) };
     /// The construct that the thread is carrying out.
-    static PARENT: Cell<Option<c_int>> = const { Cell::new(None) };
+    static PARENT: Cell<Option<Parent>> = const { Cell::new(None) };
 }
 
 /// What the end of a construct needs from its start.
 #[derive(Clone, Copy, Default)]
 pub struct Started {
     tool_info: usize,
-    outer: Option<c_int>,
+    outer: Option<Parent>,
 }
 
 pub fn set_error_routine(routine: Option<ErrorRoutine>) {
@@ -229,7 +244,7 @@ impl Event<'_> {
         let mut event = EventInfo {
             event: self.number,
             valid_bytes: (std::mem::offset_of!(EventInfo, details) + size_of_val(self.details)) as c_int,
-            parent: PARENT.get().filter(|_| !origin.place.is_routine()).unwrap_or(construct::RUNTIME_API),
+            parent: PARENT.get().filter(|_| !origin.place.is_routine()).unwrap_or(Parent::RuntimeApi) as c_int,
             implicit: self.is_implicit.into(),
             tool_info: self.tool_info,
             details: std::array::from_fn(|index| self.details.get(index).copied().unwrap_or(0)),
@@ -249,28 +264,28 @@ impl Event<'_> {
 }
 
 /// The event of a construct's start, and the parent that it is to the events inside it.
-fn start_of(construct: Construct) -> Option<(Event<'static>, Option<c_int>)> {
+fn start_of(construct: Construct) -> Option<(Event<'static>, Option<Parent>)> {
     let (number, parent) = match construct {
         Construct::Data => return None,
-        Construct::DataStart => (event::ENTER_DATA, Some(construct::DATA)),
-        Construct::DataEnd => (event::EXIT_DATA, Some(construct::DATA)),
-        Construct::Compute => (event::COMPUTE_CONSTRUCT, Some(construct::PARALLEL)),
+        Construct::DataStart => (event::ENTER_DATA, Some(Parent::Data)),
+        Construct::DataEnd => (event::EXIT_DATA, Some(Parent::Data)),
+        Construct::Compute => (event::COMPUTE_CONSTRUCT, Some(Parent::Parallel)),
         Construct::RegionStart => (event::ENTER_DATA, None),
         Construct::RegionEnd => (event::EXIT_DATA, None),
-        Construct::EnterData => (event::ENTER_DATA, Some(construct::ENTER_DATA)),
-        Construct::ExitData => (event::EXIT_DATA, Some(construct::EXIT_DATA)),
-        Construct::Update => (event::UPDATE, Some(construct::UPDATE)),
-        Construct::Wait => (event::WAIT, Some(construct::WAIT)),
+        Construct::EnterData => (event::ENTER_DATA, Some(Parent::EnterData)),
+        Construct::ExitData => (event::EXIT_DATA, Some(Parent::ExitData)),
+        Construct::Update => (event::UPDATE, Some(Parent::Update)),
+        Construct::Wait => (event::WAIT, Some(Parent::Wait)),
         Construct::ImplicitWait => (event::WAIT, None),
-        Construct::Init => (event::DEVICE_INIT, Some(construct::RUNTIME_API)),
-        Construct::Shutdown => (event::DEVICE_SHUTDOWN, Some(construct::RUNTIME_API)),
+        Construct::Init => (event::DEVICE_INIT, Some(Parent::RuntimeApi)),
+        Construct::Shutdown => (event::DEVICE_SHUTDOWN, Some(Parent::RuntimeApi)),
     };
     Some((Event { is_implicit: parent.is_none(), ..Event::new(number, &[]) }, parent))
 }
 
 pub fn begin(construct: Construct, origin: &Origin) -> Started {
     let Some((event, parent)) = start_of(construct) else { return Started::default() };
-    let outer = PARENT.replace(parent.or(PARENT.get()));
+    let outer = PARENT.replace(origin.parent.or(parent).or(PARENT.get()));
     Started { tool_info: event.dispatch(origin), outer }
 }
 

@@ -89,6 +89,8 @@ pub struct Origin {
     pub device: DeviceId,
     pub queue: i64,
     pub thread: u32,
+    /// The directive's kind, for tools, where its `Construct` stands for several.
+    pub parent: Option<callbacks::Parent>,
     /// When the thread asked for the work, which a device may do much later.
     pub issued: Instant,
 }
@@ -141,7 +143,14 @@ impl Counts {
 
 impl Origin {
     pub fn new(place: Place, device: DeviceId) -> Origin {
-        Origin { place, device, queue: ASYNC_SYNC, thread: thread::current().number, issued: Instant::now() }
+        Origin {
+            place,
+            device,
+            queue: ASYNC_SYNC,
+            thread: thread::current().number,
+            parent: None,
+            issued: Instant::now(),
+        }
     }
 }
 

@@ -46,3 +46,14 @@ void clauses(float *p) {
     x = y + p[0];
   }
 }
+
+void rows(float **table, int n, int m) {
+#pragma acc data region copy(table[0:n][0:m]) //~ error: is read as [first:last] here
+  table[0][0] = 0;
+
+#pragma acc parallel copy(n)
+  {
+#pragma acc atomic update
+    n *= 0;
+  }
+}

@@ -8,3 +8,8 @@ void scale(float *restrict a, float t) {
   //~| [very] error: a size on 'vector' only inside 'kernels'
   for (int i = 0; i < 9; i++) a[i] *= t;
 }
+
+int one(void), two(void);
+#pragma acc routine(one, two) seq
+//~^ [strict] warning: only one name on 'routine'
+//~| [very] error: only one name on 'routine'

@@ -29,8 +29,8 @@ impl<'c> Frame<'_, 'c> {
             Operation::Set { device, default_async } => {
                 runtime.set(self.site(), types(device), number(&device.number), number(default_async))
             }
-            Operation::RegionBegin { offload, queue, on_device, units } => {
-                self.region_begin(offload, queue, *on_device, *units)
+            Operation::RegionBegin { kind, offload, queue, on_device, units } => {
+                self.region_begin(*kind, offload, queue, *on_device, *units)
             }
             Operation::RegionData(items) => self.with_items(items, 0, |items, count| runtime.region_data(items, count)),
             Operation::RegionEnd => runtime.region_end(),
@@ -47,6 +47,10 @@ impl<'c> Frame<'_, 'c> {
             Operation::Scratch { bytes, result } => self.set_variable(*result, runtime.scratch(self.index(bytes))),
             Operation::Tune(tune) => self.tune(tune),
             Operation::Launch(launch) => self.launch(launch),
+            Operation::NoteSpan { first, last, is_written } => {
+                runtime.note_span(self.index(first), self.index(last), code.bool(*is_written))
+            }
+            Operation::SpansAreApart(result) => self.set_variable(*result, runtime.spans_are_apart()),
             Operation::Warn(message) => runtime.warn(self.site(), generator.string(message)),
         }
     }
@@ -75,9 +79,10 @@ impl<'c> Frame<'_, 'c> {
         self.set_variable(variable, self.read(&Type::I64, self.code.field(record, offset as u64), 8));
     }
 
-    fn region_begin(&self, offload: &Expr, queue: &Queue, on_device: VarId, units: VarId) {
+    fn region_begin(&self, kind: RegionKind, offload: &Expr, queue: &Queue, on_device: VarId, units: VarId) {
         let placement = self.array_of::<abi::Placement>(1);
-        self.runtime().region_begin(self.site(), self.value(offload), self.queue(queue), placement);
+        let kind = self.code.i32(compute(kind) as u32);
+        self.runtime().region_begin(self.site(), kind, self.value(offload), self.queue(queue), placement);
         self.set_from_field(on_device, placement, offset_of!(abi::Placement, on_device));
         self.set_from_field(units, placement, offset_of!(abi::Placement, units));
     }
@@ -154,6 +159,8 @@ impl<'c> Frame<'_, 'c> {
             ranges: self.ranges(ranges),
             holder: item.holder.as_ref().map_or(code.null(), |holder| self.value(&holder.address)),
             holder_size: code.i64(item.holder.as_ref().map_or(0, |holder| holder.size as i64)),
+            record: item.record.as_ref().map_or(code.null(), |record| self.value(&record.address)),
+            record_size: code.i64(item.record.as_ref().map_or(0, |record| record.size as i64)),
             bias: code.i64(0),
         });
         fields.to_vec()
@@ -221,8 +228,18 @@ fn item_flags(item: &DataItem) -> u32 {
         (item.result, flag::RESULT),
         (item.always, flag::ALWAYS),
         (item.zero, flag::ZERO),
+        (item.capture, flag::CAPTURE),
+        (item.may_be_end, flag::MAY_BE_END),
         (item.uncertain_end, flag::UNCERTAIN_END),
     ])
+}
+
+fn compute(kind: RegionKind) -> abi::Compute {
+    match kind {
+        RegionKind::Parallel => abi::Compute::Parallel,
+        RegionKind::Kernels => abi::Compute::Kernels,
+        RegionKind::Serial => abi::Compute::Serial,
+    }
 }
 
 fn directive(directive: DataDirective) -> abi::Directive {

@@ -1,0 +1,67 @@
+! Components are mapped without their parent, pointers are attached by routines, and `host_data` is asked about them.
+!@ targets: nvidia emulate
+program components
+  use openacc
+  use iso_c_binding, only: c_associated, c_loc
+  implicit none
+  type cell
+    real, allocatable :: a(:)
+    real, pointer :: p(:) => null()
+    real :: f(5)
+    integer :: k
+  end type
+  type(cell) :: x, cells(3)
+  real, target :: t(7, 3)
+  real, pointer :: column(:), same(:)
+  type(c_devptr) :: address
+  integer :: i
+
+  allocate (x%a(5))
+  x%f = 2; x%k = 3
+  !$acc enter data copyin(x%k, x%f) create(x%a)
+  x%f = -1
+  !$acc parallel loop
+  do i = 1, 5
+    x%a(i) = x%f(i) * i + x%k
+  end do
+  !$acc host_data use_device(x%a)
+  if (.not. allocated(x%a)) error stop 'allocated'
+  !$acc end host_data
+  !$acc exit data copyout(x%a) delete(x%f, x%k)
+  if (any(x%a /= [5, 7, 9, 11, 13])) error stop 'components'
+
+  t = 0
+  do i = 1, 3
+    cells(i)%p => t(:, 4 - i)
+  end do
+  !$acc data copyin(cells) copy(t)
+  do i = 1, 3
+    if (i /= 2) call acc_attach(cells(i)%p)
+  end do
+  call acc_attach_async(cells(2)%p, 1)
+  !$acc parallel loop wait(1)
+  do i = 1, 3
+    cells(i)%p(5) = i
+  end do
+  call acc_detach(cells(1)%p)
+  call acc_detach_finalize(ptr_addr=cells(2)%p)
+
+  column => t(:, 2); same => column
+  address = acc_deviceptr(column)
+  !$acc host_data use_device(column)
+  if (.not. associated(column) .or. associated(column, same)) error stop 'associated'
+  if (.not. c_associated(address, c_loc(column))) error stop 'address'
+  !$acc end host_data
+  call ask(.true., t)
+  call ask(.false.)
+  !$acc end data
+  if (any(t(5, :) /= [3, 2, 1])) error stop 'attach'
+contains
+  subroutine ask(given, a)
+    logical :: given
+    real, optional :: a(:, :)
+    !$acc host_data use_device(a)
+    if (present(a) .neqv. given) error stop 'present'
+    !$acc end host_data
+  end subroutine
+end program
