@@ -1,5 +1,6 @@
 //! Times each benchmark, in both spellings, beside a peer from the same run. On a GPU the peer is hand-written
-//! CUDA, and elsewhere it is the same source built by the host compiler with OpenMP.
+//! CUDA, and elsewhere it is the same source built by the host compiler with OpenMP. It can also be our own
+//! build for another target.
 
 mod chart;
 mod table;
@@ -30,6 +31,8 @@ pub struct Plan {
     pub rows: Vec<String>,
     pub spellings: Vec<String>,
     pub target: String,
+    /// The target whose build of the `parallel` spelling is the peer, in place of the usual one.
+    pub peer_target: Option<String>,
     pub shrink: u32,
     pub shows_reports: bool,
 }
@@ -62,8 +65,8 @@ impl Row {
 }
 
 impl Plan {
-    pub fn peer_name(&self) -> &'static str {
-        if self.target == "nvidia" { "CUDA" } else { "gcc" }
+    pub fn peer_name(&self) -> &str {
+        self.peer_target.as_deref().unwrap_or(if self.target == "nvidia" { "CUDA" } else { "gcc" })
     }
 
     /// Builds everything at once, and then runs one program at a time.
@@ -83,23 +86,24 @@ impl Plan {
             }
         }
         let built = build_all(builds, machine);
-        let run = |name: &str| {
+        let run = |name: &str, target: &str| {
             let report = built[name].as_ref().map_err(String::clone)?;
             if self.shows_reports {
                 eprint!("{name}\n{report}");
             }
             let mut command = machine.command(self.folder.join(name), &self.folder);
-            command.env("ACC_DEVICE_TYPE", &self.target).args(cases.iter().map(row_name));
+            command.env("ACC_DEVICE_TYPE", target).args(cases.iter().map(row_name));
             Ok(parse(&process::run(&mut command, machine.timeout)?.require_success()?.stdout))
         };
 
         let mut theirs = HashMap::new();
         for name in peers {
-            theirs.extend(run(&name).inspect_err(|problem: &String| eprintln!("{problem}")).unwrap_or_default());
+            let lines = run(&name, self.peer_target.as_ref().unwrap_or(&self.target));
+            theirs.extend(lines.inspect_err(|problem: &String| eprintln!("{problem}")).unwrap_or_default());
         }
         let row = |name: String| {
             let ours = self.spellings.iter().map(|spelling| {
-                let measurement = run(&format!("{name}-{spelling}"))
+                let measurement = run(&format!("{name}-{spelling}"), &self.target)
                     .and_then(|mut lines| lines.remove(&name).ok_or(format!("no line for {name}")));
                 measurement.inspect_err(|problem| eprintln!("{problem}"))
             });
@@ -145,6 +149,9 @@ impl Plan {
     }
 
     fn peer_builds(&self, cases: &[Case], machine: &Machine) -> Vec<(String, Command)> {
+        if let Some(target) = &self.peer_target {
+            return cases.iter().map(|case| self.build(case, target, machine, [&*format!("-ta={target}")])).collect();
+        }
         if self.target != "nvidia" {
             return cases.iter().map(|case| self.build(case, "gcc", machine, ["-mp", "-tp=native"])).collect();
         }
@@ -176,6 +183,7 @@ fn check_checksums(sources: PathBuf, machine: &Machine) -> Outcome {
         rows: Vec::new(),
         spellings: SPELLINGS.map(|(name, _)| name.to_owned()).to_vec(),
         target: "multicore".to_owned(),
+        peer_target: None,
         shrink: 32,
         shows_reports: false,
     };

@@ -17,6 +17,7 @@ fn command_line() -> Command {
         path("sources", "FOLDER", "Where the benchmarks are").default_value("testsuite/benchmarks/yardstick"),
         path("commands", "FOLDER", "Where accc and accf90 are"),
         option("target", "TARGET", "By default nvidia if there is a GPU, and else multicore").value_parser(TARGETS),
+        option("peer", "TARGET", "Compare with our own build for this target").value_parser(TARGETS),
         option("spellings", "LIST", "Which spellings to time")
             .value_delimiter(',')
             .value_parser(spellings)
@@ -50,6 +51,8 @@ fn run(matches: &ArgMatches) -> Result<(), Box<dyn Error>> {
     let temporary = tempfile::tempdir()?;
     let target =
         list("target").pop().unwrap_or_else(|| if machine.has_gpu { "nvidia" } else { "multicore" }.to_owned());
+    let peer_target = list("peer").pop();
+    let is_on_gpu = peer_target.iter().chain([&target]).any(|target| target == "nvidia");
     let plan = Plan {
         sources: path("sources")
             .unwrap_or_default()
@@ -58,8 +61,9 @@ fn run(matches: &ArgMatches) -> Result<(), Box<dyn Error>> {
         folder: path::absolute(path("keep").unwrap_or_else(|| temporary.path().to_owned()))?,
         rows: list("rows"),
         spellings: list("spellings"),
-        shrink: matches.get_one("shrink").copied().filter(|_| target != "nvidia").unwrap_or(1),
+        shrink: matches.get_one("shrink").copied().filter(|_| !is_on_gpu).unwrap_or(1),
         target,
+        peer_target,
         shows_reports: matches.get_flag("reports"),
     };
     fs::create_dir_all(&plan.folder)?;
