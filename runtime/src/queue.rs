@@ -16,6 +16,10 @@ use std::collections::{BTreeMap, VecDeque};
 /// How many timed operations or dependences a queue may hold before the runtime waits for them.
 const BACKLOG_LIMIT: usize = 8192;
 
+/// Further numbers share these queues, as the specification allows, so that a program which gives every step a new
+/// number does not use up memory and streams.
+const MOST_QUEUES: usize = 256;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct QueueId(usize);
 
@@ -105,7 +109,8 @@ impl Queues {
     }
 
     pub fn find(&self, number: i64) -> Option<QueueId> {
-        self.by_number.get(&number).copied()
+        let shared = || QueueId(1 + number.rem_euclid(MOST_QUEUES as i64) as usize);
+        self.by_number.get(&number).copied().or_else(|| (self.all.len() > MOST_QUEUES).then(shared))
     }
 
     /// Whether all the work that was submitted up to `time` has finished, leaving out that of `except`.
