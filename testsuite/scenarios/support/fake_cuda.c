@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct { size_t x, y; int type; char *host, *device; void *array; size_t pitch; } Side;
 typedef struct { Side from, to; size_t width, height; } Copy;
@@ -13,7 +14,7 @@ typedef struct { Side from, to; size_t width, height; } Copy;
 enum { CAPACITY = 64 << 20, BLOCKS = 4096 };
 static struct { char *start; size_t bytes; } blocks[BLOCKS];
 static size_t used;
-static int has_faulted;
+static int has_faulted, has_shut_down, owner;
 static __thread void *current;
 
 static int pretends(const char *what) { return getenv("PRETEND") && !strcmp(getenv("PRETEND"), what); }
@@ -26,8 +27,10 @@ static int block_of(const char *address, size_t bytes) {
 
 static int call(void) {
   assert(current && fegetexcept() == 0);
-  return has_faulted ? 700 : 0;
+  return has_shut_down ? 4 : pretends("strict") && owner != getpid() ? 3 : has_faulted ? 700 : 0;
 }
+
+static void shut_down(void) { has_shut_down = 1; }
 
 static int move(char *to, const char *from, size_t bytes, const char *device) {
   assert(block_of(device, bytes) >= 0);
@@ -36,7 +39,12 @@ static int move(char *to, const char *from, size_t bytes, const char *device) {
 
 static int handle(void **result) { return *result = &used, call(); }
 
-int cuInit(unsigned flags) { return assert(fegetexcept() == 0), pretends("no-device") ? 100 : 0; }
+int cuInit(unsigned flags) {
+  assert(fegetexcept() == 0);
+  if (pretends("strict")) owner = getpid(), atexit(shut_down);
+  return pretends("no-device") ? 100 : 0;
+}
+
 int cuDriverGetVersion(int *version) { return *version = pretends("old") ? 10020 : 12040, 0; }
 int cuGetErrorName(int error, const char **text) { return *text = "PRETENDED", 0; }
 int cuGetErrorString(int error, const char **text) { return *text = "a pretended failure", 0; }
@@ -51,7 +59,8 @@ int cuMemGetInfo_v2(size_t *spare, size_t *total) { return *spare = CAPACITY - u
 
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
   enum { PITCH = 11, MULTIPROCESSORS = 16, MAJOR = 75, MINOR = 76 };
-  *value = attribute == PITCH ? 1 << 30 : attribute == MULTIPROCESSORS ? 10 : attribute == MAJOR ? 9 : attribute != MINOR;
+  *value = attribute == PITCH ? 1 << 30 : attribute == MULTIPROCESSORS ? 10 : attribute != MINOR;
+  if (attribute == MAJOR) *value = pretends("old-gpu") ? 6 : 9;
   return 0;
 }
 
@@ -107,10 +116,16 @@ int cuLaunchKernel(void *function, unsigned x, unsigned y, unsigned z, unsigned 
                    unsigned shared, void *stream, void **arguments, void **extra) {
   int status = call();
   assert(!arguments && extra[0] == (void *)1 && extra[2] == (void *)2 && !extra[4]);
+  assert(0 < x && x < 1u << 31 && 0 < y && y < 65536 && 0 < z && z < 65536 && depth <= 64 && width * height * depth - 1 < 1024);
+  if (pretends("large-stacks") && used > CAPACITY / 2) return 2;
   return has_faulted = pretends("fault"), status;
 }
 
-int cuStreamCreate(void **stream, unsigned flags) { return handle(stream); }
+int cuStreamCreate(void **stream, unsigned flags) {
+  static int count;
+  return assert(++count < 1000), handle(stream);
+}
+
 int cuStreamQuery(void *stream) { return call(); }
 int cuStreamSynchronize(void *stream) { return call(); }
 int cuStreamWaitEvent(void *stream, void *event, unsigned flags) { return call(); }

@@ -10,7 +10,9 @@ pub type Status = c_int;
 pub const SUCCESS: Status = 0;
 pub const OUT_OF_MEMORY: Status = 2;
 pub const NOT_READY: Status = 600;
-const KERNEL_FAULTS: std::ops::RangeInclusive<Status> = 700..=719;
+const SHUT_DOWN: Status = 4;
+/// The others from 700 on are about a launch's resources, peers, contexts and registered memory.
+const KERNEL_FAULTS: [Status; 9] = [700, 702, 710, 714, 715, 716, 717, 718, 719];
 
 /// Our PTX is version 7.0, which CUDA 11.0 introduced.
 const OLDEST_VERSION: c_int = 11000;
@@ -125,8 +127,12 @@ pub fn driver() -> std::result::Result<&'static Driver, String> {
 
 fn load() -> std::result::Result<Driver, String> {
     // SAFETY: this is NVIDIA's library, whose initialisers have no preconditions.
-    let library = unsafe { libloading::Library::new("libcuda.so.1") }
-        .map_err(|_| "the NVIDIA driver's libcuda.so.1 was not found".to_owned())?;
+    let library = unsafe { libloading::Library::new("libcuda.so.1") }.map_err(|error| match error.to_string() {
+        cause if cause.starts_with("libcuda.so.1: cannot open") => {
+            "the NVIDIA driver's libcuda.so.1 was not found".into()
+        }
+        cause => format!("the NVIDIA driver cannot be loaded: {cause}"),
+    })?;
     let driver =
         Driver::find(Box::leak(Box::new(library))).map_err(|error| format!("the NVIDIA driver is too old: {error}"))?;
     let version = driver.version().map_err(|error| error.to_string())?;
@@ -166,9 +172,15 @@ impl Driver {
         };
         let function = function.trim_end_matches("_v2");
         let error = Error::new(code, format!("call to {function} returned error {status} ({name}): {meaning}"));
-        if self.process == std::process::id() {
-            return error;
+        match status {
+            _ if self.process != std::process::id() => {
+                error.note("This process was forked after its parent had used CUDA, which the driver does not allow.")
+            }
+            SHUT_DOWN => error.note(
+                "The process is ending, and the driver has gone. An exit handler that uses the GPU must be \
+                 registered after the GPU's first use.",
+            ),
+            _ => error,
         }
-        error.note("This process was forked after its parent had used CUDA, which the driver does not allow.")
     }
 }
