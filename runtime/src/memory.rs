@@ -50,6 +50,10 @@ impl Session {
             if let Ok(memory) = self.device().memory() {
                 error = error.note(format!("total/free device memory: {}/{}", memory.total, memory.free));
             }
+            let largest = self.device().limits().allocation_bytes;
+            if bytes > largest {
+                error = error.note(format!("The device allows at most {largest} bytes in one piece."));
+            }
             error.note(self.dump())
         })
     }

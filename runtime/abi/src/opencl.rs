@@ -46,6 +46,9 @@ pub const WIDE_ATOMICS_EXTENSION: &str = "cl_khr_int64_extended_atomics";
 pub const STATE_WORDS: usize = 1024;
 pub const SEGMENTS: usize = 16;
 
+/// Defined, as the major number of its compute capability, when a program is built for one of NVIDIA's GPUs.
+pub const NVIDIA_MACRO: &str = "ACC_NVIDIA";
+
 /// Defined when a program is built for shared virtual memory, where a device address is the pointer itself.
 pub const SHARED_ADDRESSES_MACRO: &str = "ACC_SHARED_ADDRESSES";
 

@@ -41,6 +41,7 @@ impl Session {
             || bytes > RESULT_LIMIT
             || !is_absent
             || !is_deliverable
+            || !self.device().maps_pinned_memory()
             || self.is_checked()
         {
             return Ok(false);

@@ -6,6 +6,7 @@ pub mod emulator;
 pub mod opencl;
 mod pool;
 pub mod shared;
+mod staging;
 
 use crate::error::{Code, Error, Result};
 use crate::settings::settings;
@@ -63,6 +64,17 @@ pub struct Memory {
     pub free: usize,
 }
 
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub block_threads: usize,
+    pub shared_bytes: usize,
+    pub allocation_bytes: usize,
+}
+
+impl Limits {
+    pub const CUDA: Limits = Limits { block_threads: 1024, shared_bytes: 48 << 10, allocation_bytes: usize::MAX };
+}
+
 pub struct Description {
     pub name: String,
     pub vendor: String,
@@ -73,6 +85,9 @@ pub struct Description {
 pub trait Device: Send + Sync {
     /// The number of multiprocessors.
     fn units(&self) -> usize;
+    fn limits(&self) -> Limits {
+        Limits::CUDA
+    }
     fn describe(&self) -> Result<Description>;
     fn memory(&self) -> Result<Memory>;
 
@@ -80,9 +95,13 @@ pub trait Device: Send + Sync {
     fn allocate(&self, bytes: usize, skew: usize) -> Result<Option<usize>>;
     /// No queued work uses the memory.
     fn free(&self, address: usize) -> Result;
-    /// Host memory that kernels reach at the same address, if the device has such a thing and room for it.
+    /// Host memory that transfers reach directly, if there is room for it.
     fn allocate_pinned(&self, bytes: usize) -> Result<Option<usize>>;
     fn free_pinned(&self, address: usize) -> Result;
+    /// Whether kernels reach pinned memory too, at the same address.
+    fn maps_pinned_memory(&self) -> bool {
+        true
+    }
     /// Gives back the memory that is kept for reuse.
     fn trim(&self) -> Result;
     /// Whether the address is already one of the device's, whoever allocated it.

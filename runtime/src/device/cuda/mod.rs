@@ -9,6 +9,7 @@ mod stops;
 pub mod survey;
 
 use super::pool::{Pool, Source};
+use super::staging::Staging;
 use super::{Description, Device, Interval, Mark, Memory, Rectangle, Stream};
 use crate::error::{Code, Error, Result};
 use crate::floating_point::Environment;
@@ -18,7 +19,6 @@ use crate::settings::settings;
 use acc_abi::{Kernel, Shape};
 use driver::{Copy2D, CopySide, Driver, MEMORY_TYPE_DEVICE, MEMORY_TYPE_HOST, NOT_READY, OUT_OF_MEMORY, call};
 use events::Events;
-use staging::Staging;
 use std::collections::BTreeMap;
 use std::ffi::{c_int, c_uint};
 use std::sync::Mutex;

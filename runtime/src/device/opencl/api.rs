@@ -3,6 +3,7 @@
 use crate::error::{Code, Error, Result};
 use std::ffi::{c_char, c_void};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub type Status = i32;
 
@@ -17,6 +18,7 @@ pub mod property {
     pub const MAX_WORK_GROUP_SIZE: u32 = 0x1004;
     pub const ADDRESS_BITS: u32 = 0x100d;
     pub const MAX_MEM_ALLOC_SIZE: u32 = 0x1010;
+    pub const MAX_PARAMETER_SIZE: u32 = 0x1017;
     pub const SINGLE_FP_CONFIG: u32 = 0x101b;
     pub const GLOBAL_MEM_SIZE: u32 = 0x101f;
     pub const LOCAL_MEM_SIZE: u32 = 0x1023;
@@ -25,7 +27,9 @@ pub mod property {
     pub const DRIVER_VERSION: u32 = 0x102d;
     pub const VERSION: u32 = 0x102f;
     pub const EXTENSIONS: u32 = 0x1030;
+    pub const HOST_UNIFIED_MEMORY: u32 = 0x1035;
     pub const SVM_CAPABILITIES: u32 = 0x1053;
+    pub const NVIDIA_COMPUTE_CAPABILITY_MAJOR: u32 = 0x4000;
 }
 
 type Triple = *const [usize; 3];
@@ -78,6 +82,9 @@ api_functions! {
     fn clEnqueueWriteBufferRect(usize, usize, u32, Triple, Triple, Triple, usize, usize, usize, usize, usize, Count, Waits, Event) -> Status;
     fn clEnqueueCopyBuffer(usize, usize, usize, usize, usize, usize, Count, Waits, Event) -> Status;
     fn clEnqueueFillBuffer(usize, usize, *const u8, usize, usize, usize, Count, Waits, Event) -> Status;
+    fn clEnqueueMapBuffer(usize, usize, u32, u64, usize, usize, Count, Waits, Event, *mut Status) -> usize;
+    fn clEnqueueUnmapMemObject(usize, usize, usize, Count, Waits, Event) -> Status;
+    fn clWaitForEvents(Count, Waits) -> Status;
     fn clEnqueueMarkerWithWaitList(usize, Count, Waits, Event) -> Status;
     fn clGetEventInfo(usize, u32, usize, *mut Status, *mut usize) -> Status;
     fn clGetEventProfilingInfo(usize, u32, usize, *mut u64, *mut usize) -> Status;
@@ -103,20 +110,31 @@ impl SharedMemory {
 
 /// Calls a function that returns its status, or with `new` one that stores it through a last argument.
 macro_rules! call {
-    ($api:expr, $name:ident($($argument:expr),* $(,)?)) => {{
+    ($api:expr, $name:ident($($argument:expr),* $(,)?)) => {
         // SAFETY: callers pass handles that OpenCL made, pointers to their own variables, and memory that the
         // program has named.
-        let status = unsafe { ($api.$name)($($argument),*) };
-        $crate::device::opencl::api::check(stringify!($name), status)
-    }};
+        $crate::device::opencl::api::checked(stringify!($name), || unsafe { ($api.$name)($($argument),*) })
+    };
     ($api:expr, new $name:ident($($argument:expr),*)) => {{
-        let mut status = 0;
-        // SAFETY: as above.
-        let handle = unsafe { ($api.$name)($($argument),*, &mut status) };
-        $crate::device::opencl::api::check(stringify!($name), status).map(|()| handle)
+        let mut handle = 0;
+        $crate::device::opencl::api::checked(stringify!($name), || {
+            let mut status = 0;
+            // SAFETY: as above.
+            handle = unsafe { ($api.$name)($($argument),*, &mut status) };
+            status
+        })
+        .map(|()| handle)
     }};
 }
 pub(super) use call;
+
+/// A child has none of the driver's threads, and would wait for them for ever.
+static IS_FORKED: AtomicBool = AtomicBool::new(false);
+const FORKED: &str = "this process was forked after its parent had used OpenCL, which drivers do not allow";
+
+pub fn checked(function: &str, call: impl FnOnce() -> Status) -> Result {
+    if IS_FORKED.load(Ordering::Relaxed) { Err(Error::new(Code::Other, FORKED)) } else { check(function, call()) }
+}
 
 pub fn check(function: &str, status: Status) -> Result {
     let (code, meaning) = match status {
@@ -125,6 +143,7 @@ pub fn check(function: &str, status: Status) -> Result {
         OUT_OF_HOST_MEMORY => (Code::OutOfMemory, " (the host is out of memory)"),
         OUT_OF_RESOURCES => (Code::Execution, " (out of resources, or a kernel has faulted)"),
         -11 => (Code::Other, " (the program does not build)"),
+        -14 | -9999 => (Code::Execution, " (a kernel has faulted)"),
         -36 => (Code::Execution, " (the queue is lost, as it is after a kernel has faulted)"),
         -55..=-54 => (Code::Other, " (the block is too large)"),
         _ => (Code::Other, ""),
@@ -135,71 +154,30 @@ pub fn check(function: &str, status: Status) -> Result {
 /// The loader, or why there is none.
 pub fn api() -> std::result::Result<&'static Api, String> {
     static API: OnceLock<std::result::Result<Api, String>> = OnceLock::new();
+    if IS_FORKED.load(Ordering::Relaxed) {
+        return Err(FORKED.into());
+    }
     API.get_or_init(load).as_ref().map_err(String::clone)
 }
 
+/// What the process has already comes first, since that is how tools such as Oclgrind step in.
+fn find_library() -> Option<libloading::Library> {
+    let process = libloading::Library::from(libloading::os::unix::Library::this());
+    // SAFETY: the function is not called, and the loader's initialisers have no preconditions.
+    unsafe {
+        let is_present = process.get::<fn()>(b"clGetPlatformIDs").is_ok();
+        if is_present { Some(process) } else { libloading::Library::new("libOpenCL.so.1").ok() }
+    }
+}
+
 fn load() -> std::result::Result<Api, String> {
-    // SAFETY: the loader's initialisers have no preconditions.
-    let library = unsafe { libloading::Library::new("libOpenCL.so.1") };
-    let library = library.map_err(|_| "the OpenCL loader, libOpenCL.so.1, was not found".to_owned())?;
+    let library = find_library().ok_or("the OpenCL loader, libOpenCL.so.1, was not found")?;
+    extern "C" fn note_fork() {
+        IS_FORKED.store(true, Ordering::Relaxed);
+    }
+    // SAFETY: the handler only sets a flag, and its library is never unloaded.
+    unsafe { libc::pthread_atfork(None, None, Some(note_fork)) };
     Api::find(Box::leak(Box::new(library))).map_err(|error| format!("OpenCL 1.2 is needed: {error}"))
-}
-
-/// A device of some platform.
-#[derive(Clone, Copy)]
-pub struct Physical {
-    pub api: &'static Api,
-    pub platform: usize,
-    pub id: usize,
-}
-
-impl Physical {
-    /// Every device with 64-bit addresses. GPUs come first, and processors last.
-    pub fn all() -> std::result::Result<Vec<Physical>, String> {
-        const ANY_TYPE: u64 = 0xffff_ffff;
-        const PROCESSOR: u64 = 2;
-        const GPU: u64 = 4;
-        let api = api()?;
-        let mut devices = Vec::new();
-        for platform in list(|room, handles, count| call!(api, clGetPlatformIDs(room, handles, count))) {
-            let ids = list(|room, handles, count| call!(api, clGetDeviceIDs(platform, ANY_TYPE, room, handles, count)));
-            devices.extend(ids.into_iter().map(|id| Physical { api, platform, id }));
-        }
-        devices.retain(|device| device.number(property::ADDRESS_BITS) == 64);
-        devices.sort_by_key(|device| {
-            (device.number(property::TYPE) & GPU == 0, device.number(property::TYPE) & PROCESSOR != 0)
-        });
-        if devices.is_empty() {
-            Err("no OpenCL platform has a device with 64-bit addresses".into())
-        } else {
-            Ok(devices)
-        }
-    }
-
-    pub fn shared_memory(self) -> Option<SharedMemory> {
-        const COARSE_GRAIN_BUFFER: u64 = 1;
-        self.api.shared_memory.filter(|_| self.number(property::SVM_CAPABILITIES) & COARSE_GRAIN_BUFFER != 0)
-    }
-
-    /// 0 for a property that the device does not know.
-    pub fn number(self, property: u32) -> u64 {
-        self.bytes(property).iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
-    }
-
-    pub fn text(self, property: u32) -> String {
-        text(&self.bytes(property))
-    }
-
-    fn bytes(self, property: u32) -> Vec<u8> {
-        query(|room, bytes, size| call!(self.api, clGetDeviceInfo(self.id, property, room, bytes, size)))
-    }
-}
-
-/// What a call that lists handles gives. A platform without devices reports an error, which means none.
-fn list(ask: impl Fn(u32, *mut usize, *mut u32) -> Result) -> Vec<usize> {
-    let (mut handles, mut count) = ([0; 64], 0);
-    let is_listed = ask(handles.len() as u32, handles.as_mut_ptr(), &mut count).is_ok();
-    handles.into_iter().take(if is_listed { count as usize } else { 0 }).collect()
 }
 
 /// What a call for information of unknown size gives, or nothing if it fails.

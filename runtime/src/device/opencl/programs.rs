@@ -1,22 +1,30 @@
 //! Builds each unit's OpenCL C when its first kernel is needed, and keeps the result for later runs.
 
-use super::api::{self, Physical, call, property};
+use super::api::{self, call, property};
+use super::physical::Physical;
 use crate::error::{Code, Error, Result};
+use crate::floating_point::Environment;
 use crate::place::Name;
 use crate::settings;
-use acc_abi::opencl::{DOUBLE_EXTENSION, Kernel, SHARED_ADDRESSES_MACRO, WIDE_ATOMICS_EXTENSION, need};
-use std::collections::BTreeMap;
+use acc_abi::opencl::{DOUBLE_EXTENSION, Kernel, NVIDIA_MACRO, SHARED_ADDRESSES_MACRO, WIDE_ATOMICS_EXTENSION, need};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CString;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::ptr::{null, null_mut};
-use std::{env, fs};
+use std::{env, fs, io};
 
 const CACHE_VERSION: u32 = 1;
 const CORRECTLY_ROUNDED_DIVIDE_SQRT: u64 = 1 << 7;
 const PROGRAM_BINARY_SIZES: u32 = 0x1165;
 const PROGRAM_BINARIES: u32 = 0x1166;
 const PROGRAM_BUILD_LOG: u32 = 0x1183;
+
+/// On NVIDIA's GPUs a block of this many threads always has registers enough, and any block has with this option.
+const THREADS_WITH_ANY_REGISTERS: usize = 256;
+const FEW_REGISTERS: &str = "-cl-nv-maxrregcount=64";
 
 const FEATURES: [(u32, &str, &str); 2] = [
     (need::DOUBLE, DOUBLE_EXTENSION, "double precision"),
@@ -27,9 +35,11 @@ pub struct Programs {
     device: Physical,
     context: usize,
     options: String,
-    /// Programs by the address of their source, and kernels by that of their description.
-    programs: BTreeMap<usize, usize>,
+    /// Programs by the address of their source and their further option, and kernels by the address of their
+    /// description.
+    programs: BTreeMap<(usize, &'static str), usize>,
     kernels: BTreeMap<usize, usize>,
+    with_few_registers: BTreeSet<usize>,
 }
 
 impl Programs {
@@ -41,7 +51,11 @@ impl Programs {
         if shares_addresses {
             options += &format!(" -D{SHARED_ADDRESSES_MACRO}");
         }
-        Programs { device, context, options, programs: BTreeMap::new(), kernels: BTreeMap::new() }
+        if let Some(generation) = device.nvidia_generation() {
+            options += &format!(" -D{NVIDIA_MACRO}={generation}");
+        }
+        let (programs, kernels, with_few_registers) = Default::default();
+        Programs { device, context, options, programs, kernels, with_few_registers }
     }
 
     pub fn kernel(&mut self, kernel: &'static Kernel) -> Result<usize> {
@@ -49,17 +63,32 @@ impl Programs {
         if let Some(&handle) = self.kernels.get(&key) {
             return Ok(handle);
         }
-        check_features(kernel.needs, &self.device.text(property::NAME), &self.device.text(property::EXTENSIONS))?;
-        let source = kernel.source as usize;
-        let program = self.programs.get(&source).map_or_else(|| self.program(kernel), |&program| Ok(program))?;
-        self.programs.insert(source, program);
+        check_features(kernel.needs, &self.device.text(property::NAME), |name| self.device.has_extension(name))?;
+        let further = if self.with_few_registers.contains(&key) { FEW_REGISTERS } else { "" };
+        let program = match self.programs.get(&(kernel.source as usize, further)) {
+            Some(&program) => program,
+            // The driver's compiler raises exception flags, of which Fortran's `stop` would warn.
+            None => Environment::current().during(|| self.program(kernel, further))?,
+        };
+        self.programs.insert((kernel.source as usize, further), program);
         let handle = call!(self.device.api, new clCreateKernel(program, kernel.name))?;
         self.kernels.insert(key, handle);
         Ok(handle)
     }
 
-    fn program(&self, kernel: &Kernel) -> Result<usize> {
-        let options = format!("{} {}", self.options, Name(kernel.build_options).text());
+    /// NVIDIA's compiler cannot be told the largest block of a kernel whose shape varies. So after a launch has
+    /// failed, this has the kernel built again for large blocks. Returns whether that may help.
+    pub fn limit_registers(&mut self, kernel: &'static Kernel, block_threads: usize) -> bool {
+        let key = std::ptr::from_ref(kernel) as usize;
+        block_threads > THREADS_WITH_ANY_REGISTERS
+            && self.device.nvidia_generation().is_some()
+            && self.with_few_registers.insert(key)
+            && self.kernels.remove(&key).is_some()
+    }
+
+    fn program(&self, kernel: &Kernel, further_option: &str) -> Result<usize> {
+        let users = settings::text("OPENCL_OPTIONS").unwrap_or_default();
+        let options = format!("{} {} {further_option} {users}", self.options, Name(kernel.build_options).text());
         let identity =
             [property::NAME, property::VERSION, property::DRIVER_VERSION].map(|property| self.device.text(property));
         let key = format!("{CACHE_VERSION}\n{}\n{options}\n{}\0", identity.join("\n"), Name(kernel.source).text());
@@ -113,17 +142,20 @@ impl Programs {
             clGetProgramInfo(program, PROGRAM_BINARIES, size_of::<usize>(), (&raw mut address).cast(), null_mut())
         )
         .ok()?;
-        fs::create_dir_all(file.parent()?).ok()?;
-        // The ranks of an MPI job all save at once.
-        let draft = file.with_extension(std::process::id().to_string());
-        fs::write(&draft, [key.as_bytes(), &hash(&binary).to_le_bytes(), &binary].concat()).ok()?;
-        fs::rename(draft, file).ok()
+        write_privately(file, &[key.as_bytes(), &hash(&binary).to_le_bytes(), &binary].concat()).ok()
     }
 }
 
-fn check_features(needs: u32, device: &str, extensions: &str) -> Result {
-    let is_missing =
-        |&&(bit, name, _): &&(u32, &str, &str)| needs & bit != 0 && !extensions.split(' ').any(|known| known == name);
+/// The file appears whole or not at all, also when the ranks of an MPI job write it at once.
+fn write_privately(file: &Path, contents: &[u8]) -> io::Result<()> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(file.parent().unwrap_or(file))?;
+    let draft = file.with_extension(format!("{:x}", fastrand::u64(..) ^ u64::from(std::process::id())));
+    let mut output = fs::File::options().write(true).create_new(true).mode(0o600).open(&draft)?;
+    output.write_all(contents).and_then(|()| fs::rename(&draft, file)).inspect_err(|_| _ = fs::remove_file(&draft))
+}
+
+fn check_features(needs: u32, device: &str, has_extension: impl Fn(&str) -> bool) -> Result {
+    let is_missing = |&&(bit, name, _): &&(u32, &str, &str)| needs & bit != 0 && !has_extension(name);
     FEATURES.iter().find(is_missing).map_or(Ok(()), |(_, extension, feature)| {
         Err(Error::new(
             Code::Other,
@@ -152,7 +184,7 @@ fn cache_folder(version: &str) -> Option<PathBuf> {
 
 #[test]
 fn a_missing_feature_is_named() {
-    assert!(check_features(need::DOUBLE | need::STATE, "card", "cl_khr_icd cl_khr_fp64").is_ok());
-    let error = check_features(need::DOUBLE, "card", "cl_khr_icd cl_amd_fp64").unwrap_err();
+    assert!(check_features(need::DOUBLE | need::STATE, "card", |name| name == "cl_khr_fp64").is_ok());
+    let error = check_features(need::DOUBLE, "card", |_| false).unwrap_err();
     assert_eq!(error.to_string(), "the kernel needs double precision (cl_khr_fp64), which the device 'card' lacks");
 }

@@ -15,7 +15,7 @@ pub struct Progress {
     api: &'static Api,
     queue: usize,
     pub submitted: u64,
-    finished: u64,
+    pub finished: u64,
     last_of_stream: BTreeMap<usize, u64>,
     /// An event that follows the command of this number.
     probe: Option<(usize, u64)>,

@@ -1,6 +1,7 @@
 //! What each OpenCL device says of itself, for `accelinfo`.
 
-use super::api::{Physical, property};
+use super::api::property;
+use super::physical::Physical;
 
 pub struct OpenClSurvey {
     pub name: String,
@@ -18,20 +19,17 @@ pub struct OpenClSurvey {
 impl OpenClSurvey {
     /// In the order of their device numbers.
     pub fn all() -> Vec<OpenClSurvey> {
-        let survey = |device: Physical| {
-            let has = |extension| device.text(property::EXTENSIONS).split(' ').any(|name| name == extension);
-            OpenClSurvey {
-                name: device.text(property::NAME),
-                version: device.text(property::VERSION),
-                compute_units: device.number(property::MAX_COMPUTE_UNITS),
-                memory: device.number(property::GLOBAL_MEM_SIZE),
-                largest_allocation: device.number(property::MAX_MEM_ALLOC_SIZE),
-                local_memory: device.number(property::LOCAL_MEM_SIZE),
-                threads_per_block: device.number(property::MAX_WORK_GROUP_SIZE),
-                has_double: has(acc_abi::opencl::DOUBLE_EXTENSION),
-                has_wide_atomics: has(acc_abi::opencl::WIDE_ATOMICS_EXTENSION),
-                has_shared_memory: device.shared_memory().is_some(),
-            }
+        let survey = |device: Physical| OpenClSurvey {
+            name: device.text(property::NAME),
+            version: device.text(property::VERSION),
+            compute_units: device.number(property::MAX_COMPUTE_UNITS),
+            memory: device.number(property::GLOBAL_MEM_SIZE),
+            largest_allocation: device.number(property::MAX_MEM_ALLOC_SIZE),
+            local_memory: device.number(property::LOCAL_MEM_SIZE),
+            threads_per_block: device.number(property::MAX_WORK_GROUP_SIZE),
+            has_double: device.has_extension(acc_abi::opencl::DOUBLE_EXTENSION),
+            has_wide_atomics: device.has_extension(acc_abi::opencl::WIDE_ATOMICS_EXTENSION),
+            has_shared_memory: device.shared_memory().is_some(),
         };
         Physical::all().unwrap_or_default().into_iter().map(survey).collect()
     }
