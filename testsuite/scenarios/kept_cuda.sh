@@ -1,8 +1,13 @@
-# nvcc compiles the CUDA C that `keep` writes. With a GPU, a kept kernel is also launched by hand.
+# nvcc compiles the CUDA C that `keep` writes. With a GPU, kept kernels are also launched by hand.
 #@ needs: nvcc
 
-for name in atomics complex integers long_double printing reals records; do
-  accc -ta=nvidia,keep -c -I "$SUPPORT/../../programs/support" "$SUPPORT/../../programs/codegen/$name.c"
+programs=$SUPPORT/../../programs
+for source in "$programs"/codegen/{atomics,complex,integers,long_double,printing,reals,records}.c \
+  "$programs"/{c/statements,inlining/recursion,schedule/levels}.c "$SUPPORT"/../../benchmarks/yardstick/*.{c,F90}; do
+  compiler=accf90
+  [[ $source != *.c ]] || compiler=accc
+  "$compiler" -O2 -w -ta=nvidia,keep -c -I "$programs/support" "$source"
+  name=$(basename "${source%.*}")
   nvcc -arch=sm_80 -w -ptx "$name.cu" -o "$name.nvcc.ptx"
 done
 
@@ -16,12 +21,12 @@ cat >by_hand.cu <<'END'
 #include "squares.cu"
 
 int main() {
-  int table[1001], *on_device;
-  cudaMalloc(&on_device, sizeof table);
-  squares_3_gpu<<<3, 64>>>(on_device);
-  if (cudaMemcpy(table, on_device, sizeof table, cudaMemcpyDeviceToHost) != cudaSuccess) return 1;
+  int *table, got[1001];
+  cudaMalloc(&table, sizeof got);
+  squares_3_gpu<<<3, 64>>>(table);
+  if (cudaMemcpy(got, table, sizeof got, cudaMemcpyDeviceToHost) != cudaSuccess) return 1;
   for (int i = 0; i < 1001; i++)
-    if (table[i] != i * i) return 2;
+    if (got[i] != i * i) return 2;
 }
 END
 accc -ta=nvidia,keep -c squares.c

@@ -1,6 +1,5 @@
 /* What OpenCL C 1.2 cannot express. */
 //@ targets: opencl
-#include <math.h>
 
 #pragma acc routine seq
 static int paths(int n) { return n < 2 ? 1 : paths(n - 1) + paths(n - 2); }
@@ -8,9 +7,6 @@ static int paths(int n) { return n < 2 ? 1 : paths(n - 1) + paths(n - 2); }
 void refused(int n, double *restrict a) {
 #pragma acc parallel loop copy(a[0:n])
   for (int i = 0; i < n; i++) a[i] = paths(i); //~ error: 'paths' is recursive, which OpenCL does not allow
-
-#pragma acc parallel loop copy(a[0:n])
-  for (int i = 0; i < n; i++) a[i] = j0(a[i]); //~ error: OpenCL has no Bessel function 'j0'
 
 #pragma acc parallel loop copy(a[0:n])
   for (int i = 0; i < n; i++) {

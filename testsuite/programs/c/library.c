@@ -2,7 +2,6 @@
 //@ stdout: item 3 of "list" is 1.50, x, 4000000000
 //@ stdout: done
 //@ flags: -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
-//@ targets: nvidia emulate multicore host
 #define _GNU_SOURCE
 #include "support/agree.h"
 #include <assert.h>

@@ -1,5 +1,4 @@
 ! Each elemental function is computed in a region and on the host, from the same arguments.
-!@ targets: nvidia emulate multicore host
 program intrinsics
   use, intrinsic :: ieee_arithmetic
   implicit none

@@ -1,5 +1,4 @@
 /* Inlining keeps what a call means: arguments are read once, and pointers alias as the caller makes them. */
-//@ targets: nvidia emulate multicore host
 #include "check.h"
 
 #define N 67
@@ -25,13 +24,8 @@ static int position(const int *row, int count, int wanted) {
   return -1;
 }
 
-static int is_odd(int value);
-static int is_even(int value) { return value == 0 ? squares[1] : is_odd(value - 1); }
-static int is_odd(int value) { return value == 0 ? offset - 3 : is_even(value - 1); }
-static long triangle(int value) { return value == 0 ? offset : changes_its_own(value) + triangle(value - 1); }
-
 static void values(void) {
-  int got[N][6];
+  int got[N][4];
 #pragma acc parallel loop copyout(got)
   for (int i = 0; i < N; i++) {
     int cell = i, other = 2 * i;
@@ -41,13 +35,10 @@ static void values(void) {
     swap(&cell, &other);
     got[i][2] = 1000 * cell + other;
     got[i][3] = position(i % 2 ? squares : 0, 5, i) + position(0, 0, 0);
-    got[i][4] = is_even(i % 6);
-    got[i][5] = triangle(i % 6);
   }
   for (int i = 0; i < N; i++) {
     CHECK(got[i][0] == i && got[i][1] == 6 * i + 6 && got[i][2] == 2000 * i - 1);
     CHECK_EQUAL(got[i][3], position(i % 2 ? squares : 0, 5, i) - 2);
-    CHECK(got[i][4] == (i % 2 == 0) && got[i][5] == triangle(i % 6));
   }
 #pragma acc serial
   note(41);

@@ -30,13 +30,6 @@ contains
     position = position + 1
     x = position
   end subroutine
-
-  recursive integer function fibonacci(n) result(value)
-    !$acc routine seq
-    integer :: n
-    value = n * weights(1)
-    if (n > 1) value = fibonacci(n - 1) + fibonacci(n - 2)
-  end function
 end module
 
 program dummies
@@ -67,9 +60,7 @@ program dummies
   !$acc serial copy(position)
   do j = 1, n
     call take_next(taken(position), position)
-    totals(j) = fibonacci(mod(j, 9))
   end do
   !$acc end serial
   if (any(taken(:n) /= [(j + 1, j = 1, n)])) error stop 'a subscript that the callee changes'
-  if (any(totals /= [(fibonacci(mod(j, 9)), j = 1, n)])) error stop 'recursion'
 end program

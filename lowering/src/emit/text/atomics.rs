@@ -1,6 +1,5 @@
 //! Rewrites each atomic statement into those that CUDA C and OpenCL C have a function for.
 
-use super::Dialect;
 use super::definitions::STATE;
 use crate::emit::layout::alignment;
 use crate::emit::origins::{Origin, Origins};
@@ -9,6 +8,7 @@ use acc_abi::opencl::STATE_WORDS;
 use acc_ir::{BinaryOp::*, *};
 
 /// An atomic statement that `expand` leaves.
+#[derive(Clone, Copy)]
 pub enum Instruction<'a> {
     Read,
     Exchange(&'a Expr),
@@ -26,23 +26,49 @@ impl<'a> Instruction<'a> {
             _ => return None,
         })
     }
+
+    /// How the names of CUDA's function and of OpenCL's end. OpenCL reads by setting no bits.
+    pub fn names(self) -> (&'static str, &'static str) {
+        match self {
+            Instruction::Exchange(_) => ("Exch", "xchg"),
+            Instruction::CompareAndSwap(..) => ("CAS", "cmpxchg"),
+            Instruction::Combine(Add, _) => ("Add", "add"),
+            Instruction::Combine(Min, _) => ("Min", "min"),
+            Instruction::Combine(Max, _) => ("Max", "max"),
+            Instruction::Combine(BitAnd, _) => ("And", "and"),
+            Instruction::Combine(BitXor, _) => ("Xor", "xor"),
+            Instruction::Combine(BitOr, _) | Instruction::Read => ("Or", "or"),
+            Instruction::Combine(op, _) => panic!("no atomic function does {op:?}"),
+        }
+    }
+
+    pub fn operands(self) -> Vec<&'a Expr> {
+        match self {
+            Instruction::Read => Vec::new(),
+            Instruction::Exchange(operand) | Instruction::Combine(_, operand) => vec![operand],
+            Instruction::CompareAndSwap(expected, new) => vec![expected, new],
+        }
+    }
 }
 
-pub fn expand(function: &mut Function, dialect: Dialect) {
+/// Returns the pointers to what is updated under a lock.
+pub fn expand(function: &mut Function) -> Vec<VarId> {
     if !any_statement(&function.body, &mut |statement| matches!(statement.kind, StatementKind::Atomic { .. })) {
-        return;
+        return Vec::new();
     }
     let (origins, splits_sums) = (Origins::of_function(function), complex_sums_can_be_split(function));
     let mut body = std::mem::take(&mut function.body);
-    Expander { span: function.span.clone(), function, dialect, origins, splits_sums }.block(&mut body);
-    function.body = body;
+    let mut expander = Expander { span: function.span.clone(), function, origins, splits_sums, locked: Vec::new() };
+    expander.block(&mut body);
+    expander.function.body = body;
+    expander.locked
 }
 
 struct Expander<'a> {
     function: &'a mut Function,
-    dialect: Dialect,
     origins: Origins,
     splits_sums: bool,
+    locked: Vec<VarId>,
     span: Span,
 }
 
@@ -83,7 +109,9 @@ impl Expander<'_> {
             }
             (Update::Read, _) if is_aligned => self.on_bits(as_bits, old, None),
             (Update::Replace(new), _) if is_word => self.on_bits(as_bits, old, Some(new.clone())),
-            (Update::Combine(op, operand), _) if is_word && self.has_instruction(op, &ty) => {
+            (Update::Combine(op, operand), _)
+                if is_word && (ty.is_integer() || ty.is_float() && matches!(op, Add | Subtract)) =>
+            {
                 let operand = operand.clone().convert(ty);
                 let (op, operand) =
                     if op == Subtract { (Add, Expr::unary(UnaryOp::Negate, operand)) } else { (op, operand) };
@@ -102,10 +130,6 @@ impl Expander<'_> {
         let is_local = |origin: &Origin| matches!(origin, Origin::Variable(id) if matches!(self.function.variables[*id].home, Home::Local));
         let origins = self.origins.of_place(target);
         !origins.is_empty() && origins.iter().all(is_local)
-    }
-
-    fn has_instruction(&self, op: BinaryOp, ty: &Type) -> bool {
-        ty.is_integer() || ty.is_float() && matches!(op, Add | Subtract) && self.dialect == Dialect::Cuda
     }
 
     fn statement(&self, kind: StatementKind) -> Statement {
@@ -194,7 +218,15 @@ impl Expander<'_> {
     /// The lock is released inside the loop that takes it, for devices whose threads run in step.
     fn under_lock(&mut self, target: Place, old: VarId, update: Option<Expr>) -> Block {
         let (word, mut block) = (|value| Expr::integer(Type::U32, value), Vec::new());
-        let number = target.clone().address().convert(Type::U32) / 16 % (STATE_WORDS as i64 - 1) + 1;
+        let address = self.bind(&mut block, ".locked", target.clone().address());
+        self.locked.extend(address.as_variable());
+        let mut locked = address.clone().target(target.ty.clone(), Aliasing::Any);
+        if alignment(&target) < target.ty.alignment() {
+            // A member at an odd offset is known to be packed.
+            locked =
+                address.clone().with(Offset, Expr::index(-1)).target(Type::U8, Aliasing::Any).member("", 1, target.ty);
+        }
+        let number = address.convert(Type::U32) / 16 % (STATE_WORDS as i64 - 1) + 1;
         let number = self.bind(&mut block, ".lock", number);
         let lock =
             Expr::new(Type::Pointer, ExprKind::Symbol(STATE.into())).target(Type::U32, Aliasing::Any).element(number);
@@ -202,7 +234,7 @@ impl Expander<'_> {
         let fence = || self.statement(StatementKind::Collective(Collective::Fence.into()));
         let release =
             self.statement(StatementKind::Atomic { target: lock.clone(), old: released, update: Some(word(0)) });
-        let inside = [vec![fence()], self.plainly(target, old, update), vec![fence(), release]].concat();
+        let inside = [vec![fence()], self.plainly(locked, old, update), vec![fence(), release]].concat();
         let is_held = self.function.load(held).convert(Type::Bool);
         let body = vec![
             self.compare_and_swap(lock, held, word(0), word(1)),

@@ -11,7 +11,7 @@ use acc_ir::{Float, Function, Span, Type};
 pub const STATE: &str = "acc_state";
 
 impl File<'_> {
-    fn inline_function(&self, signature: &str, body: &str) -> String {
+    pub(super) fn inline_function(&self, signature: &str, body: &str) -> String {
         format!("{} {signature} {{\n  {}\n}}\n", self.function_keywords(), body.replace('\n', "\n  "))
     }
 
@@ -62,7 +62,7 @@ impl File<'_> {
         self.define(name, |name| format!("typedef struct __attribute__(({attributes})) {{ {members} }} {name};\n"))
     }
 
-    fn stored_word(&self, ty: &Type) -> String {
+    pub(super) fn stored_word(&self, ty: &Type) -> String {
         identifier(&self.stored_type(ty).replace(" *", "_pointer").replace("acc_", ""))
     }
 
@@ -134,7 +134,7 @@ impl File<'_> {
     }
 
     pub(super) fn helper(&self, helper: &Helper) -> String {
-        self.define(helper.symbol(), |_| Printer::new(self, &helper.function(&Span::default())).routine())
+        self.define(helper.symbol(), |_| self.routine(&helper.function(&Span::default())))
     }
 
     pub(super) fn prototype(&self, routine: &Function) -> String {
@@ -195,13 +195,45 @@ impl File<'_> {
         })
     }
 
-    /// A fence between all the blocks of a grid.
-    pub(super) fn fence(&self) -> String {
-        if self.is_opencl() {
-            self.define("acc_fence", |_| include_str!("fence.cl").into())
-        } else {
-            "__threadfence".into()
-        }
+    /// OpenCL's atomic addition of a `float` or a `double`, in the address space `space`.
+    pub(super) fn atomic_sum(&self, ty: &Type, space: &str) -> String {
+        self.define(format!("acc_add_{space}_{}", self.stored_word(ty)), |name| {
+            let is_wide = ty.size() == 8;
+            self.need(if is_wide { need::WIDE_ATOMICS } else { 0 });
+            let (word, atomic, register) = if is_wide { ("ulong", "atom", 'd') } else { ("uint", "atomic", 'f') };
+            let instruction = format!(
+                "#if {} >= 6\n  asm volatile(\"atom.global.add.{} %0, [%1], %0;\" : \"+{register}\"(term) : \"l\"(at) : \"memory\");\n  \
+                 return term;\n#else\n",
+                opencl::NVIDIA_MACRO,
+                suffix(ty),
+            );
+            let (instruction, end) = if space == "global" { (&*instruction, "#endif\n") } else { ("", "") };
+            format!(
+                include_str!("add.cl"),
+                name = name,
+                ty = self.stored_type(ty),
+                space = space,
+                word = word,
+                atomic = atomic,
+                instruction = instruction,
+                end = end,
+            )
+        })
+    }
+
+    /// OpenCL's exchange of values of a type that is whole words.
+    pub(super) fn exchange(&self, ty: &Type) -> String {
+        self.define(format!("acc_exchange_{}", self.stored_word(ty)), |name| {
+            format!(include_str!("teams.cl"), name = name, ty = self.value_type(ty), nvidia = opencl::NVIDIA_MACRO)
+        })
+    }
+
+    /// Defines OpenCL's `acc_jn` and `acc_yn`.
+    pub(super) fn bessel_functions(&self) {
+        self.define("acc_jn", |_| {
+            self.need(need::DOUBLE);
+            include_str!("bessel.cl").into()
+        });
     }
 
     /// Defines CUDA's `acc_lanes` and `acc_exchange`.

@@ -10,7 +10,8 @@ use acc_ir::*;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Precedence {
     Conditional,
-    Logical,
+    Or,
+    And,
     Bitwise,
     Comparison,
     Sum,
@@ -19,6 +20,7 @@ pub enum Precedence {
     Postfix,
 }
 
+#[derive(Clone)]
 pub struct Text {
     pub code: String,
     precedence: Precedence,
@@ -73,7 +75,8 @@ impl Text {
         let (left_bound, right_bound) = match precedence {
             Precedence::Sum => (Precedence::Sum, Precedence::Product),
             Precedence::Product => (Precedence::Product, Precedence::Prefix),
-            Precedence::Logical => (Precedence::Comparison, Precedence::Comparison),
+            Precedence::Or | Precedence::And if self.precedence == precedence => (precedence, Precedence::Comparison),
+            Precedence::Or | Precedence::And => (Precedence::Comparison, Precedence::Comparison),
             Precedence::Comparison => (Precedence::Sum, Precedence::Sum),
             _ => (Precedence::Prefix, Precedence::Prefix),
         };
@@ -81,7 +84,7 @@ impl Text {
     }
 
     pub fn select(self, then: Text, otherwise: Text) -> Text {
-        let [condition, then, otherwise] = [self, then, otherwise].map(|part| part.within(Precedence::Logical));
+        let [condition, then, otherwise] = [self, then, otherwise].map(|part| part.within(Precedence::Or));
         Text { code: format!("{condition} ? {then} : {otherwise}"), precedence: Precedence::Conditional }
     }
 
@@ -120,7 +123,7 @@ impl Printer<'_> {
             }
             ExprKind::Math(function, operands) => self.math(*function, operands),
             ExprKind::OnDevice => Text::atom("true"),
-            ExprKind::Geometry(geometry) => self.geometry(*geometry),
+            ExprKind::Geometry(geometry) => self.geometry(*geometry).cast("int"),
             ExprKind::String(_) | ExprKind::Symbol(_) | ExprKind::AddressOf(_) => unreachable!("these are pointers"),
         }
     }
@@ -150,7 +153,6 @@ impl Printer<'_> {
         Text::atom(
             self.file.choose(format!("{cuda}.{}", ["x", "y", "z"][usize::from(axis)]), format!("{opencl}({axis})")),
         )
-        .cast("int")
     }
 
     /// Undoes C's promotion of narrow integers.
@@ -233,6 +235,9 @@ impl Printer<'_> {
 
     fn convert(&self, operand: &Expr, to: &Type) -> Text {
         match (&operand.ty, to) {
+            (_, Type::Integer { .. }) if let ExprKind::Geometry(geometry) = operand.kind => {
+                self.geometry(geometry).cast(&self.file.value_type(to))
+            }
             (Type::Pointer, Type::Integer { bits: 64, .. }) => {
                 self.address_of(self.pointer(operand).0, self.space_of(operand)).cast(&self.file.value_type(to))
             }
@@ -262,13 +267,22 @@ impl Printer<'_> {
         let name: &str = function.into();
         if self.file.is_opencl() && matches!(function, Math::J0 | Math::J1 | Math::Jn | Math::Y0 | Math::Y1 | Math::Yn)
         {
-            self.refuse(
-                format!("OpenCL has no Bessel function '{name}'"),
-                "compute it on the host, or build without OpenCL",
-            );
+            return self.bessel(name, operands);
         }
         let real = operands.iter().find(|operand| operand.ty.is_float()).expect("a real function has a real operand");
         Text::call(&self.real_function(name, &real.ty), operands.iter().map(|operand| self.value(operand)))
+    }
+
+    /// OpenCL has none of its own.
+    fn bessel(&self, name: &str, operands: &[Expr]) -> Text {
+        self.file.bessel_functions();
+        let (kind, order) = name.split_at(1);
+        let order = (order != "n").then(|| Text::atom(order));
+        let value = Text::call(
+            &format!("acc_{kind}n"),
+            order.into_iter().chain(operands.iter().map(|operand| self.value(operand))),
+        );
+        if operands.iter().any(|operand| operand.ty == Type::F32) { value.cast("float") } else { value }
     }
 
     /// `name` is that of C's function on `double`.
@@ -296,7 +310,7 @@ fn integer(ty: &Type, value: i64) -> Text {
     })
 }
 
-fn spelling(op: BinaryOp) -> (&'static str, Precedence) {
+pub fn spelling(op: BinaryOp) -> (&'static str, Precedence) {
     match op {
         BinaryOp::Add => ("+", Precedence::Sum),
         BinaryOp::Subtract => ("-", Precedence::Sum),
@@ -308,8 +322,8 @@ fn spelling(op: BinaryOp) -> (&'static str, Precedence) {
         BinaryOp::BitXor => ("^", Precedence::Bitwise),
         BinaryOp::ShiftLeft => ("<<", Precedence::Bitwise),
         BinaryOp::ShiftRight => (">>", Precedence::Bitwise),
-        BinaryOp::And => ("&&", Precedence::Logical),
-        BinaryOp::Or => ("||", Precedence::Logical),
+        BinaryOp::And => ("&&", Precedence::And),
+        BinaryOp::Or => ("||", Precedence::Or),
         BinaryOp::Equal => ("==", Precedence::Comparison),
         BinaryOp::NotEqual => ("!=", Precedence::Comparison),
         BinaryOp::Less => ("<", Precedence::Comparison),

@@ -5,27 +5,39 @@ use super::definitions::STATE;
 use super::expression::Text;
 use super::names::{Names, identifier};
 use super::place::{Space, is_array_access};
+use super::plain::Plain;
 use crate::emit::layout::constant_size;
 use crate::emit::origins::Origins;
+use crate::usage::jumps;
 use acc_abi::opencl::need;
 use acc_ir::*;
 use acc_source::Diagnostic;
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
+
+/// The local memory through which an OpenCL kernel's threads exchange values.
+pub const SLOTS: &str = "acc_slots";
+const MOST_THREADS: u32 = 1024;
 
 pub struct Printer<'a> {
     pub file: &'a File<'a>,
     pub function: &'a Function,
     pub origins: Origins,
+    pub plain: Plain,
+    /// The pointers to memory through which blocks pass values to each other while the kernel runs.
+    pub published: BTreeSet<VarId>,
     pub names: RefCell<Names>,
     pub span: RefCell<Span>,
-    /// Whether a fence has been printed, after which other blocks' results may be read.
-    pub is_fenced: Cell<bool>,
+    /// How many jumps to each label have not become `break` or `continue`.
+    pub gotos: RefCell<HashMap<Label, usize>>,
+    /// The labels at which those two would arrive from here.
+    pub loop_exits: RefCell<Vec<(Label, &'static str)>>,
     /// A pointer with two address spaces is reported at the first statement that has one.
     pub reports_mixed_spaces: Cell<bool>,
-    variable_names: BTreeMap<VarId, String>,
-    /// The scalars that are also reached by address or in part, and so must have the host's layout.
-    in_memory: BTreeSet<VarId>,
+    /// The size of the largest value that has been exchanged.
+    pub slot_bytes: Cell<u64>,
+    /// The variables whose values are used.
+    read: BTreeSet<VarId>,
     /// For each pointer variable, the type of the first array access through it.
     elements: HashMap<VarId, Type>,
     lines: RefCell<String>,
@@ -34,67 +46,53 @@ pub struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     pub fn new(file: &'a File<'a>, function: &'a Function) -> Self {
-        let mut names = Names::default();
-        let mut used: Vec<_> = function.parameters.clone();
-        used.extend(used_variables(&function.body).into_iter().filter(|id| !function.parameters.contains(id)));
-        // The user's own variables get the first choice of names.
-        used.sort_by_key(|&id| function.variables[id].is_temporary());
-        let mut printer = Printer {
+        let variables = used_variables(&function.body).into_iter().chain(function.parameters.iter().copied());
+        let users_names = variables.map(|id| &function.variables[id]).filter(|variable| !variable.is_temporary());
+        Printer {
             file,
             function,
             origins: Origins::of_function(function),
-            variable_names: used.into_iter().map(|id| (id, names.fresh(&function.variables[id].name))).collect(),
-            names: RefCell::new(names),
+            plain: Plain::of(function),
+            published: BTreeSet::new(),
+            names: RefCell::new(Names::avoiding(users_names.map(|variable| variable.name.as_str()))),
             span: RefCell::new(function.span.clone()),
-            is_fenced: Cell::new(false),
+            gotos: RefCell::new(jumps(&function.body)),
+            loop_exits: RefCell::default(),
             reports_mixed_spaces: Cell::new(false),
-            in_memory: BTreeSet::new(),
-            elements: HashMap::new(),
+            slot_bytes: Cell::new(0),
+            read: read_variables(&function.body),
+            elements: pointer_elements(&function.body),
             lines: RefCell::default(),
             depth: Cell::new(1),
-        };
-        walk_block(&function.body, &mut |statement| {
-            statement.destination().into_iter().for_each(|place| printer.note(place))
-        });
-        walk_expressions(&function.body, &mut |expr| match &expr.kind {
-            ExprKind::AddressOf(place) if let Some(variable) = place.root_variable() => {
-                printer.in_memory.extend([variable])
-            }
-            ExprKind::AddressOf(place) | ExprKind::Load(place) => printer.note(place),
-            _ => {}
-        });
-        printer
-    }
-
-    fn note(&mut self, place: &Place) {
-        match &place.root {
-            Root::Variable(variable)
-                if !place.steps.is_empty() || place.ty != self.function.variables[*variable].ty =>
-            {
-                self.in_memory.insert(*variable);
-            }
-            Root::Target { pointer, .. }
-                if let Some(variable) = pointer.as_variable().filter(|_| is_array_access(place)) =>
-            {
-                self.elements.entry(variable).or_insert_with(|| place.ty.clone());
-            }
-            _ => {}
         }
     }
 
-    pub fn name(&self, variable: VarId) -> &str {
-        &self.variable_names[&variable]
+    /// Of a variable that is in scope.
+    pub fn name(&self, variable: VarId) -> String {
+        self.names.borrow().of(variable).expect("a variable is declared before its use").to_owned()
     }
 
-    /// Whether the variable is declared with the type of its value, and not with the host's layout.
-    pub fn is_plain(&self, id: VarId) -> bool {
-        let variable = &self.function.variables[id];
-        variable.is_scalar() && matches!(variable.home, Home::Local) && !self.in_memory.contains(&id)
+    pub fn is_in_scope(&self, variable: VarId) -> bool {
+        self.names.borrow().of(variable).is_some()
+    }
+
+    pub fn is_read(&self, variable: VarId) -> bool {
+        self.read.contains(&variable)
+    }
+
+    /// Brings the variable into scope, and returns its name.
+    fn introduce(&self, id: VarId) -> String {
+        self.names.borrow_mut().declare(id, &self.function.variables[id])
+    }
+
+    /// The left side of an assignment to a plain variable, which declares it unless it is in scope.
+    pub fn assignee(&self, id: VarId) -> String {
+        if self.is_in_scope(id) { self.name(id) } else { join(&self.declared_type(id), &self.introduce(id)) }
     }
 
     /// What a plain pointer variable is declared to point to.
     pub fn element(&self, variable: VarId) -> Option<&Type> {
-        self.elements.get(&variable).filter(|_| self.is_plain(variable))
+        self.elements.get(&variable).filter(|_| self.plain.contains(variable))
     }
 
     pub fn refuse(&self, message: impl Into<String>, help: &str) {
@@ -105,19 +103,30 @@ impl<'a> Printer<'a> {
         *self.lines.borrow_mut() += &format!("{}{}\n", "  ".repeat(self.depth.get()), text.as_ref());
     }
 
+    /// The names that `print` declares are free again afterwards.
+    pub fn scoped(&self, print: impl FnOnce()) {
+        let outer = self.names.borrow().scope();
+        print();
+        self.names.borrow_mut().leave(outer);
+    }
+
     pub fn indented(&self, print: impl FnOnce()) {
         self.depth.set(self.depth.get() + 1);
-        print();
+        self.scoped(print);
         self.depth.set(self.depth.get() - 1);
     }
 
     /// The kernel's definition, from its name on.
     pub fn kernel(&self, kernel: &Kernel) -> String {
-        let restricted = self.origins.restricted(kernel);
+        let (file, symbol, restricted) = (self.file, &self.function.symbol, self.origins.restricted(kernel));
         let parameter = |&id: &VarId| self.kernel_parameter(id, restricted.contains(&id));
-        let (mut parameters, receipts): (Vec<_>, Vec<_>) = self.function.parameters.iter().map(parameter).unzip();
-        let mut body = self.body(receipts);
-        let (file, symbol) = (self.file, &self.function.symbol);
+        let mut parameters: Vec<_> = self.function.parameters.iter().map(parameter).collect();
+        let mut body = self.body();
+        if self.slot_bytes.get() > 0 {
+            let threads = kernel.block_threads.unwrap_or(MOST_THREADS).next_multiple_of(32);
+            let words = u64::from(threads) * self.slot_bytes.get() / 8;
+            body.insert_str(0, &format!("  local ulong {SLOTS}[{words}];\n"));
+        }
         if file.is_opencl() && file.needs.get() & need::SEGMENTS != 0 {
             parameters.push("ACC_SEGMENT_PARAMETERS".into());
             body.insert_str(0, "  global char *acc_segments[] = ACC_SEGMENTS;\n");
@@ -130,91 +139,108 @@ impl<'a> Printer<'a> {
     }
 
     pub fn routine(&self) -> String {
-        let receipts = self.function.parameters.iter().map(|&id| self.routine_parameter(id).1).collect();
-        format!("{} {{\n{}}}\n", self.routine_signature(), self.body(receipts))
+        format!("{} {{\n{}}}\n", self.routine_signature(), self.body())
     }
 
     pub fn routine_signature(&self) -> String {
-        let parameters: Vec<_> = self.function.parameters.iter().map(|&id| self.routine_parameter(id).0).collect();
+        let parameters: Vec<_> = self.function.parameters.iter().map(|&id| self.routine_parameter(id)).collect();
         let result = self.function.result.as_ref().map_or("void".into(), |ty| self.file.value_type(ty));
         let declarator = format!("{}({})", identifier(&self.function.symbol), parameters.join(", "));
         format!("{} {}", self.file.function_keywords(), join(&result, &declarator))
     }
 
-    /// A parameter's declaration, and its variable's first value unless the parameter is the variable itself.
-    fn routine_parameter(&self, id: VarId) -> (String, Option<String>) {
-        let (name, ty) = (self.name(id), &self.function.variables[id].ty);
+    /// Where the parameter cannot be its variable, this also prints the line that sets the one from the other.
+    fn routine_parameter(&self, id: VarId) -> String {
+        let (name, ty, declared) = (self.introduce(id), &self.function.variables[id].ty, self.declared_type(id));
         let passed = self.file.value_type(ty);
-        if passed == self.declared_type(id) {
-            return (join(&passed, name), None);
+        if passed == declared {
+            return join(&passed, &name);
         }
-        let value = Text::atom(format!("acc_{name}"));
-        let value =
-            if self.is_plain(id) { value.cast(&self.declared_type(id)) } else { self.encode(ty, value, Space::Global) };
-        (join(&passed, &format!("acc_{name}")), Some(value.code))
+        let parameter = self.companion(&name, "passed");
+        let value = Text::atom(&parameter);
+        let value = if self.plain.contains(id) { value.cast(&declared) } else { self.encode(ty, value, Space::Global) };
+        self.line(format!("{} = {};", join(&declared, &name), value.code));
+        join(&passed, &parameter)
     }
 
-    /// A kernel's parameters have the host's layout. OpenCL's pointers come as a buffer and an offset.
-    fn kernel_parameter(&self, id: VarId, is_restricted: bool) -> (String, Option<String>) {
-        let (file, name, ty) = (self.file, self.name(id), &self.function.variables[id].ty);
-        let declared = self.declared_type(id);
+    /// Likewise. A kernel's parameters have the host's layout, and OpenCL's pointers come as a buffer and an offset.
+    fn kernel_parameter(&self, id: VarId, is_restricted: bool) -> String {
+        let (file, name, ty) = (self.file, self.introduce(id), &self.function.variables[id].ty);
+        let constness = if *ty == Type::Pointer && self.is_only_read_through(id) { "const " } else { "" };
+        let declared = format!("{constness}{}", self.declared_type(id));
         let restrict = if is_restricted { file.choose("__restrict__ ", "restrict ") } else { "" };
-        match ty {
+        let (parameter, value) = match ty {
             Type::Pointer if file.is_opencl() => {
-                let pointer = Text::atom(format!("(acc_{name}_buffer + acc_{name}_offset)"));
-                let value =
-                    if self.is_plain(id) { pointer.cast(&declared) } else { self.encode(ty, pointer, Space::Global) };
-                (format!("global char *{restrict}acc_{name}_buffer, long acc_{name}_offset"), Some(value.code))
+                let [buffer, offset] = ["buffer", "offset"].map(|role| self.companion(&name, role));
+                let pointer = Text::atom(format!("({buffer} + {offset})"));
+                let value = match self.plain.contains(id) {
+                    true => pointer.cast(&declared),
+                    false => self.encode(ty, pointer, Space::Global),
+                };
+                (format!("{constness}global char *{restrict}{buffer}, long {offset}"), value)
             }
-            Type::Pointer => (format!("{declared}{restrict}{name}"), None),
-            _ if file.stored_type(ty) == declared => (join(&declared, name), None),
-            _ => (
-                format!("{} acc_{name}", file.stored_type(ty)),
-                Some(self.decode(ty, Text::atom(format!("acc_{name}")), Space::Global).code),
-            ),
-        }
+            Type::Pointer => return format!("{declared}{restrict}{name}"),
+            _ if file.stored_type(ty) == declared => return join(&declared, &name),
+            _ => {
+                let parameter = self.companion(&name, "passed");
+                (join(&file.stored_type(ty), &parameter), self.decode(ty, Text::atom(parameter), Space::Global))
+            }
+        };
+        self.line(format!("{} = {};", join(&declared, &name), value.code));
+        parameter
+    }
+
+    /// A name for something that goes with the variable `name`.
+    pub fn companion(&self, name: &str, role: &str) -> String {
+        self.names.borrow_mut().temporary(&format!("{}_{role}", name.trim_end_matches('_')))
+    }
+
+    /// Whether the pointer does nothing but load numbers.
+    fn is_only_read_through(&self, pointer: VarId) -> bool {
+        let is_through = |place: &Place| matches!(&place.root, Root::Target { pointer: root, .. } if root.as_variable() == Some(pointer));
+        let (mut uses, mut loads) = (0, 0);
+        walk_expressions(&self.function.body, &mut |expr| {
+            uses += usize::from(expr.as_variable() == Some(pointer));
+            loads += usize::from(expr.as_load().is_some_and(is_through));
+        });
+        uses == loads
+            && self.element(pointer).is_some_and(|element| *element != Type::Pointer)
+            && !assigned_variables(&self.function.body).contains(&pointer)
     }
 
     fn declared_type(&self, id: VarId) -> String {
         match &self.function.variables[id].ty {
-            ty if !self.is_plain(id) => self.file.stored_type(ty),
+            ty if !self.plain.contains(id) => self.file.stored_type(ty),
             Type::Pointer => self.pointer_type(self.space_of(&self.function.load(id)), self.element(id)),
             ty => self.file.value_type(ty),
         }
     }
 
-    /// Everything is declared at the top, where no jump can pass it. `receipts` has an entry for each parameter.
-    fn body(&self, receipts: Vec<Option<String>>) -> String {
-        for (&id, value) in self.function.parameters.iter().zip(receipts) {
-            if let Some(value) = value {
-                self.line(format!("{} = {value};", join(&self.declared_type(id), self.name(id))));
+    /// What lies in memory is declared at the top, where OpenCL wants its local memory.
+    fn body(&self) -> String {
+        for id in used_variables(&self.function.body) {
+            let is_constant = matches!(self.function.variables[id].home, Home::Constant(_));
+            if !self.plain.contains(id) && !self.is_in_scope(id) && !is_constant {
+                self.line(self.declaration(id));
             }
-        }
-        let mut scalars = BTreeMap::<String, Vec<String>>::new();
-        for (&id, name) in self.variable_names.iter().filter(|(id, _)| !self.function.parameters.contains(id)) {
-            match &self.function.variables[id] {
-                Variable { home: Home::Constant(_), .. } => {}
-                Variable { ty: Type::Bool | Type::Integer { .. } | Type::Float(_), .. } if self.is_plain(id) => {
-                    scalars.entry(self.declared_type(id)).or_default().push(format!("{name} = 0"));
-                }
-                _ => self.line(self.declaration(id)),
-            }
-        }
-        for (ty, names) in scalars {
-            names.chunks(6).for_each(|names| self.line(format!("{ty} {};", names.join(", "))));
         }
         self.reports_mixed_spaces.set(true);
         self.block(&self.function.body);
         self.lines.take()
     }
 
-    fn declaration(&self, id: VarId) -> String {
+    pub fn declaration(&self, id: VarId) -> String {
         let variable = &self.function.variables[id];
         let keyword =
             if matches!(variable.home, Home::Shared) { self.file.choose("__shared__ ", "local ") } else { "" };
-        let declaration = format!("{keyword}{}", join(&self.declared_type(id), self.name(id)));
-        if variable.dimensions.is_empty() {
-            return declaration + if self.is_plain(id) && variable.ty == Type::Pointer { " = 0;" } else { ";" };
+        let declaration = format!("{keyword}{}", join(&self.declared_type(id), &self.introduce(id)));
+        match variable.ty {
+            _ if !variable.dimensions.is_empty() => {}
+            Type::Bool if self.plain.contains(id) => return declaration + " = false;",
+            Type::Integer { .. } | Type::Float(_) | Type::Pointer if self.plain.contains(id) => {
+                return declaration + " = 0;";
+            }
+            _ => return declaration + ";",
         }
         let size = constant_size(variable).unwrap_or_else(|| {
             self.refuse(
@@ -225,6 +251,30 @@ impl<'a> Printer<'a> {
         });
         format!("{declaration}[{}] __attribute__((aligned(16)));", (size / variable.ty.size().max(1)).max(1))
     }
+}
+
+/// An atomic statement's use of its own old value does not count.
+fn read_variables(body: &[Statement]) -> BTreeSet<VarId> {
+    let mut read = BTreeSet::new();
+    walk_block(body, &mut |statement| {
+        let variables = statement.expressions().into_iter().flat_map(Expr::variables);
+        read.extend(variables.filter(|&id| !matches!(statement.kind, StatementKind::Atomic { old, .. } if old == id)));
+    });
+    read
+}
+
+fn pointer_elements(body: &[Statement]) -> HashMap<VarId, Type> {
+    let mut elements = HashMap::new();
+    let mut note = |place: &Place| {
+        if let Root::Target { pointer, .. } = &place.root
+            && let Some(variable) = pointer.as_variable().filter(|_| is_array_access(place))
+        {
+            elements.entry(variable).or_insert_with(|| place.ty.clone());
+        }
+    };
+    walk_block(body, &mut |statement| statement.destination().into_iter().for_each(&mut note));
+    walk_expressions(body, &mut |expr| expr.place().into_iter().for_each(&mut note));
+    elements
 }
 
 /// A type and what it declares.

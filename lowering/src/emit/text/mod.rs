@@ -8,9 +8,16 @@ mod converge;
 mod definitions;
 mod expression;
 mod function;
+mod jumps;
+mod loops;
 mod names;
 mod place;
+mod plain;
+mod published;
+mod scopes;
 mod statement;
+mod tidy;
+mod uniform;
 
 use super::stops::Stops;
 use crate::Options;
@@ -20,7 +27,7 @@ use acc_ir::*;
 use acc_source::Diagnostic;
 use function::Printer;
 use std::cell::{Cell, RefCell};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,25 +80,13 @@ pub fn print(program: &Program, options: &Options, dialect: Dialect) -> Source {
     if dialect == Dialect::Cuda {
         functions.extend(program.routines.iter().map(|routine| format!("\n{}", file.routine(routine))));
     }
-    let text = file.heading() + &file.definitions.take() + &functions;
+    let text = file.heading(needs.values().fold(0, |all, needs| all | needs)) + &file.definitions.take() + &functions;
     Source { text, needs, messages: file.messages.take() }
 }
 
-/// Lowering sets many variables in case they are wanted, and leaves the rest to the optimiser.
-fn drop_unread_variables(function: &mut Function) {
-    fn sweep(block: &mut Block, is_unread: &impl Fn(VarId) -> bool) -> bool {
-        let length = block.len();
-        block.retain(|statement| !matches!(&statement.kind, StatementKind::Assign { place, .. } if place.root_variable().is_some_and(is_unread)));
-        let inner = block.iter_mut().flat_map(Statement::blocks_mut).map(|inner| usize::from(sweep(inner, is_unread)));
-        inner.sum::<usize>() > 0 || block.len() < length
-    }
-    loop {
-        let mut read = HashSet::new();
-        walk_expressions(&function.body, &mut |expr| read.extend(expr.place().and_then(Place::root_variable)));
-        if !sweep(&mut function.body, &|id| matches!(function.variables[id].home, Home::Local) && !read.contains(&id)) {
-            return;
-        }
-    }
+/// Text for a comment that ends with its line.
+fn on_one_line(text: &str) -> String {
+    text.replace(char::is_control, "?")
 }
 
 fn show_sizes(sizes: [Option<i64>; 3]) -> String {
@@ -113,27 +108,45 @@ impl File<'_> {
         self.needs.set(self.needs.get() | needs);
     }
 
-    fn heading(&self) -> String {
-        let mut text =
-            format!("// The kernels of {}. A size that is chosen at run time is shown as *.\n\n", self.program.file);
-        text += self.choose(include_str!("heading.cu"), include_str!("heading.cl"));
+    fn heading(&self, needs: u32) -> String {
+        let file = on_one_line(&self.program.file);
+        let mut text = format!("// The kernels of {file}. A size that is chosen at run time is shown as *.\n");
+        let extensions = [
+            (need::DOUBLE, DOUBLE_EXTENSION),
+            (need::WIDE_ATOMICS, "cl_khr_int64_base_atomics"),
+            (need::WIDE_ATOMICS, WIDE_ATOMICS_EXTENSION),
+        ];
+        for (bit, name) in extensions.into_iter().filter(|(bit, _)| self.is_opencl() && needs & bit != 0) {
+            text += &self.guarded(&format!("#pragma OPENCL EXTENSION {name} : enable\n"), bit);
+        }
+        text += self.choose(concat!("\n", include_str!("heading.cu")), "");
         if self.options.no_fma {
             text += self.choose("// Compile with -fmad=false.\n", "#pragma OPENCL FP_CONTRACT OFF\n");
         }
         text
     }
 
-    fn kernel(&self, kernel: &Kernel, shape: Shape) -> String {
-        let mut function = kernel.function.clone();
-        drop_unread_variables(&mut function);
-        atomics::expand(&mut function, self.dialect);
-        if self.is_opencl()
-            && let Err(error) = converge::converge(&mut function, kernel.block_threads)
-        {
-            self.messages.borrow_mut().push(error);
-            return String::new();
+    /// Brings a function into the form that is printed. Also returns the pointers to its published memory.
+    fn prepare(&self, function: &Function) -> (Function, BTreeSet<VarId>) {
+        let mut function = function.clone();
+        tidy::tidy(&mut function);
+        let mut published = published::published_parameters(&function);
+        published.extend(atomics::expand(&mut function));
+        if self.is_opencl() {
+            if let Err(error) = converge::converge(&mut function) {
+                self.messages.borrow_mut().push(error);
+            }
+            tidy::tidy(&mut function);
+        } else {
+            published.clear();
         }
-        let Span { file, line, .. } = &function.span;
+        scopes::place_declarations(&mut function);
+        (function, published)
+    }
+
+    fn kernel(&self, kernel: &Kernel, shape: Shape) -> String {
+        let (function, published) = self.prepare(&kernel.function);
+        let (file, line) = (on_one_line(&function.span.file), function.span.line);
         let (grid, block) = (show_sizes(shape.grid), show_sizes(shape.block));
         let bounds = match (self.dialect, shape.block, kernel.block_threads) {
             (Dialect::OpenCl, [Some(x), Some(y), Some(z)], _) => {
@@ -143,7 +156,9 @@ impl File<'_> {
             _ => String::new(),
         };
         let keywords = self.choose("extern \"C\" __global__", "kernel");
-        let definition = Printer::new(self, &function).kernel(kernel);
+        let mut printer = Printer::new(self, &function);
+        printer.published = published;
+        let definition = printer.kernel(kernel);
         format!(
             "// {file}:{line} in {}: grid {grid}, block {block}\n{keywords} void {bounds}{definition}",
             function.name
@@ -151,9 +166,7 @@ impl File<'_> {
     }
 
     fn routine(&self, routine: &Function) -> String {
-        let mut function = routine.clone();
-        atomics::expand(&mut function, self.dialect);
-        Printer::new(self, &function).routine()
+        Printer::new(self, &self.prepare(routine).0).routine()
     }
 
     /// Adds a definition to the file, once, and returns its name.

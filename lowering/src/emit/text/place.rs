@@ -2,6 +2,7 @@
 
 use super::expression::{Precedence, Text};
 use super::function::Printer;
+use super::published::pointer_to;
 use crate::emit::layout::{alignment, split_stride};
 use crate::emit::library::EXTENDED_WARNING;
 use crate::emit::origins::{Origin, OriginSet};
@@ -188,7 +189,7 @@ impl Printer<'_> {
             };
         }
         let pointer_to = |ty: String| format!("{}{ty} *", self.qualifier(self.space_of_place(place)));
-        if is_array_access(place) {
+        if is_array_access(place) && !place.steps.is_empty() {
             return subscript(self.root(place).0.cast(&pointer_to(self.file.view_type(&place.ty))));
         }
         let address = self.byte_address(place).noting(&member_names(place));
@@ -199,37 +200,43 @@ impl Printer<'_> {
     }
 
     pub(super) fn load(&self, place: &Place) -> Text {
-        if let Some(variable) = place.as_variable().filter(|&id| self.is_plain(id)) {
+        if let Some(variable) = self.plain.at(place) {
             return Text::atom(self.name(variable));
         }
-        let stored =
-            if self.may_be_stale(place) { self.volatile_address(place).prefix("*") } else { self.lvalue(place) };
+        let stored = if self.is_published(place) { self.read_atomically(place) } else { self.lvalue(place) };
         let space = if place.ty == Type::Pointer { self.space_of(&place.clone().load()) } else { Space::Global };
         self.decode(&place.ty, stored, space)
     }
 
-    /// OpenCL 1.2 has no fence that empties a cache, so what other blocks wrote must be read past it.
-    fn may_be_stale(&self, place: &Place) -> bool {
-        let is_written =
-            |origin| matches!(origin, Origin::Parameter(parameter) if self.origins.is_written_through(parameter));
-        self.file.is_opencl()
-            && self.is_fenced.get()
-            && alignment(place) == place.ty.alignment()
-            && self.origins.of_place(place).into_iter().any(is_written)
+    pub(super) fn is_published(&self, place: &Place) -> bool {
+        pointer_to(place).is_some_and(|pointer| self.published.contains(&pointer))
     }
 
-    pub(super) fn volatile_address(&self, place: &Place) -> Text {
-        let ty = format!("volatile {}{} *", self.qualifier(self.space_of_place(place)), self.file.view_type(&place.ty));
-        self.lvalue(place).prefix("&").cast(&ty)
+    /// The name of the address space that OpenCL's atomic functions find the place in.
+    pub(super) fn atomic_space(&self, place: &Place) -> &'static str {
+        if self.space_of_place(place) == Space::Local { "local" } else { "global" }
+    }
+
+    /// Sees what other blocks have stored. Only a value of up to a word is read in one step.
+    pub(super) fn read_atomically(&self, place: &Place) -> Text {
+        Text::call(&self.file.reader(place, self.atomic_space(place)), [self.address(place)])
+    }
+
+    pub(super) fn address(&self, place: &Place) -> Text {
+        if self.is_subscripted(place) { self.lvalue(place).prefix("&") } else { self.byte_address(place) }
     }
 
     /// The statement that stores a computed value. `space` is where it points, if it is a pointer.
     pub(super) fn store(&self, place: &Place, value: Text, space: Space) -> String {
-        match place.as_variable().filter(|&id| self.is_plain(id)) {
+        match self.plain.at(place) {
             Some(id) if place.ty == Type::Pointer && self.element(id).is_some() => {
-                format!("{} = {};", self.name(id), value.cast(&self.pointer_type(space, self.element(id))).code)
+                format!("{} = {};", self.assignee(id), value.cast(&self.pointer_type(space, self.element(id))).code)
             }
-            Some(id) => format!("{} = {};", self.name(id), value.code),
+            Some(id) => format!("{} = {};", self.assignee(id), value.code),
+            None if self.is_published(place) => {
+                let arguments = [self.address(place), self.encode(&place.ty, value, space)];
+                Text::call(&self.file.writer(place, self.atomic_space(place)), arguments).code + ";"
+            }
             None => format!("{} = {};", self.lvalue(place).code, self.encode(&place.ty, value, space).code),
         }
     }

@@ -1,8 +1,8 @@
 //! Statements. Atomic ones have been reduced to single instructions, and OpenCL's teams to whole blocks.
 
 use super::atomics::Instruction;
-use super::expression::{Precedence, Text};
-use super::function::Printer;
+use super::expression::{Text, spelling};
+use super::function::{Printer, SLOTS};
 use super::place::Space;
 use crate::emit::format::{self, StringConversion};
 use acc_abi::opencl::need;
@@ -10,32 +10,26 @@ use acc_ir::*;
 
 impl Printer<'_> {
     pub(super) fn block(&self, block: &[Statement]) {
-        for statement in block {
+        for (index, statement) in block.iter().enumerate() {
             self.span.replace(statement.span.clone());
-            self.statement(statement);
+            self.statement(statement, &block[index + 1..]);
         }
     }
 
-    fn braced(&self, head: &str, body: &[Statement]) {
+    pub(super) fn braced(&self, head: &str, body: &[Statement]) {
         self.line(format!("{head} {{"));
         self.indented(|| self.block(body));
     }
 
-    fn statement(&self, statement: &Statement) {
+    fn statement(&self, statement: &Statement, following: &[Statement]) {
         match &statement.kind {
-            StatementKind::Declare(_) | StatementKind::Cache(_) => {}
+            StatementKind::Declare(variable) => self.line(self.declaration(*variable)),
+            StatementKind::Cache(_) => {}
             StatementKind::Assign { place, value } => self.line(self.assignment(place, value)),
             StatementKind::If { condition, then, otherwise } => self.branch("", condition, then, otherwise),
-            StatementKind::Loop(counted) => {
-                self.braced(&self.loop_head(counted), &counted.body);
-                self.line("}");
-            }
-            StatementKind::While { condition, body } => {
-                self.braced(&format!("while ({})", self.value(condition).code), body);
-                self.line("}");
-            }
-            StatementKind::Label(label) => self.line(format!("label_{}:;", label.index())),
-            StatementKind::Goto(label) => self.line(format!("goto label_{};", label.index())),
+            StatementKind::Loop(_) | StatementKind::While { .. } => self.repetition(statement, following),
+            StatementKind::Label(label) => self.label(*label),
+            StatementKind::Goto(label) => self.jump(*label),
             StatementKind::Call { symbol, arguments, result } => self.call(symbol, arguments, result.as_ref()),
             StatementKind::Return(None) => self.line("return;"),
             StatementKind::Return(Some(value)) => self.line(format!("return {};", self.value(value).code)),
@@ -51,15 +45,32 @@ impl Printer<'_> {
 
     fn assignment(&self, place: &Place, value: &Expr) -> String {
         if place.ty != Type::Pointer {
-            return self.store(place, self.value(value), Space::Global);
+            return self.update(place, value).unwrap_or_else(|| self.store(place, self.value(value), Space::Global));
         }
-        match place.as_variable().filter(|&id| self.is_plain(id)) {
+        match self.plain.at(place) {
             Some(id) => {
                 let pointer = self.pointer_as(value, self.space_of(&self.function.load(id)), self.element(id));
-                format!("{} = {};", self.name(id), pointer.code)
+                format!("{} = {};", self.assignee(id), pointer.code)
             }
             None => self.store(place, self.value(value), self.space_of(value)),
         }
+    }
+
+    /// The assignment in a form such as `x += y`, if it has one.
+    fn update(&self, place: &Place, value: &Expr) -> Option<String> {
+        use BinaryOp::*;
+        let ExprKind::Binary(op @ (Add | Subtract | Multiply | Divide), old, operand) = &value.kind else {
+            return None;
+        };
+        let is_native = matches!(place.ty, Type::Integer { bits: 32.., .. } | Type::Float(Float::F32 | Float::F64));
+        if old.as_load() != Some(place) || !is_native || self.is_published(place) {
+            return None;
+        }
+        let (target, symbol) = (self.load(place), spelling(*op).0);
+        Some(match (op, operand.as_integer()) {
+            (Add | Subtract, Some(1)) => target.postfix(&symbol.repeat(2)).code + ";",
+            _ => format!("{} {symbol}= {};", target.code, self.index(operand).code),
+        })
     }
 
     fn branch(&self, lead: &str, condition: &Expr, then: &[Statement], otherwise: &[Statement]) {
@@ -74,69 +85,26 @@ impl Printer<'_> {
         self.line("}");
     }
 
-    fn loop_head(&self, counted: &Loop) -> String {
-        self.simple_loop_head(counted).unwrap_or_else(|| self.general_loop_head(counted))
-    }
-
-    /// The variable itself can count if it moves by one between bounds of its own type that do not change.
-    fn simple_loop_head(&self, counted: &Loop) -> Option<String> {
-        let (name, ty) = (self.name(counted.variable), &self.function.variables[counted.variable].ty);
-        let (step, comparison, strict) = match counted.step.as_integer()? {
-            1 => ("++", "<=", "<"),
-            -1 => ("--", ">=", ">"),
-            _ => return None,
-        };
-        let is_simple = ty.is_signed() && ty.size() >= 4 && self.is_plain(counted.variable) && fits(&counted.first, ty);
-        let (comparison, bound) = match &counted.last.kind {
-            ExprKind::Binary(BinaryOp::Subtract, bound, gap) if **gap == counted.step => (strict, &**bound),
-            _ => (comparison, &counted.last),
-        };
-        let test = Text::atom(name).infix(comparison, Precedence::Comparison, self.index(bound)).code;
-        (is_simple && self.is_invariant(bound, counted))
-            .then(|| format!("for ({name} = {}; {test}; {name}{step})", self.index(&counted.first).code))
-    }
-
-    /// A `long` counts, and cannot overflow where the variable would.
-    fn general_loop_head(&self, counted: &Loop) -> String {
-        let fresh = |role: &str| self.names.borrow_mut().fresh(&format!("{}_{role}", self.name(counted.variable)));
-        let counter = fresh("next");
-        let mut declarations = format!("long {counter} = {}", self.index(&counted.first).code);
-        let mut once = |bound: &Expr, role| {
-            if bound.as_integer().is_some() || bound.as_variable().is_some() && self.is_invariant(bound, counted) {
-                return self.index(bound).code;
-            }
-            let name = fresh(role);
-            declarations += &format!(", {name} = {}", self.index(bound).code);
-            name
-        };
-        let (last, step) = (once(&counted.last, "last"), once(&counted.step, "step"));
-        let test = match counted.step.as_integer() {
-            Some(..0) => format!("{counter} >= {last}"),
-            _ if is_positive(&counted.step) => format!("{counter} <= {last}"),
-            _ => format!("{step} > 0 ? {counter} <= {last} : {counter} >= {last}"),
-        };
-        format!("for ({declarations}; {} = {counter}, {test}; {counter} += {step})", self.name(counted.variable))
-    }
-
-    fn is_invariant(&self, bound: &Expr, counted: &Loop) -> bool {
-        let assigned = assigned_variables(&counted.body);
-        let is_fixed = |id: VarId| self.is_plain(id) && id != counted.variable && !assigned.contains(&id);
-        !bound.any(&mut |part| part.as_load().is_some_and(|place| !place.as_variable().is_some_and(is_fixed)))
-    }
-
     fn call(&self, symbol: &str, arguments: &[Expr], result: Option<&Place>) {
-        let Some(routine) = self.file.program.routines.iter().find(|routine| routine.symbol == symbol) else {
-            return self.refuse(format!("'{symbol}' has no device code"), "give it a 'routine' directive");
-        };
-        if self.file.is_opencl() {
-            let message = format!("'{}' is recursive, which OpenCL does not allow", routine.name);
-            return self.refuse(message, "rewrite it as a loop, or build without OpenCL");
-        }
-        let call = Text::call(&self.file.prototype(routine), arguments.iter().map(|argument| self.value(argument)));
+        let arguments = arguments.iter().map(|argument| self.value(argument));
+        let call = Text::call(&self.callee(symbol).unwrap_or_default(), arguments);
         self.line(match result {
             Some(place) => self.store(place, call, Space::Global),
             None => call.code + ";",
         });
+    }
+
+    /// The routine's name, unless the call is refused.
+    fn callee(&self, symbol: &str) -> Option<String> {
+        match self.file.program.routines.iter().find(|routine| routine.symbol == symbol) {
+            None => self.refuse(format!("'{symbol}' has no device code"), "give it a 'routine' directive"),
+            Some(routine) if self.file.is_opencl() => self.refuse(
+                format!("'{}' is recursive, which OpenCL does not allow", routine.name),
+                "rewrite it as a loop, or build without OpenCL",
+            ),
+            Some(routine) => return Some(self.file.prototype(routine)),
+        }
+        None
     }
 
     /// OpenCL's `%s` takes only literals, so any other string is printed by itself.
@@ -200,75 +168,75 @@ impl Printer<'_> {
             Collective::Barrier { team: Team::Lanes(threads), .. } => {
                 self.line(format!("__syncwarp({});", team_call("acc_lanes", vec![self.value(threads)]).code));
             }
+            Collective::Exchange { threads, value, from, result } if self.file.is_opencl() => {
+                self.exchange_in_block(threads, value, from, *result);
+            }
             Collective::Exchange { threads, value, from, result } => {
                 let received =
                     team_call("acc_exchange", [threads, value, from].map(|operand| self.value(operand)).into());
                 self.line(self.store(&self.function.place(*result), received, Space::Global));
             }
-            Collective::Fence => {
-                self.is_fenced.set(true);
-                self.line(self.file.fence() + "();");
-            }
+            Collective::Fence => self.line(self.file.fence() + "();"),
         }
     }
 
+    fn exchange_in_block(&self, threads: &Expr, value: &Expr, from: &Expr, result: VarId) {
+        let (space, ty) = (self.space_of(value), &value.ty);
+        let (passed, offered) = match ty {
+            Type::Pointer => (&Type::U64, self.value(value).cast("ulong")),
+            _ => (if ty.size() < 4 { &Type::I32 } else { ty }, self.value(value)),
+        };
+        self.slot_bytes.update(|bytes| bytes.max(passed.size()));
+        let arguments = [Text::atom(SLOTS), self.value(threads), offered, self.value(from)];
+        let mut received = Text::call(&self.file.exchange(passed), arguments);
+        if *ty == Type::Pointer {
+            received = received.cast(&self.pointer_type(space, None));
+        }
+        self.line(self.store(&self.function.place(result), received, space));
+    }
+
     fn atomic(&self, target: &Place, old: VarId, update: Option<&Expr>) {
-        let (ty, instruction) =
-            (&target.ty, Instruction::of(old, update).expect("atomic statements have been expanded"));
-        let (cuda, opencl, operands) = match instruction {
-            Instruction::Read => {
-                return self.line(self.store(
-                    &self.function.place(old),
-                    self.volatile_address(target).prefix("*"),
-                    Space::Global,
-                ));
-            }
-            Instruction::Exchange(new) => ("Exch", "xchg", vec![new]),
-            Instruction::CompareAndSwap(expected, new) => ("CAS", "cmpxchg", vec![expected, new]),
-            Instruction::Combine(BinaryOp::Add, operand) => ("Add", "add", vec![operand]),
-            Instruction::Combine(BinaryOp::Min, operand) => ("Min", "min", vec![operand]),
-            Instruction::Combine(BinaryOp::Max, operand) => ("Max", "max", vec![operand]),
-            Instruction::Combine(BinaryOp::BitAnd, operand) => ("And", "and", vec![operand]),
-            Instruction::Combine(BinaryOp::BitOr, operand) => ("Or", "or", vec![operand]),
-            Instruction::Combine(_, operand) => ("Xor", "xor", vec![operand]),
+        let instruction = Instruction::of(old, update).expect("atomic statements have been expanded");
+        let call = match self.file.is_opencl() {
+            true => self.opencl_atomic(target, instruction),
+            false => self.cuda_atomic(target, instruction),
         };
-        let mut address = self.lvalue(target).prefix("&");
-        let name = if self.file.is_opencl() {
-            self.file.need(if ty.size() == 8 { need::WIDE_ATOMICS } else { 0 });
-            format!("{}_{opencl}", if ty.size() == 8 { "atom" } else { "atomic" })
-        } else {
-            // CUDA's 64-bit forms take `long long`, and only the two that compare have a signed one.
-            if ty.is_integer() && ty.size() == 8 {
-                address = address.cast(if ty.is_signed() && matches!(cuda, "Min" | "Max") {
-                    "long long *"
-                } else {
-                    "unsigned long long *"
-                });
+        if self.is_read(old) {
+            self.line(self.store(&self.function.place(old), call, Space::Global));
+        } else if update.is_some() {
+            self.line(call.code + ";");
+        }
+    }
+
+    fn opencl_atomic(&self, target: &Place, instruction: Instruction) -> Text {
+        let (ty, address) = (&target.ty, self.lvalue(target).prefix("&"));
+        let zero = Expr::integer(ty.clone(), 0);
+        let operands = match instruction {
+            Instruction::Read if self.space_of_place(target) == Space::Constant => return self.lvalue(target),
+            Instruction::Read if ty.size() < 4 => return self.read_atomically(target),
+            Instruction::Read => vec![&zero],
+            Instruction::Combine(_, term) if ty.is_float() => {
+                return Text::call(&self.file.atomic_sum(ty, self.atomic_space(target)), [address, self.value(term)]);
             }
-            format!("atomic{cuda}")
+            _ => instruction.operands(),
         };
-        let call =
-            Text::call(&name, [address].into_iter().chain(operands.into_iter().map(|operand| self.value(operand))));
-        self.line(self.store(&self.function.place(old), call, Space::Global));
+        self.file.need(if ty.size() == 8 { need::WIDE_ATOMICS } else { 0 });
+        let name = format!("{}_{}", if ty.size() == 8 { "atom" } else { "atomic" }, instruction.names().1);
+        Text::call(&name, [address].into_iter().chain(operands.into_iter().map(|operand| self.value(operand))))
     }
-}
 
-/// Whether an `I64` value surely lies in the range of the signed type `ty`.
-fn fits(value: &Expr, ty: &Type) -> bool {
-    match &value.kind {
-        _ if ty.size() == 8 => true,
-        ExprKind::Integer(constant) => i32::try_from(*constant).is_ok(),
-        ExprKind::Convert(narrow) => narrow.ty.is_signed() && narrow.ty.size() <= 4,
-        _ => false,
-    }
-}
-
-fn is_positive(step: &Expr) -> bool {
-    match &step.kind {
-        ExprKind::Integer(constant) => *constant > 0,
-        ExprKind::Geometry(Geometry::BlockSize(_) | Geometry::GridSize(_)) => true,
-        ExprKind::Convert(narrow) => narrow.ty.size() <= step.ty.size() && is_positive(narrow),
-        ExprKind::Binary(BinaryOp::Multiply | BinaryOp::Add, left, right) => is_positive(left) && is_positive(right),
-        _ => false,
+    fn cuda_atomic(&self, target: &Place, instruction: Instruction) -> Text {
+        let (ty, mut address) = (&target.ty, self.lvalue(target).prefix("&"));
+        if let Instruction::Read = instruction {
+            return address.cast(&format!("volatile {} *", self.file.view_type(ty))).prefix("*");
+        }
+        let name = instruction.names().0;
+        // CUDA's 64-bit forms take `long long`, and only the two that compare have a signed one.
+        if ty.is_integer() && ty.size() == 8 {
+            let is_signed = ty.is_signed() && matches!(name, "Min" | "Max");
+            address = address.cast(if is_signed { "long long *" } else { "unsigned long long *" });
+        }
+        let operands = instruction.operands().into_iter().map(|operand| self.value(operand));
+        Text::call(&format!("atomic{name}"), [address].into_iter().chain(operands))
     }
 }

@@ -1,0 +1,95 @@
+//! Memory through which the blocks of one launch pass values to each other.
+//!
+//! OpenCL 1.2 promises that blocks see each other's atomic functions, and nothing else. So this memory is read and
+//! written with those, a word at a time.
+
+use super::File;
+use crate::emit::layout::alignment;
+use crate::usage::base_variable;
+use acc_abi::opencl::NVIDIA_MACRO;
+use acc_ir::*;
+use std::collections::BTreeSet;
+
+/// The parameters whose targets are stored to ahead of a fence, and used beyond one.
+pub fn published_parameters(function: &Function) -> BTreeSet<VarId> {
+    let (mut stored, mut stored_ahead, mut used_beyond) = (BTreeSet::new(), BTreeSet::new(), None);
+    walk_block(&function.body, &mut |statement| {
+        if matches!(&statement.kind, StatementKind::Collective(step) if matches!(**step, Collective::Fence)) {
+            stored_ahead.append(&mut stored);
+            used_beyond.get_or_insert_with(BTreeSet::new);
+        }
+        stored.extend(statement.destination().and_then(pointer_to));
+        if let Some(used) = &mut used_beyond {
+            used.extend(statement.expressions().into_iter().flat_map(Expr::variables));
+        }
+    });
+    let used_beyond = used_beyond.unwrap_or_default();
+    function.parameters.iter().copied().filter(|id| stored_ahead.contains(id) && used_beyond.contains(id)).collect()
+}
+
+/// The pointer variable through which a place is reached.
+pub fn pointer_to(place: &Place) -> Option<VarId> {
+    base_variable(place).filter(|_| place.root_variable().is_none())
+}
+
+impl File<'_> {
+    /// The function that reads a place like this one, given its address in the address space `space`.
+    pub(super) fn reader(&self, place: &Place, space: &str) -> String {
+        let Parts { suffix, union, each, address } = self.parts(place, space);
+        self.define(format!("acc_read_{suffix}"), |name| {
+            let part = match is_in_words(place) {
+                true => format!("atomic_or({address}, 0)"),
+                false => format!("{}({address})", self.byte_function("read", space)),
+            };
+            let ty = self.stored_type(&place.ty);
+            let body = format!("{union};\n{each} bytes.parts[i] = {part};\nreturn bytes.value;");
+            self.inline_function(&format!("{ty} {name}(const {space} void *at)"), &body)
+        })
+    }
+
+    pub(super) fn writer(&self, place: &Place, space: &str) -> String {
+        let Parts { suffix, union, each, address } = self.parts(place, space);
+        self.define(format!("acc_write_{suffix}"), |name| {
+            let write = if is_in_words(place) { "atomic_xchg".into() } else { self.byte_function("write", space) };
+            let ty = self.stored_type(&place.ty);
+            let body = format!("{union} = {{value}};\n{each} {write}({address}, bytes.parts[i]);");
+            self.inline_function(&format!("void {name}({space} void *at, {ty} value)"), &body)
+        })
+    }
+
+    fn parts(&self, place: &Place, space: &str) -> Parts {
+        let (part, size, manner) = if is_in_words(place) { ("uint", 4, "") } else { ("uchar", 1, "_in_bytes") };
+        let (ty, count) = (self.stored_type(&place.ty), place.ty.size() / size);
+        Parts {
+            suffix: format!("{space}_{}{manner}", self.stored_word(&place.ty)),
+            union: format!("union {{ {ty} value; {part} parts[{count}]; }} bytes"),
+            each: format!("for (int i = 0; i < {count}; i++)"),
+            address: format!("({space} {part} *)at + i"),
+        }
+    }
+
+    fn byte_function(&self, verb: &str, space: &str) -> String {
+        self.define(format!("acc_read_byte_{space}"), |_| format!(include_str!("bytes.cl"), space = space));
+        format!("acc_{verb}_byte_{space}")
+    }
+
+    /// A fence between all the blocks of a grid.
+    pub(super) fn fence(&self) -> String {
+        match self.is_opencl() {
+            true => self.define("acc_fence", |_| format!(include_str!("fence.cl"), nvidia = NVIDIA_MACRO)),
+            false => "__threadfence".into(),
+        }
+    }
+}
+
+/// Pieces of the functions that move a value through `at` in parts.
+struct Parts {
+    suffix: String,
+    union: String,
+    each: String,
+    address: String,
+}
+
+fn is_in_words(place: &Place) -> bool {
+    alignment(place) >= 4
+}

@@ -1,0 +1,28 @@
+/* Bessel functions of every order, near zero and far from it. OpenCL has none, and gets ours. */
+#include "check.h"
+#include <math.h>
+
+enum { POINTS = 151, ORDERS = 8 };
+static const int orders[ORDERS] = {0, 1, 2, -3, 7, 24, 25, 60};
+
+int main(void) {
+  double x[POINTS], first[POINTS][ORDERS], second[POINTS][ORDERS], lowest[POINTS];
+  for (int i = 0; i < POINTS; i++) x[i] = i < 12 ? pow(10, -i) : i < 140 ? 0.31 * (i - 11) : pow(3, i - 136);
+  x[POINTS - 1] = 0;
+#pragma acc parallel loop copyin(x) copyout(first, second, lowest)
+  for (int i = 0; i < POINTS; i++) {
+    for (int k = 0; k < ORDERS; k++) {
+      first[i][k] = jn(orders[k], i % 2 ? x[i] : -x[i]);
+      second[i][k] = yn(abs(orders[k]) % 25, x[i]);
+    }
+    lowest[i] = j0(x[i]) + 2 * j1(-x[i]) + 3 * y0(1 + x[i]) + 4 * y1(1 + x[i]) + 1e-6 * j1f(x[i]);
+  }
+  for (int i = 0; i < POINTS; i++) {
+    for (int k = 0; k < ORDERS; k++) {
+      CHECK_CLOSE(1 + first[i][k], 1 + jn(orders[k], i % 2 ? x[i] : -x[i]), 1e-11);
+      double want = yn(abs(orders[k]) % 25, x[i]);
+      CHECK(second[i][k] == want || fabs(second[i][k] - want) <= 1e-11 * (1 + fabs(want)));
+    }
+    CHECK_CLOSE(lowest[i], j0(x[i]) + 2 * j1(-x[i]) + 3 * y0(1 + x[i]) + 4 * y1(1 + x[i]) + 1e-6 * j1f(x[i]), 1e-10);
+  }
+}
