@@ -39,9 +39,10 @@ pub struct Kernel {
 impl Kernel {
     /// Whether it has a barrier or an exchange, so that its threads cannot simply run one after another.
     pub fn is_cooperative(&self) -> bool {
-        any_statement(&self.function.body, &mut |statement| {
-            matches!(&statement.kind, StatementKind::Collective(step) if !matches!(**step, Collective::Fence))
-        })
+        any_statement(
+            &self.function.body,
+            &mut |statement| matches!(&statement.kind, StatementKind::Collective(step) if !matches!(**step, Collective::Fence)),
+        )
     }
 }
 

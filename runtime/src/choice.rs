@@ -234,8 +234,9 @@ impl HostThread {
 
     pub fn init(&self, request: Request, number: Option<i64>) -> Result {
         self.choose(request.kind(self)?, number)?;
-        if self.context()?.is_none() {
-            context::announce(Construct::Init, self.device()?);
+        match self.context()? {
+            Some(context) => self.count_as_init(|| context.device.finish_opening()),
+            None => context::announce(Construct::Init, self.device()?),
         }
         Ok(())
     }

@@ -15,9 +15,11 @@ struct Units {
     linked: u32,
     options: u32,
     startups: Vec<Startup>,
+    ptx: Vec<usize>,
 }
 
-static UNITS: Mutex<Units> = Mutex::new(Units { common: None, any: 0, linked: 0, options: 0, startups: Vec::new() });
+static UNITS: Mutex<Units> =
+    Mutex::new(Units { common: None, any: 0, linked: 0, options: 0, startups: Vec::new(), ptx: Vec::new() });
 static STARTUP_COUNT: AtomicUsize = AtomicUsize::new(0);
 
 pub fn register(unit: &'static Unit) {
@@ -27,6 +29,7 @@ pub fn register(unit: &'static Unit) {
     units.common = Some(units.common.unwrap_or(u32::MAX) & unit.targets);
     units.any |= unit.targets;
     units.startups.extend(unit.startup);
+    units.ptx.extend((!unit.ptx.is_null()).then_some(unit.ptx as usize));
     STARTUP_COUNT.store(units.startups.len(), Ordering::Release);
     add_options(&mut units, unit.options);
 }
@@ -66,6 +69,11 @@ pub fn default_targets() -> u32 {
 
 pub fn any_has_option(option: u32) -> bool {
     lock(&UNITS).options & option != 0
+}
+
+/// The address of each unit's PTX.
+pub fn ptx() -> Vec<usize> {
+    lock(&UNITS).ptx.clone()
 }
 
 pub fn startup_count() -> usize {

@@ -81,7 +81,13 @@ impl CheckedLaunch {
     }
 
     /// `block` is the device memory that holds `span`.
-    pub fn touch(&mut self, access: &'static Access, span: Range<usize>, block: Range<usize>, who: &Accessor) -> Verdict {
+    pub fn touch(
+        &mut self,
+        access: &'static Access,
+        span: Range<usize>,
+        block: Range<usize>,
+        who: &Accessor,
+    ) -> Verdict {
         self.judge_suspect();
         let Some((start, offsets)) = self.checker.on_device(&span) else {
             return Verdict::NotFollowed(self.checker.gap_around(span.start, block));
@@ -195,10 +201,18 @@ fn wrong_value(tracker: &mut Tracker, cells: Range<usize>) -> Option<(usize, Mis
 }
 
 /// The earlier accesses to a cell that nothing puts before this one.
-fn conflicts(cell: Cell, kind: AccessKind, who: &Accessor, order: &Order, operation: Operation) -> impl Iterator<Item = Mistake> {
+fn conflicts(
+    cell: Cell,
+    kind: AccessKind,
+    who: &Accessor,
+    order: &Order,
+    operation: Operation,
+) -> impl Iterator<Item = Mistake> {
     let earlier = [cell.write, if kind == AccessKind::Read { 0 } else { cell.read }];
     earlier.into_iter().filter_map(move |earlier| match stamp::turn(earlier) {
-        turn if turn >= order.next_turn => (!who.follows(turn)).then_some(Mistake::Race { other: stamp::site(earlier) }),
+        turn if turn >= order.next_turn => {
+            (!who.follows(turn)).then_some(Mistake::Race { other: stamp::site(earlier) })
+        }
         turn => order.unordered(turn, Some(operation.queue)).map(|other| Mistake::MissingWait { other }),
     })
 }

@@ -169,7 +169,9 @@ impl Session {
     }
 
     pub fn check_copied(&self, direction: Direction, rectangles: &[Rectangle]) {
-        self.with_checker(|checker| checker.copies(self.operation(direction == Direction::Upload), direction, rectangles));
+        self.with_checker(|checker| {
+            checker.copies(self.operation(direction == Direction::Upload), direction, rectangles)
+        });
     }
 
     /// A region's host code takes a scalar from the device.

@@ -57,7 +57,8 @@ impl Order {
     }
 
     pub fn asynchronous_operation(&self, turn: i64) -> Option<Operation> {
-        let (turns, operation) = self.asynchronous.get(self.asynchronous.partition_point(|(turns, _)| turns.end <= turn))?;
+        let (turns, operation) =
+            self.asynchronous.get(self.asynchronous.partition_point(|(turns, _)| turns.end <= turn))?;
         turns.contains(&turn).then_some(*operation)
     }
 

@@ -9,10 +9,15 @@ const NEAR: usize = 1 << 20;
 /// The same, for a mapping that has another name than the access.
 const ADJACENT: usize = 128;
 
-pub fn explain<'a>(trackers: impl Iterator<Item = &'a Tracker> + Clone, access: &Access, address: usize) -> Option<Vec<String>> {
+pub fn explain<'a>(
+    trackers: impl Iterator<Item = &'a Tracker> + Clone,
+    access: &Access,
+    address: usize,
+) -> Option<Vec<String>> {
     let name = Name(access.name).text();
     let verb = if access.kind == AccessKind::Read { "reads" } else { "writes" };
-    if let Some(tracker) = trackers.clone().find(|tracker| tracker.device.is_some() && tracker.span.contains(&address)) {
+    if let Some(tracker) = trackers.clone().find(|tracker| tracker.device.is_some() && tracker.span.contains(&address))
+    {
         let (element, spelling) = (tracker.array.element(address), tracker.spelling.text());
         return Some(vec![
             format!("The device {verb} the host's {element}, through a pointer that is not attached."),

@@ -131,7 +131,8 @@ impl Tracker {
     /// The turn before which every use of the data comes before what a queue, or without one the host, does now.
     pub fn settled(&self, order: &Order, now: Option<QueueName>) -> i64 {
         let others = self.uses.iter().filter(|(queue, _)| Some(*queue) != now);
-        let unfinished = others.filter_map(|&(queue, last)| Some(order.passed(queue, now)).filter(|&passed| last >= passed));
+        let unfinished =
+            others.filter_map(|&(queue, last)| Some(order.passed(queue, now)).filter(|&passed| last >= passed));
         unfinished.fold(order.next_turn, i64::min)
     }
 

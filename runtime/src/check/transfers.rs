@@ -22,7 +22,14 @@ impl Checker {
     }
 
     /// Only a copy between a mapping's two sides makes them agree.
-    fn copies_row(&mut self, operation: Operation, direction: Direction, site: SiteNumber, host: usize, span: Range<usize>) {
+    fn copies_row(
+        &mut self,
+        operation: Operation,
+        direction: Direction,
+        site: SiteNumber,
+        host: usize,
+        span: Range<usize>,
+    ) {
         let Some((start, offsets)) = self.on_device(&span) else { return };
         let tracker = self.trackers.get_mut(&start).expect("the two maps agree");
         tracker.refine(&offsets);
@@ -35,7 +42,13 @@ impl Checker {
         if tracker.settled(&self.order, now) < turn
             && let Some((cell, other)) = cells.clone().find_map(conflict)
         {
-            self.findings.report(site, "this copies", tracker, tracker.part(cell).start, Mistake::MissingWait { other });
+            self.findings.report(
+                site,
+                "this copies",
+                tracker,
+                tracker.part(cell).start,
+                Mistake::MissingWait { other },
+            );
         }
         tracker.note_use(operation, turn);
         let (is_own, own_stamp) = (host == start + offsets.start, turn + stamp::site_bits(site));

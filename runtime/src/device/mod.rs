@@ -118,6 +118,8 @@ pub trait Device: Send + Sync {
 
     /// Does the work of a kernel's first launch, so that it is not counted as the kernel's time.
     fn load(&self, kernel: &'static Kernel) -> Result;
+    /// Waits for what opening the device left to other threads, for a program that wants that cost paid now.
+    fn finish_opening(&self) {}
     fn launch(&self, stream: Stream, kernel: &'static Kernel, shape: Shape, arguments: &[u8]) -> Result;
 
     fn create_stream(&self) -> Result<Stream>;

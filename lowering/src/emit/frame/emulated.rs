@@ -24,7 +24,8 @@ impl<'c> Frame<'_, 'c> {
         code.store(next, self.pointer_at(thread, offset_of!(EmulatedThread, next)), 8);
         code.store(turn, self.word_at(thread, offset_of!(EmulatedThread, turn)), 8);
         code.repeat_until(|| {
-            let (position, own) = (self.pointer_at(next, 0), code.binary(Opcode::Add, self.word_at(turn, 0), code.i64(TURN)));
+            let (position, own) =
+                (self.pointer_at(next, 0), code.binary(Opcode::Add, self.word_at(turn, 0), code.i64(TURN)));
             code.store(turn, own, 8);
             code.store(field(offset_of!(EmulatedThread, turn)), own, 8);
             for offset in [0, 4, 8] {

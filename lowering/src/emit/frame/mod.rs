@@ -176,7 +176,11 @@ impl<'g, 'c> Frame<'g, 'c> {
         let mut arguments: Vec<_> = Layout::of_arguments(&kernel.function).offsets.iter().map(unpack).collect();
         arguments.push(frame.extra_parameter());
         let run = || _ = frame.code.call(proper, &arguments);
-        if flavor == Flavor::Emulated && !kernel.is_cooperative() { frame.for_each_thread(run) } else { run() }
+        if flavor == Flavor::Emulated && !kernel.is_cooperative() {
+            frame.for_each_thread(run)
+        } else {
+            run()
+        }
         frame.leave();
         if is_optimized && !is_inlined {
             generator.unoptimized.borrow_mut().push(frame.code.function);

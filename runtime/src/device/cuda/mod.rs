@@ -4,6 +4,7 @@
 
 mod driver;
 mod events;
+mod modules;
 mod staging;
 mod stops;
 pub mod survey;
@@ -12,14 +13,13 @@ use super::pool::{Pool, Source};
 use super::staging::Staging;
 use super::{Description, Device, Interval, Mark, Memory, Rectangle, Stream};
 use crate::error::{Code, Error, Result};
-use crate::floating_point::Environment;
 use crate::lock;
-use crate::place::{Name, Place};
+use crate::place::Name;
 use crate::settings::settings;
 use acc_abi::{Kernel, Shape};
 use driver::{Copy2D, CopySide, Driver, MEMORY_TYPE_DEVICE, MEMORY_TYPE_HOST, NOT_READY, OUT_OF_MEMORY, call};
 use events::Events;
-use std::collections::BTreeMap;
+use modules::Modules;
 use std::ffi::{c_int, c_uint};
 use std::sync::Mutex;
 
@@ -35,8 +35,6 @@ const LIMIT_PRINTF_FIFO_SIZE: c_uint = 1;
 const LIMIT_MALLOC_HEAP_SIZE: c_uint = 2;
 const HOST_ALLOC_PORTABLE_AND_MAPPED: c_uint = 1 | 2;
 const POINTER_ATTRIBUTE_MEMORY_TYPE: c_uint = 2;
-const JIT_ERROR_LOG_BUFFER: c_uint = 5;
-const JIT_ERROR_LOG_BUFFER_SIZE: c_uint = 6;
 const LAUNCH_PARAM_END: usize = 0;
 const LAUNCH_PARAM_BUFFER_POINTER: usize = 1;
 const LAUNCH_PARAM_BUFFER_SIZE: usize = 2;
@@ -56,16 +54,9 @@ pub struct Cuda {
     unified_addressing: bool,
     pool: Mutex<Pool>,
     pinned_pool: Mutex<Pool>,
-    code: Mutex<LoadedCode>,
+    modules: Modules,
     events: Mutex<Events>,
     staging: Staging,
-}
-
-/// Modules by the address of their unit, and functions by that of their kernel.
-#[derive(Default)]
-struct LoadedCode {
-    modules: BTreeMap<usize, usize>,
-    functions: BTreeMap<usize, usize>,
 }
 
 struct DeviceMemory(Gpu);
@@ -150,43 +141,10 @@ impl Cuda {
             unified_addressing: gpu.attribute(attribute::UNIFIED_ADDRESSING)? != 0,
             pool: Mutex::new(Pool::new(settings.pool)),
             pinned_pool: Mutex::new(Pool::new(true)),
-            code: Mutex::default(),
+            modules: Modules::new(gpu),
             events: Mutex::default(),
             staging: Staging::new(),
         })
-    }
-
-    fn function(&self, kernel: &'static Kernel) -> Result<usize> {
-        let mut code = lock(&self.code);
-        let key = std::ptr::from_ref(kernel) as usize;
-        if let Some(&function) = code.functions.get(&key) {
-            return Ok(function);
-        }
-        let unit = kernel.site.unit as usize;
-        let module = match code.modules.get(&unit) {
-            Some(&module) => module,
-            // The driver's compiler raises exception flags, of which Fortran's `stop` would warn.
-            None => Environment::current().during(|| self.load_module(Place(&kernel.site)))?,
-        };
-        code.modules.insert(unit, module);
-        let mut function = 0;
-        call!(self.gpu.bind()?, cuModuleGetFunction(&mut function, module, kernel.name))?;
-        code.functions.insert(key, function);
-        Ok(function)
-    }
-
-    fn load_module(&self, kernel: Place) -> Result<usize> {
-        let Some(ptx) = kernel.unit().map(|unit| unit.ptx).filter(|ptx| !ptx.is_null()) else {
-            return Err(Error::new(Code::Other, "the kernel has no code for NVIDIA GPUs"));
-        };
-        let mut log = vec![0u8; 4096];
-        let mut options = [JIT_ERROR_LOG_BUFFER, JIT_ERROR_LOG_BUFFER_SIZE];
-        let mut values = [log.as_mut_ptr() as usize, log.len() - 1];
-        let mut module = 0;
-        call!(self.gpu.bind()?, cuModuleLoadDataEx(&mut module, ptx, 2, options.as_mut_ptr(), values.as_mut_ptr()))
-            .map_err(|error| Name(log.as_ptr().cast()).text().lines().fold(error, Error::note))?;
-        stops::watch(self.gpu.driver, module, &Name(ptx).text(), kernel)?;
-        Ok(module)
     }
 
     /// Queues a copy straight from or to the host's memory. The driver has read pageable memory on return.
@@ -285,11 +243,15 @@ impl Device for Cuda {
     }
 
     fn load(&self, kernel: &'static Kernel) -> Result {
-        self.function(kernel).map(drop)
+        self.modules.function(kernel).map(drop)
+    }
+
+    fn finish_opening(&self) {
+        modules::wait_for_loaders();
     }
 
     fn launch(&self, stream: Stream, kernel: &'static Kernel, shape: Shape, arguments: &[u8]) -> Result {
-        let function = self.function(kernel)?;
+        let function = self.modules.function(kernel)?;
         let Shape { grid: [x, y, z], block: [width, height, depth] } = shape;
         let size = arguments.len();
         let mut buffer = [

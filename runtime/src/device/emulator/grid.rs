@@ -316,7 +316,8 @@ impl<'a> Grid<'a> {
         self.release(0..self.lanes.len());
         poison(&self.shared);
         if !self.launch.is_cooperative {
-            let (order, all) = (self.processor.order(self.launch.shape.block).as_ptr_range(), &mut self.lanes[0].thread);
+            let (order, all) =
+                (self.processor.order(self.launch.shape.block).as_ptr_range(), &mut self.lanes[0].thread);
             (all.next, all.end, all.turn) = (order.start, order.end, self.block_turn - TURN);
         }
     }

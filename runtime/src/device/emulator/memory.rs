@@ -28,9 +28,7 @@ pub fn poison(buffer: &Buffer) {
 }
 
 pub fn is_poison(address: usize, bytes: usize) -> bool {
-    (address..)
-        .zip(host::bytes(address, bytes))
-        .all(|(address, &byte)| byte == POISON.to_ne_bytes()[address % 4])
+    (address..).zip(host::bytes(address, bytes)).all(|(address, &byte)| byte == POISON.to_ne_bytes()[address % 4])
 }
 
 pub fn poison_value() -> u64 {
