@@ -51,6 +51,25 @@ pub fn reads_memory(function: &Function, expr: &Expr) -> bool {
     expr.any(&mut |expr| expr.as_load().is_some_and(|place| is_memory(function, place)))
 }
 
+/// The places in memory that the statements load whatever happens. Only those are safe to load early.
+pub fn certain_loads(block: &[Statement], is_memory: impl Fn(&Place) -> bool) -> Vec<Place> {
+    let mut places = Vec::new();
+    let mut pending: Vec<_> =
+        block.iter().rev().flat_map(|statement| statement.expressions().into_iter().rev()).collect();
+    while let Some(expr) = pending.pop() {
+        match &expr.kind {
+            ExprKind::Load(place) if is_memory(place) => {
+                places.extend((!places.contains(&**place)).then(|| (**place).clone()));
+            }
+            ExprKind::Select(first, ..) | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, first, _) => {
+                pending.push(first)
+            }
+            _ => pending.extend(expr.children().into_iter().rev()),
+        }
+    }
+    places
+}
+
 /// Whether the statement itself does more than set the function's own variables.
 pub fn has_effect(function: &Function, statement: &Statement) -> bool {
     use StatementKind::*;

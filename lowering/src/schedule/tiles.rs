@@ -10,8 +10,8 @@ use super::stride::{Change, Varying, order_for_lanes};
 use super::{Band, KernelSource, MAX_BLOCK_THREADS, Schedule, Split, Threads, WARP, grid};
 use crate::builder::product;
 use crate::usage::{
-    addressed_variables, base_variable, cached_variables, contains_effect, cost, has_effect, has_labels, is_memory,
-    outer_assignments, owned_variables,
+    addressed_variables, base_variable, cached_variables, certain_loads, contains_effect, cost, has_effect, has_labels,
+    is_memory, outer_assignments, owned_variables,
 };
 use acc_ir::*;
 use std::collections::BTreeSet;
@@ -249,7 +249,8 @@ impl Nest<'_> {
                 && self.step(indices[1], place) == Some(1)
                 && self.step(indices[0], place).is_none_or(|step| step > 8)
         };
-        let places = certain_loads(self.function, before_stores).into_iter().filter(crosswise);
+        let places =
+            certain_loads(before_stores, |place| is_memory(self.function, place)).into_iter().filter(crosswise);
         let operands: Vec<_> = places.map(|place| Operand { place, varies: [true; 2], transposed: true }).collect();
         let bytes: u64 = operands.iter().map(|operand| operand.place.ty.size()).sum();
         let side = if bytes <= 4 && cost(self.body) < 40 { 64 } else { 32 };
@@ -339,26 +340,7 @@ fn is_short(counted: &Loop) -> bool {
 /// The places that every trip of the loop loads, and that move with it.
 fn loads_along(function: &Function, counted: &Loop) -> Vec<Place> {
     let varying = Varying::new(counted.variable, &counted.body);
-    let mut places = certain_loads(function, &counted.body);
+    let mut places = certain_loads(&counted.body, |place| is_memory(function, place));
     places.retain(|place| varying.of_address(place) != Change::By(0));
-    places
-}
-
-/// The places in memory that the statements load whatever happens. Only those are safe to load early.
-fn certain_loads(function: &Function, block: &[Statement]) -> Vec<Place> {
-    let mut places = Vec::new();
-    let mut pending: Vec<_> =
-        block.iter().rev().flat_map(|statement| statement.expressions().into_iter().rev()).collect();
-    while let Some(expr) = pending.pop() {
-        match &expr.kind {
-            ExprKind::Load(place) if is_memory(function, place) => {
-                places.extend((!places.contains(&**place)).then(|| (**place).clone()));
-            }
-            ExprKind::Select(first, ..) | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, first, _) => {
-                pending.push(first)
-            }
-            _ => pending.extend(expr.children().into_iter().rev()),
-        }
-    }
     places
 }

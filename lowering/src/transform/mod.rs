@@ -1,5 +1,6 @@
 //! Rewrites of a region that keep its meaning.
 
+mod carry;
 mod dead;
 mod distribute;
 mod fuse;
@@ -44,5 +45,6 @@ pub fn restructure(function: &mut Function, region: &mut Region, options: &Optio
         interchange::hoist_parallel_loops(function, &context, &mut region.body);
         promote::promote_accumulators(function, &context, &mut region.body);
         restrict::restrict_tested_pointers(&context, &mut region.body);
+        carry::carry_stored_values(function, &context, &mut region.body);
     }
 }

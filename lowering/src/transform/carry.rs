@@ -1,0 +1,109 @@
+//! Hands a value from one trip of a sequential loop to the next in a scalar, where the next would load what the last
+//! one stored, as a sweep along a column does. The trips then no longer wait for memory in turn.
+
+use super::nests::*;
+use crate::analysis::Context;
+use crate::builder::Arithmetic;
+use crate::usage::certain_loads;
+use acc_ir::*;
+use std::slice;
+
+pub fn carry_stored_values(function: &mut Function, context: &Context, body: &mut Block) {
+    for_each_host_block(body, &mut |block| {
+        for nest in block.iter_mut().filter_map(as_loop_mut).filter(|counted| counted.facts.parallel) {
+            visit(function, context, &mut nest.body);
+        }
+    });
+}
+
+fn visit(function: &mut Function, context: &Context, block: &mut Block) {
+    for mut statement in std::mem::take(block) {
+        statement.blocks_mut().into_iter().for_each(|inner| visit(function, context, inner));
+        let is_sequential = !has_loop(slice::from_ref(&statement), |counted| counted.facts.parallel);
+        if let Some(counted) =
+            statement.as_loop().filter(|counted| is_sequential && counted.clauses.iter().all(is_plain))
+        {
+            for (position, load) in recurrences(context, counted).into_iter().rev() {
+                block.extend(carry(function, &mut statement, position, &load));
+            }
+        }
+        block.push(statement);
+    }
+}
+
+fn is_plain(clauses: &LoopClauses) -> bool {
+    clauses.private.is_empty() && clauses.reductions.is_empty()
+}
+
+/// The position of each store whose value the next trip loads before it comes to that store, and that load.
+fn recurrences(context: &Context, counted: &Loop) -> Vec<(usize, Place)> {
+    let (memory, effects) = (&context.memory, context.memory.effects(&counted.body));
+    let is_steady = |expr: &Expr| memory.is_invariant(expr, &effects);
+    let Some(step) = counted.step.as_integer().filter(|_| !effects.calls && !effects.has_jumps()) else {
+        return Vec::new();
+    };
+    let recurrence = |(position, statement): (usize, &Statement)| {
+        let StatementKind::Assign { place: stored, .. } = &statement.kind else { return None };
+        let is_own = stored.root_variable().is_some_and(|array| declared_variables(&counted.body).contains(&array));
+        if is_own || stored.ty.is_record() || !stored.operands().into_iter().all(is_steady) {
+            return None;
+        }
+        let follows =
+            |load: &Place| is_shifted(&stored.clone().address(), &load.clone().address(), counted.variable, step);
+        let loads = certain_loads(&counted.body[..=position], |place| !memory.is_scalar_place(place));
+        let load = loads.into_iter().find(|load| load.ty == stored.ty && load != stored && follows(load))?;
+        let (storage, mut stores) = (memory.path(stored).storage, 0);
+        walk_block(&counted.body, &mut |other| {
+            let target = other.destination().filter(|place| !memory.is_scalar_place(place));
+            stores +=
+                usize::from(target.is_some_and(|place| memory.may_overlap(&storage, &memory.path(place).storage)));
+        });
+        (stores == 1).then_some((position, load))
+    };
+    counted.body.iter().enumerate().filter_map(recurrence).collect()
+}
+
+/// Whether `later` has the value that `earlier` had one step before.
+fn is_shifted(earlier: &Expr, later: &Expr, index: VarId, step: i64) -> bool {
+    if let (Some(first), Some(second)) = (offset_from(earlier, index), offset_from(later, index)) {
+        return earlier.ty == later.ty && first.checked_sub(second) == Some(step);
+    }
+    let (ours, theirs) = (earlier.children(), later.children());
+    let mut alike = earlier.clone();
+    alike.children_mut().into_iter().zip(&theirs).for_each(|(child, theirs)| *child = (*theirs).clone());
+    alike == *later && ours.iter().zip(theirs).all(|(ours, theirs)| is_shifted(ours, theirs, index, step))
+}
+
+/// The constant, if the expression is the index plus one.
+fn offset_from(expr: &Expr, index: VarId) -> Option<i64> {
+    match &expr.kind {
+        _ if expr.as_variable() == Some(index) => Some(0),
+        _ if !expr.ty.is_signed() || expr.ty.size() < 4 => None,
+        ExprKind::Convert(operand) => offset_from(operand, index),
+        ExprKind::Binary(BinaryOp::Add, left, right) => offset_from(left, index)?.checked_add(right.as_integer()?),
+        ExprKind::Binary(BinaryOp::Subtract, left, right) => offset_from(left, index)?.checked_sub(right.as_integer()?),
+        _ => None,
+    }
+}
+
+/// Rewrites the loop, and returns what has to come before it.
+fn carry(function: &mut Function, statement: &mut Statement, position: usize, load: &Place) -> Block {
+    let span = statement.span.clone();
+    let counted = as_loop_mut(statement).expect("only loops have recurrences");
+    let scalar = function.add_local(".carried", load.ty.clone());
+    let carried = function.place(scalar);
+    walk_places_mut(&mut counted.body[..=position], &mut |place| {
+        if place == load {
+            *place = carried.clone();
+        }
+    });
+    let store = &mut counted.body[position];
+    let stored = std::mem::replace(store.destination_mut().expect("it is a store"), carried.clone());
+    let store = Statement::assign(&store.span, stored, carried.clone().load());
+    counted.body.insert(position + 1, store);
+
+    let mut first = load.clone().load();
+    first.substitute(counted.variable, &counted.first.clone().convert(function.variables[counted.variable].ty.clone()));
+    let first = Expr::select(counted.trips().above(0), first, Expr::index(0).convert(load.ty.clone()));
+    vec![Statement::new(&span, StatementKind::Declare(scalar)), Statement::assign(&span, carried, first)]
+}
