@@ -34,6 +34,8 @@ pub struct Kernel {
     pub block_threads: Option<u32>,
     /// How many such blocks have to fit on a multiprocessor at once, which limits the registers.
     pub resident_blocks: Option<u32>,
+    /// Sizes and parameters that mostly have these values, and that are worth a version of the body for that case.
+    pub likely: Vec<(Expr, i64)>,
 }
 
 impl Kernel {
@@ -61,6 +63,8 @@ pub struct Launch {
     pub grid: [Expr; 3],
     pub block: [Expr; 3],
     pub arguments: Vec<Expr>,
+    /// `Bool`. The next launch reads what this one leaves in its scratch memory.
+    pub keeps_scratch: Expr,
 }
 
 /// Asks the runtime which block the next launch should have. See `acc_abi::tuning`.

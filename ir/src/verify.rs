@@ -218,7 +218,7 @@ impl<'a> Verifier<'a> {
             Operation::Scratch { bytes, result } => self.indices([bytes]).and(self.result(*result, &Type::Pointer)),
             Operation::Launch(launch) => {
                 self.indices(launch.grid.iter().chain(&launch.block))?;
-                launch.arguments.iter().try_for_each(|argument| self.expr(argument))
+                launch.arguments.iter().chain([&launch.keeps_scratch]).try_for_each(|argument| self.expr(argument))
             }
             Operation::NoteSpan { first, last, .. } => self.indices([first, last]),
             Operation::SpansAreApart(result) => self.result(*result, &Type::I64),

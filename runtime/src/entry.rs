@@ -202,10 +202,10 @@ extern "C" fn tune(
     unsafe { block.cast::<[i64; 2]>().write(sizes.map(i64::from)) };
 }
 
-extern "C" fn launch(kernel: *const Kernel, shape: *const Shape, arguments: *const u8) {
+extern "C" fn launch(kernel: *const Kernel, shape: *const Shape, arguments: *const u8, keeps_scratch: i64) {
     let (kernel, caller) = (reference(kernel), Environment::current());
     enter_from(caller, Place(&kernel.site), |thread| {
-        thread.launch(kernel, *reference(shape), arguments as usize, caller)
+        thread.launch(kernel, *reference(shape), arguments as usize, keeps_scratch != 0, caller)
     });
 }
 

@@ -250,7 +250,14 @@ impl HostThread {
         block
     }
 
-    pub fn launch(&self, kernel: &'static Kernel, shape: Shape, arguments: usize, caller: Environment) -> Result {
+    pub fn launch(
+        &self,
+        kernel: &'static Kernel,
+        shape: Shape,
+        arguments: usize,
+        keeps_scratch: bool,
+        caller: Environment,
+    ) -> Result {
         let mut region = self.region();
         let work = Work::Launch { kernel: Place(&kernel.site), name: Name(kernel.name), shape };
         let (context, queue) = match region.runner {
@@ -276,7 +283,9 @@ impl HostThread {
         session.submit(work, |_, stream| context.device.launch(stream, kernel, shape, arguments))?;
         let queue = session.current_queue();
         queue.last_kernel = Some(Place(&kernel.site));
-        queue.scratch.extend(region.lists.scratch.drain(..).rev());
+        if !keeps_scratch {
+            queue.scratch.extend(region.lists.scratch.drain(..).rev());
+        }
         if let Some((trial, start)) = trial {
             session.wait(Construct::ImplicitWait)?;
             trial.finish(start.elapsed(), [shape.block[0], shape.block[1]]);

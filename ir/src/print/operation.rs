@@ -33,7 +33,7 @@ impl Printer {
             }
             Operation::Tune(tune) => format!("{} = tune({})", self.names_of(&tune.block), self.expr(&tune.iterations)),
             Operation::Scratch { bytes, result } => assign(result, "scratch", bytes),
-            Operation::Launch(Launch { kernel, grid, block, arguments }) => {
+            Operation::Launch(Launch { kernel, grid, block, arguments, .. }) => {
                 let shape = clause("grid", self.exprs(grid)) + &clause("block", self.exprs(block));
                 format!("launch kernel {}({}){shape}", kernel.index(), self.exprs(arguments))
             }

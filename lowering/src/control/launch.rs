@@ -1,10 +1,12 @@
 //! Turns one kernel's source into a kernel and the host code that launches it.
 
 use super::Controller;
-use super::shape::{MAX_GRID, Shape};
+use super::shape::{MAX_GRID, SPARSE_ROW_BLOCK, Shape};
 use crate::builder::{Arithmetic, Builder, divide_up, product, round_up};
-use crate::kernel::{self, Argument, Blueprint, Needs, Slab, Surroundings};
-use crate::schedule::{Crew, KernelSource, Schedule, Split, schedule, schedule_in_columns, schedule_in_tiles};
+use crate::kernel::{self, Argument, Blueprint, MOST_ARRIVALS, Needs, Slab, Surroundings};
+use crate::schedule::{
+    Crew, KernelSource, Schedule, Split, Threads, WARP, schedule, schedule_in_columns, schedule_in_tiles,
+};
 use acc_ir::*;
 
 /// The room for a private array whose size cannot be guessed before the launch.
@@ -15,6 +17,11 @@ const DEVICE_PART_ALIGNMENT: i64 = 16;
 
 /// A tiled product needs this many threads on a multiprocessor, so that some compute while others wait.
 const PRODUCT_THREADS: i64 = 512;
+
+/// The most for one launch, as a multiple of any split's `gap`.
+fn most_blocks(axis: usize) -> i64 {
+    MAX_GRID[axis] / WARP * WARP
+}
 
 impl Controller<'_> {
     pub(super) fn launch(&mut self, source: &KernelSource) {
@@ -47,7 +54,10 @@ impl Controller<'_> {
 
     fn launch_as(&mut self, source: &KernelSource, schedule: &Schedule, reporting: bool) {
         let (mut blueprint, covered) = self.build_kernel(source, schedule);
-        let first_block = covered.map(|covered| covered.then(|| self.function().add_local(".first_block", Type::I64)));
+        let first_block = [0, 1, 2].map(|axis| {
+            let has_parts = covered[usize::from(axis)] && schedule.may_outgrow_grid(&self.code.function, axis);
+            has_parts.then(|| self.function().add_local(".first_block", Type::I64))
+        });
         let strides: Vec<_> = blueprint.slabs.iter().map(|slab| self.part_size(slab)).collect();
         let owners: Vec<_> = blueprint.slabs.iter().map(|slab| slab.owner).zip(strides.clone()).collect();
         let shape = self.choose_shape(schedule, &blueprint.needs, &owners, covered);
@@ -59,7 +69,7 @@ impl Controller<'_> {
             Argument::PerThread => shape.per_thread.clone().convert(Type::I32),
             Argument::FirstBlock(axis) => first_block[usize::from(axis)]
                 .map_or(Expr::index(0), |first| self.code.function.load(first))
-                .convert(Type::U32),
+                .convert(if axis == 0 { Type::I64 } else { Type::U32 }),
             Argument::Arrivals => scratch[0].clone(),
             Argument::Slab(slab) => scratch[1 + slab].clone(),
             Argument::SlabStride(slab) => strides[slab].clone(),
@@ -74,12 +84,25 @@ impl Controller<'_> {
         blueprint.kernel.block_threads = Some(shape.most_threads as u32);
         let is_product = schedule.tiling.as_ref().is_some_and(|tiling| tiling.is_product());
         blueprint.kernel.resident_blocks = is_product.then(|| (PRODUCT_THREADS / shape.most_threads).max(1) as u32);
+        let is_unknown = |header: &Loop| self.estimator.largest(&header.trips(), -1).as_integer() == Some(-1);
+        let is_sparse_row = |split: &Split| split.is_ragged && split.per_thread > 1 && split.headers().all(is_unknown);
+        if schedule.uses(Threads::Rows) && schedule.splits().any(is_sparse_row) {
+            blueprint.expect_rows(schedule, SPARSE_ROW_BLOCK);
+        }
         let kernel = self.module.program.kernels.push(blueprint.kernel);
         let fitted = |axis: usize| {
-            if covered[axis] { shape.grid[axis].clone() } else { shape.grid[axis].clone().at_most(MAX_GRID[axis]) }
+            let fits = covered[axis] || schedule.grid[axis].is_some();
+            if fits { shape.grid[axis].clone() } else { shape.grid[axis].clone().at_most(most_blocks(axis)) }
         };
-        let launch = Launch { kernel, grid: [0, 1, 2].map(fitted), block: shape.block, arguments };
-        self.launch_in_parts(launch, &first_block, 2);
+        let parts: Vec<_> = scratch.into_iter().skip(1).zip(strides).collect();
+        self.for_each_part([0, 1, 2].map(fitted), &first_block, |this, grid| {
+            let blocks = product(grid.clone());
+            let is_left = Expr::bool(!blueprint.left_results.is_empty()).and(blocks.clone().above(MOST_ARRIVALS));
+            let keeps_scratch = this.value(".is_left", is_left);
+            let launch = Launch { kernel, grid, block: shape.block, arguments, keeps_scratch: keeps_scratch.clone() };
+            this.operation(Operation::Launch(launch));
+            this.when(keeps_scratch, |this| this.gather(&blueprint.left_results, &parts, blocks));
+        });
     }
 
     /// Returns the kernel, and the axes on which it counts on a block for every iteration.
@@ -104,24 +127,27 @@ impl Controller<'_> {
         let Needs { has_private_scratch, combines_arrays, combines_scalars, outlasts_iterations, .. } = blueprint.needs;
         if has_private_scratch || combines_arrays || outlasts_iterations {
             covered = [false; 3];
-        } else if combines_scalars {
+        } else if combines_scalars && blueprint.left_results.is_empty() {
             let slowest = schedule.splits().filter_map(|split| split.blocks).max().unwrap_or(0);
             covered[usize::from(slowest)..].fill(false);
         }
         if covered == [0, 1, 2].map(can_cover) { (blueprint, covered) } else { build(covered) }
     }
 
-    /// Launches as often as it takes to cover a grid that is too large on the axes up to `axis`.
-    fn launch_in_parts(&mut self, mut launch: Launch, first_block: &[Option<VarId>; 3], axis: usize) {
-        if axis == 0 {
-            return self.operation(Operation::Launch(launch));
-        }
-        let Some(first) = first_block[axis] else { return self.launch_in_parts(launch, first_block, axis - 1) };
-        let (blocks, most) = (launch.grid[axis].clone(), MAX_GRID[axis]);
+    /// Calls `launch` for as many grids as it takes to cover one that may be too large, on the axes that have a
+    /// variable for their first block.
+    fn for_each_part(
+        &mut self,
+        mut grid: [Expr; 3],
+        first_block: &[Option<VarId>],
+        launch: impl FnOnce(&mut Self, [Expr; 3]),
+    ) {
+        let Some(axis) = first_block.iter().rposition(Option::is_some) else { return launch(self, grid) };
+        let (blocks, most) = (grid[axis].clone(), most_blocks(axis));
         self.repeat(divide_up(blocks.clone(), Expr::index(most)), |this, part| {
-            this.set(first, part.clone() * most);
-            launch.grid[axis] = (blocks - part * most).at_most(most);
-            this.launch_in_parts(launch, first_block, axis - 1);
+            first_block[axis].into_iter().for_each(|first| this.set(first, part.clone() * most));
+            grid[axis] = (blocks - part * most).at_most(most);
+            this.for_each_part(grid, &first_block[..axis], launch);
         });
     }
 

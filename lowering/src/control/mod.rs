@@ -3,6 +3,7 @@
 mod bind;
 mod estimate;
 mod gangs;
+mod gather;
 mod indices;
 mod launch;
 mod plan;

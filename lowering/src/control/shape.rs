@@ -11,7 +11,8 @@ use acc_source::Diagnostic;
 pub const MAX_GRID: [i64; 3] = [i32::MAX as i64, 65535, 65535];
 const MAX_BLOCK: [i64; 3] = [1024, 1024, 64];
 const LINE_BLOCK: i64 = 128;
-const TILE_BLOCK: [i64; 2] = [64, 4];
+/// A block's width on a grid of two axes. A light body takes twice this, for longer runs of memory.
+const PLANE_WIDTH: i64 = 64;
 const BLOCK_THREADS: i64 = acc_abi::tuning::MOST_THREADS as i64;
 /// The `cost` of an iteration that takes longer than starting its block does.
 const HEAVY_BODY: i64 = 256;
@@ -24,7 +25,11 @@ const BLOCKS_WITH_ARRAYS: i64 = 2;
 const SCRATCH_BYTES: i64 = 1 << 30;
 /// Stand for trip counts that the host cannot guess. Inner loops of that kind are mostly a sparse matrix's rows.
 const UNKNOWN_OUTER_TRIPS: [i64; 3] = [1 << 18, 1 << 10, 1 << 7];
-const UNKNOWN_INNER_TRIPS: i64 = 32;
+const UNKNOWN_INNER_TRIPS: i64 = 128;
+const TRIPS_FOR_A_LANE: i64 = 16;
+/// The block that such loops get, where there are many rows.
+pub const SPARSE_ROW_BLOCK: [i64; 2] =
+    [UNKNOWN_INNER_TRIPS / TRIPS_FOR_A_LANE, BLOCK_THREADS / (UNKNOWN_INNER_TRIPS / TRIPS_FOR_A_LANE)];
 const LONG_INNER_TRIPS: i64 = 255;
 /// The `cost` of work that takes about as long as waking another host thread.
 const WORK_FOR_A_THREAD: i64 = 8192;
@@ -73,6 +78,12 @@ impl Controller<'_> {
         };
         if self.processor == Processor::Device && (!slabs.is_empty() || needs.outlasts_iterations) {
             shape.grid = self.thinned_grid(&shape, needs, slabs, covered);
+        }
+        for split in schedule.splits().filter(|split| split.per_thread > 1 && split.threads != Threads::Axis(0)) {
+            if let (Some(axis), Some(gap @ 2..)) = (split.blocks.map(usize::from), split.gap) {
+                let group = (Expr::index(gap) / shape.block[axis].clone()).at_least(1);
+                shape.grid[axis] = self.value(".grid", round_up(shape.grid[axis].clone(), group));
+            }
         }
         for (axis, asked) in schedule.grid.iter().enumerate() {
             if let Some(asked) = asked {
@@ -165,20 +176,21 @@ impl Controller<'_> {
             let [x, y, z] = trips.clone().map(power_of_two_above);
             let room = |taken: Expr| Expr::index(BLOCK_THREADS) / taken;
             let x = self.value(".x", x);
-            let narrow = x.clone().at_most(TILE_BLOCK[0]);
+            let is_light = splits.iter().any(|(split, _)| (2..=4).contains(&split.per_thread));
+            let width = if is_light { 2 * PLANE_WIDTH } else { PLANE_WIDTH };
+            let narrow = x.clone().at_most(width);
             let y = self.value(".y", y.at_most(room(narrow.clone())));
             let z = self.value(".z", z.at_most(room(narrow * y.clone())).at_most(MAX_BLOCK[2]));
             let one_warp = Expr::index(if needs.whole_warps { WARP } else { 1 }) / (y.clone() * z.clone());
             let x = self.value(".x", x.at_most(room(y.clone() * z.clone())).at_least(one_warp));
             let tuned = self.tuned(Family::Plane, schedule, splits);
             let block = [(0, x), (1, y), (2, z)].map(|(axis, ours)| self.value(".block", tuned.or(axis, ours)));
-            Shape::new(block, BLOCK_THREADS, [TILE_BLOCK[0], TILE_BLOCK[1], 1])
+            Shape::new(block, BLOCK_THREADS, [width, BLOCK_THREADS / width, 1])
         };
         if let Some((split, count)) = splits.iter().find(|(split, _)| split.per_thread > 1) {
             let plenty = product(trips).above(self.units.clone() * (RESIDENT_THREADS * split.per_thread));
-            let long = count
-                .clone()
-                .above(shape.block[usize::from(split.blocks.unwrap_or(0))].clone() * (split.per_thread - 1));
+            let group = shape.block[usize::from(split.blocks.unwrap_or(0))].clone().at_least(split.gap.unwrap_or(1));
+            let long = count.clone().above(group * (split.per_thread - 1));
             shape.per_thread = self
                 .value(".per_thread", Expr::select(plenty.and(long), Expr::index(split.per_thread), Expr::index(1)));
         }
@@ -295,7 +307,7 @@ impl Controller<'_> {
         let all = self.value(".inner", power_of_two_above(longest.unwrap_or(Expr::index(1))).at_most(1 << 20));
         let rows = gang_splits.iter().map(|(_, trips)| trips.clone()).reduce(Arithmetic::at_least);
         let to_fill = power_of_two_above(self.units.clone() * RESIDENT_THREADS / rows.unwrap_or(Expr::index(1)));
-        (all.clone() / 16).at_least(4).at_least(to_fill).at_most(all).at_most(BLOCK_THREADS)
+        (all.clone() / TRIPS_FOR_A_LANE).at_least(4).at_least(to_fill).at_most(all).at_most(BLOCK_THREADS)
     }
 
     /// A block for every few iterations.

@@ -90,6 +90,7 @@ impl Builder {
             unaliased: self.unaliased,
             block_threads: Some(128),
             resident_blocks: None,
+            likely: Vec::new(),
         };
         let program = Program { file: "test.c".into(), kernels: [kernel].into_iter().collect(), ..Program::default() };
         let mut diagnostics = Diagnostics::default();

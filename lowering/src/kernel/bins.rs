@@ -19,7 +19,7 @@ pub struct Bins {
 }
 
 /// The target of an atomic statement that only adds to an element, and the variable for its old value.
-fn addition(statement: &Statement) -> Option<(&Place, VarId)> {
+pub fn addition(statement: &Statement) -> Option<(&Place, VarId)> {
     let StatementKind::Atomic { target, old, update: Some(update) } = &statement.kind else { return None };
     let ExprKind::Binary(op, left, right) = &update.kind else { return None };
     let is_sum = |own: &Expr, other: &Expr| own.as_variable() == Some(*old) && !other.variables().contains(old);
@@ -87,7 +87,7 @@ impl Generator<'_> {
     }
 
     /// Whether nothing in the kernel could notice that the additions come late.
-    fn is_only_added_to(&self, body: &[Statement], array: &Place) -> bool {
+    pub(super) fn is_only_added_to(&self, body: &[Statement], array: &Place) -> bool {
         let aliasing = |place: &Place| match &place.root {
             Root::Variable(variable) => self.code.function.variables[*variable].host().map(|host| host.aliasing),
             Root::Target { aliasing, .. } => Some(*aliasing),

@@ -48,9 +48,10 @@ impl Generator<'_> {
             unaliased,
             block_threads: None,
             resident_blocks: None,
+            likely: Vec::new(),
         };
         let arguments = inputs.into_iter().map(|(_, argument)| argument).collect();
-        Blueprint { kernel, arguments, slabs: self.slabs, needs: self.needs }
+        Blueprint { kernel, arguments, slabs: self.slabs, needs: self.needs, left_results: self.left_results }
     }
 
     fn reach_memory_through_pointers(&mut self, body: &mut Block) {

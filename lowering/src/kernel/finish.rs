@@ -1,16 +1,29 @@
 //! Reductions across gangs, in one launch: each block stores its result, and the block that arrives last combines
-//! them all in the order of their numbers. So a launch shape always gives the same bits.
+//! them all in the order of their numbers. So a launch shape always gives the same bits. A very large grid
+//! only stores, and leaves the rest to a second launch.
 
 use super::{Argument, Generator};
 use crate::builder::{Arithmetic, Builder};
 use crate::replica::Replica;
-use crate::schedule::{Crew, KernelSource};
-use crate::usage::owned_variables;
+use crate::schedule::{Crew, KernelSource, Threads};
+use crate::usage::{contains_effect, owned_variables};
 use acc_ir::*;
 use std::slice;
 
+/// With more blocks than this, a second launch costs less than counting them in.
+pub const MOST_ARRIVALS: i64 = 4096;
+/// The last block's threads divide the blocks for each element of an array this short, and otherwise the elements.
+const FEW_ELEMENTS: i64 = 32;
+
+/// A scalar reduction, and the slab that holds each block's result.
+pub struct LeftResult {
+    pub reduction: Reduction,
+    pub slab: usize,
+}
+
 pub struct GangResult {
     operator: ReductionOp,
+    item: Private,
     copy: Replica,
 }
 
@@ -47,27 +60,54 @@ impl Generator<'_> {
     fn redirect_to_gang(&mut self, reduction: &Reduction, block: &mut [Statement]) -> GangResult {
         let copy = self.start_reduction(reduction);
         copy.redirect(&mut self.code.function, block);
-        GangResult { operator: reduction.operator, copy }
+        GangResult { operator: reduction.operator, item: reduction.item.clone(), copy }
     }
 
-    pub(super) fn combine_gangs(&mut self, results: &[GangResult]) {
+    pub(super) fn combine_gangs(&mut self, source: &KernelSource, results: &[GangResult]) {
         if results.is_empty() {
             return;
         }
         self.code.span = self.code.function.span.clone();
         self.settle();
         let slabs: Vec<_> = results.iter().map(|result| self.publish(result)).collect();
-        let is_last = self.arrive();
-        self.when(is_last, |this| {
-            this.collective(Collective::Fence);
-            for (result, slab) in results.iter().zip(slabs) {
-                if result.copy.is_single() {
-                    this.combine_scalar(result, slab)
-                } else {
-                    this.combine_array(result, slab)
-                }
-            }
+        let mut finishes = Expr::bool(true);
+        if self.may_leave_results(source, results) {
+            finishes = !self.position.blocks.clone().above(MOST_ARRIVALS);
+            let left = |(result, &slab): (&GangResult, _)| LeftResult {
+                reduction: Reduction { operator: result.operator, item: result.item.clone() },
+                slab,
+            };
+            self.left_results = results.iter().zip(&slabs).map(left).collect();
+        }
+        self.when(finishes, |this| {
+            let is_last = this.arrive();
+            this.when(is_last, |this| {
+                this.collective(Collective::Fence);
+                results.iter().zip(slabs).for_each(|(result, slab)| this.combine_blocks(result, slab));
+            });
         });
+    }
+
+    /// A nest that stores to a grid of its own runs best with a block for every few iterations.
+    fn may_leave_results(&self, source: &KernelSource, results: &[GangResult]) -> bool {
+        let function = &self.code.function;
+        let is_plain = |result: &GangResult| {
+            result.copy.is_single()
+                && function.variables[result.item.variable].is_scalar()
+                && !result.copy.run.element.is_record()
+        };
+        self.schedule.uses(Threads::Axis(1))
+            && self.around.covered == [true; 3]
+            && source.body.iter().any(|statement| contains_effect(function, statement))
+            && results.iter().all(is_plain)
+    }
+
+    fn combine_blocks(&mut self, result: &GangResult, slab: usize) {
+        let count = result.copy.run.count.clone();
+        match count.as_integer() {
+            Some(..=FEW_ELEMENTS) => self.repeat(count, |this, index| this.combine_element(result, slab, index)),
+            _ => self.combine_array(result, slab),
+        }
     }
 
     fn partial(&mut self, result: &GangResult, slab: usize, block: Expr, index: Expr) -> Place {
@@ -114,12 +154,12 @@ impl Generator<'_> {
     }
 
     /// The threads divide the blocks.
-    fn combine_scalar(&mut self, result: &GangResult, slab: usize) {
+    fn combine_element(&mut self, result: &GangResult, slab: usize, index: Expr) {
         self.needs.combines_scalars = true;
         let (own, threads) = self.place_in_crew();
-        let sum = self.sum_partials(result, slab, Expr::index(0), own, threads);
+        let sum = self.sum_partials(result, slab, index.clone(), own, threads);
         self.reduce_across_crew(result.operator, sum.clone());
-        let total = result.copy.original_element(&self.code.function, Expr::index(0));
+        let total = result.copy.original_element(&self.code.function, index);
         self.when(self.is_leader(), |this| this.accumulate(result.operator, total, sum));
     }
 

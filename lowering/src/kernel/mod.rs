@@ -4,6 +4,7 @@
 //! control flow stays uniform and nothing has to be broadcast. Only the crew's leader runs statements with
 //! effects; the variables that those set, and those that inner loops set, live in memory that the crew shares.
 
+mod alignment;
 mod bins;
 mod crew;
 mod extract;
@@ -13,7 +14,11 @@ mod partition;
 mod reduce;
 mod sharing;
 mod storage;
+mod tallies;
 mod tiles;
+
+pub use finish::{LeftResult, MOST_ARRIVALS};
+pub use reduce::combine;
 
 use crate::builder::{Builder, Code};
 use crate::schedule::{Crew, KernelSource, Schedule, Threads};
@@ -28,6 +33,20 @@ pub struct Blueprint {
     pub arguments: Vec<Argument>,
     pub slabs: Vec<Slab>,
     pub needs: Needs,
+    /// The reductions that a grid of more than `MOST_ARRIVALS` blocks leaves unfinished.
+    pub left_results: Vec<LeftResult>,
+}
+
+impl Blueprint {
+    /// Says how many lanes a row is likely to have, and how many rows a block if that is ours to choose.
+    pub fn expect_rows(&mut self, schedule: &Schedule, [lanes, rows]: [i64; 2]) {
+        let Kernel { function, likely, .. } = &mut self.kernel;
+        if let Some(position) = self.arguments.iter().position(|argument| *argument == Argument::Lanes) {
+            likely.push((function.load(function.parameters[position]), lanes));
+        } else if !schedule.lanes_apart {
+            likely.extend([(geometry(Geometry::BlockSize(0)), lanes), (geometry(Geometry::BlockSize(1)), rows)]);
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,6 +127,7 @@ struct Generator<'a> {
     special: Vec<(VarId, Argument)>,
     slabs: Vec<Slab>,
     needs: Needs,
+    left_results: Vec<LeftResult>,
 }
 
 /// Where a thread is. All are `I32` but the two that count blocks.
@@ -154,14 +174,17 @@ pub fn build(source: &KernelSource, schedule: &Schedule, around: &Surroundings) 
         special,
         slabs: Vec::new(),
         needs: Needs::default(),
+        left_results: Vec::new(),
     };
     let (mut body, gang_results) = generator.give_gangs_their_copies(source);
+    let tallies = generator.tally_atomics(&mut body);
     let bins = generator.gather_atomics(&mut body);
     generator.find_shared(&body);
     let mut body = generator.nested(|generator| {
         generator.run_together(body);
+        tallies.iter().for_each(|tally| generator.add_tally(tally));
         bins.iter().for_each(|bins| generator.flush_bins(bins));
-        generator.combine_gangs(&gang_results);
+        generator.combine_gangs(source, &gang_results);
     });
     generator.place_variables(&mut body);
     generator.append(body);

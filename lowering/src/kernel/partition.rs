@@ -3,15 +3,16 @@
 
 use super::{Argument, Generator, geometry, i32_constant};
 use crate::builder::{Arithmetic, Builder, product};
-use crate::schedule::{Band, Split, Threads, WARP};
-use crate::usage::outer_assignments;
+use crate::schedule::{Band, Split, Threads};
 use acc_ir::*;
 
 /// A split, with its bounds evaluated. All are `I64`.
 pub struct Range<'a> {
-    split: &'a Split,
+    pub split: &'a Split,
     pub counters: Vec<Counter>,
     pub trips: Expr,
+    /// By how many threads the iterations are turned round.
+    skew: Option<Expr>,
 }
 
 #[derive(Clone)]
@@ -51,7 +52,12 @@ impl Course<'_> {
 
 impl Generator<'_> {
     pub(super) fn partition(&mut self, band: &Band, facts: &LoopFacts, iteration: &Block) {
-        let ranges: Vec<_> = band.splits.iter().map(|split| self.evaluate(split)).collect();
+        let mut ranges: Vec<_> = band.splits.iter().map(|split| self.evaluate(split)).collect();
+        let skew = self.schedule.aligned_store.as_ref().map(|store| self.skew(&ranges, store));
+        ranges
+            .iter_mut()
+            .filter(|range| range.split.threads == Threads::Axis(0))
+            .for_each(|row| row.skew = skew.clone());
         let mut facts = Some(facts.clone());
         let nest = ranges.iter().rev().fold(iteration.clone(), |body, range| {
             self.nested(|this| this.deal_out(range, facts.take().unwrap_or_default(), body))
@@ -85,15 +91,16 @@ impl Generator<'_> {
     pub(super) fn evaluate<'a>(&mut self, split: &'a Split) -> Range<'a> {
         let counters: Vec<_> = split.headers().map(|header| self.counter(header)).collect();
         let trips = self.value(".trips", product(counters.iter().map(|counter| counter.trips.clone())));
-        Range { split, counters, trips }
+        Range { split, counters, trips, skew: None }
     }
 
     /// This block's number on an axis, and how many there are.
     pub(super) fn block_on(&mut self, axis: u8) -> (Expr, Expr) {
         let [mut block, blocks] =
             [Geometry::Block(axis), Geometry::GridSize(axis)].map(|at| geometry(at).convert(Type::I64));
-        if self.around.covered[usize::from(axis)] && axis > 0 {
-            block = block + self.parameter(Argument::FirstBlock(axis), Type::U32).convert(Type::I64);
+        if self.around.covered[usize::from(axis)] && self.schedule.may_outgrow_grid(&self.code.function, axis) {
+            let ty = if axis == 0 { Type::I64 } else { Type::U32 };
+            block = block + self.parameter(Argument::FirstBlock(axis), ty).convert(Type::I64);
         }
         (block, blocks)
     }
@@ -127,6 +134,20 @@ impl Generator<'_> {
         Share { place, width, block, blocks }
     }
 
+    /// The number of this thread's first iteration, where there are no chunks.
+    pub(super) fn first_iteration(&mut self, split: &Split) -> Expr {
+        let Share { place, width, block, .. } = self.share(split);
+        let start = block * width.clone();
+        if split.per_thread == 1 || split.blocks.is_none() {
+            return start + place;
+        }
+        let each = self.parameter(Argument::PerThread, Type::I32).convert(Type::I64);
+        let Some(gap) = split.gap else { return start * each + place };
+        let own = start + place;
+        let within = own.clone().apply(BinaryOp::BitAnd, gap - 1);
+        (own - within.clone()) * each + within
+    }
+
     fn deal_out(&mut self, range: &Range, facts: LoopFacts, body: Block) {
         let Share { place, width, block, blocks } = self.share(range.split);
         let trips = range.trips.clone();
@@ -141,9 +162,11 @@ impl Generator<'_> {
             self.run_stretch(range, boundary(block.clone()), boundary(block + 1), facts, body);
         } else if range.split.per_thread == 1 {
             let course = self.course(range);
-            self.follow(&course, block * width.clone() + place, blocks * width, |this, at| {
-                this.run_at(&course, at, body)
-            });
+            let (mut first, all) = (self.first_iteration(range.split), blocks * width);
+            if let Some(skew) = &range.skew {
+                first = self.turned(first, all.clone(), skew.clone());
+            }
+            self.follow(&course, first, all, |this, at| this.run_at(&course, at, body));
         } else if range.split.blocks.is_some() {
             self.run_several_at_once(range, body);
         } else if range.split.is_ragged {
@@ -223,21 +246,13 @@ impl Generator<'_> {
         }
     }
 
-    /// Along the lanes, a thread's iterations lie a warp or the user's block apart, to stay coalesced. Across the lanes they are
-    /// neighbours, to share loads. The launch says whether a thread takes several or one.
+    /// The launch says whether a thread takes several iterations or one.
     fn run_several_at_once(&mut self, range: &Range, body: Block) {
-        let Share { place, width, block, blocks } = self.share(range.split);
+        let Share { width, blocks, .. } = self.share(range.split);
         let (course, most) = (self.course(range), range.split.per_thread);
         let count = self.parameter(Argument::PerThread, Type::I32);
         let each = count.clone().convert(Type::I64);
-        let (start, gap) = match range.split.threads {
-            Threads::Axis(1 | 2) => ((block * width.clone() + place) * each.clone(), Expr::index(1)),
-            _ if self.schedule.block.iter().all(Option::is_none) => {
-                let lane = place.clone().apply(BinaryOp::BitAnd, WARP - 1);
-                ((block * width.clone() + place - lane.clone()) * each.clone() + lane, Expr::index(WARP))
-            }
-            _ => (block * width.clone() * each.clone() + place, width.clone()),
-        };
+        let (start, gap) = (self.first_iteration(range.split), range.split.gap.map_or(width.clone(), Expr::index));
         self.follow(&course, start, blocks * width * each, |this, at| {
             let later =
                 |turn: Expr| at.clone().convert(Type::I64) + turn.convert(Type::I64) * gap.clone() * course.step;
@@ -270,29 +285,21 @@ impl Generator<'_> {
         self.follow(&course, rest, width, |this, at| this.run_at(&course, at, body));
     }
 
-    /// Every round has `per_thread` turns, so that short loops overlap their loads too. In a turn past the end, a
-    /// thread repeats the round's first iteration and drops the result: the body has no effects.
+    /// Every round has `per_thread` turns, each with its own test, so that short loops overlap their loads too.
     fn run_in_rounds(&mut self, range: &Range, body: Block) {
         let Share { place, width, .. } = self.share(range.split);
         let (course, most) = (self.course(range), range.split.per_thread);
-        let results = outer_assignments(&body);
         self.follow(&course, place, width.clone() * most, |this, first| {
-            let left = (course.last.clone() - first.clone().convert(Type::I64)) * course.step.signum();
-            let left = this.value(".left", left.at_most(i64::from(i32::MAX)).convert(Type::I32));
+            // The distance from the first iteration to the last fits the index's width, if not its sign.
+            let unsigned = Type::Integer { bits: course.ty.size() as u8 * 8, signed: false };
+            let [at, last, width] =
+                [first.clone(), course.last.clone(), width].map(|value| value.convert(unsigned.clone()));
+            let left = this.value(".left", if course.step > 0 { last - at } else { at - last });
             this.run_at(&course, first.clone(), body.clone());
             for turn in 1..most {
-                let distance = width.clone().convert(Type::I32) * (turn * course.step.abs());
-                let exists = this.value(".exists", !distance.clone().above(left.clone()));
-                let distance = Expr::select(exists.clone(), distance, i32_constant(0)).convert(course.ty.clone());
-                let save = |&result| {
-                    let value = this.get(result);
-                    (result, this.value(".before", value))
-                };
-                let before: Vec<_> = results.iter().map(save).collect();
-                this.run_at(&course, first.clone() + distance * course.step.signum(), body.clone());
-                for (result, before) in before {
-                    this.set(result, Expr::select(exists.clone(), this.code.function.load(result), before));
-                }
+                let distance = width.clone() * (turn * course.step.abs());
+                let at = first.clone() + distance.clone().convert(course.ty.clone()) * course.step.signum();
+                this.when(!distance.above(left.clone()), |this| this.run_at(&course, at, body.clone()));
             }
         });
     }

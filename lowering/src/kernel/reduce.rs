@@ -20,7 +20,7 @@ fn identity(operator: ReductionOp, ty: &Type) -> Expr {
     }
 }
 
-fn combine(operator: ReductionOp, left: Expr, right: Expr) -> Expr {
+pub fn combine(operator: ReductionOp, left: Expr, right: Expr) -> Expr {
     use ReductionOp::*;
     let ty = left.ty.clone();
     let (op, within) = match (operator, &ty) {

@@ -7,7 +7,7 @@
 use super::partition::Counter;
 use super::{Generator, i32_constant};
 use crate::builder::{Arithmetic, Builder};
-use crate::schedule::{Band, Operand, Slope, Split, Tiling, WARP};
+use crate::schedule::{Band, Operand, Slope, Split, Tiling};
 use crate::usage::{contains_effect, has_loop};
 use acc_ir::*;
 use std::collections::HashMap;
@@ -85,7 +85,8 @@ struct Turn {
 impl Generator<'_> {
     pub(super) fn run_tiles(&mut self, tiling: &Tiling, band: &Band, body: &Block) {
         let rank = self.position.rank.clone().convert(Type::U32);
-        let place = place_in_block(tiling, rank).map(|place| self.value(".place", place.convert(Type::I32)));
+        let place = [rank.clone() % tiling.threads[0], rank / tiling.threads[0]]
+            .map(|place| self.value(".place", place.convert(Type::I32)));
         let copies = self.make_copies(tiling);
         let mut tile = Tile { tiling, sides: [None, None], place, copies, registers: HashMap::new() };
         self.over_tiles(&mut tile, &band.splits, body);
@@ -164,19 +165,21 @@ impl Generator<'_> {
         any
     }
 
-    /// The deep loop, over every trip that some iteration of the tile makes.
-    fn widest_deep_loop(&mut self, tile: &Tile, counted: &Loop) -> Loop {
-        let mut widest =
-            Loop::new(counted.variable, counted.first.clone(), counted.last.clone(), counted.step.clone(), Vec::new());
+    /// The deep loop over every trip that some iteration of the tile makes, and over those that they all make.
+    fn deep_ranges(&mut self, tile: &Tile, counted: &Loop) -> [Loop; 2] {
+        let Loop { variable, first, last, step, .. } = counted;
+        let mut widest = Loop::new(*variable, first.clone(), last.clone(), step.clone(), Vec::new());
+        let mut common = widest.clone();
         for slope in &tile.tiling.deep_slopes {
             let axis = tile.axis_of(slope.follows);
             let bounds = tile.ends(axis).map(|end| {
                 self.set_index(tile.sides[axis].as_ref(), end);
                 self.value(".bound", slope.bound.clone())
             });
-            slope.widen(&mut widest, bounds);
+            slope.widen(&mut widest, bounds.clone());
+            slope.narrow(&mut common, bounds);
         }
-        widest
+        [widest, common]
     }
 
     fn run_around_deep_loop(&mut self, tile: &mut Tile, block: &[Statement]) {
@@ -229,7 +232,7 @@ impl Generator<'_> {
     /// The next trips' loads are in flight while the block works on the last ones', in the other of two buffers.
     fn run_deep_loop(&mut self, tile: &Tile, counted: &Loop) {
         let depth = tile.tiling.deep.map_or(1, |(_, depth)| depth);
-        let widest = self.widest_deep_loop(tile, counted);
+        let [widest, common] = self.deep_ranges(tile, counted);
         let counter = self.counter(&widest);
         let side = |start: Expr| Side { counter: counter.clone(), start };
         let declare = |operand: &Operand| {
@@ -248,23 +251,49 @@ impl Generator<'_> {
             let whole = this.value(".whole", counter.trips.clone() / depth * depth);
             this.stride(Expr::index(0), whole.clone(), Expr::index(depth), |this, start| {
                 this.load_operands(tile, &loaded, &side(start.clone() + depth));
-                this.repeat(i32_constant(depth / UNROLL), |this, group| {
-                    for trip in 0..UNROLL {
-                        this.run_deep_trip(
-                            tile,
-                            counted,
-                            &side(start.clone()),
-                            current.clone(),
-                            group.clone() * UNROLL + trip,
-                        );
-                    }
-                });
+                let (deep, first) = (side(start.clone()), counter.first.clone() + start);
+                let is_common = match tile.tiling.deep_slopes.is_empty() {
+                    true => Expr::bool(true),
+                    false => (!first.clone().below(common.first)).and(!(first + (depth - 1)).above(common.last)),
+                };
+                this.either(
+                    is_common,
+                    |this| this.run_whole_trips(tile, counted, &deep, current.clone()),
+                    |this| this.run_tested_trips(tile, counted, &deep, current.clone(), Expr::index(depth)),
+                );
                 this.set(buffer, current.clone().apply(BinaryOp::BitXor, 1));
                 this.store_operands(tile, &loaded, current.clone());
             });
-            this.repeat((counter.trips.clone() - whole.clone()).convert(Type::I32), |this, trip| {
-                this.run_deep_trip(tile, counted, &side(whole), current, trip);
-            });
+            this.run_tested_trips(tile, counted, &side(whole.clone()), current, counter.trips.clone() - whole);
+        });
+    }
+
+    /// All the trips that a buffer holds, for every iteration.
+    fn run_whole_trips(&mut self, tile: &Tile, counted: &Loop, deep: &Side, buffer: Expr) {
+        self.repeat(i32_constant(tile.tiling.deep.map_or(1, |(_, depth)| depth) / UNROLL), |this, group| {
+            for trip in 0..UNROLL {
+                this.run_deep_trip(
+                    tile,
+                    &counted.body,
+                    deep,
+                    buffer.clone(),
+                    group.clone() * UNROLL + trip,
+                    Expr::bool(true),
+                );
+            }
+        });
+    }
+
+    /// The first `count` of them, for the iterations that make them.
+    fn run_tested_trips(&mut self, tile: &Tile, counted: &Loop, deep: &Side, buffer: Expr, count: Expr) {
+        let (turn, count) = (self.variable(".trip", i32_constant(0)), self.value(".count", count.convert(Type::I32)));
+        let trip = self.get(turn);
+        // A counted loop of constant length would be unrolled.
+        self.repeat_while(trip.clone().below(count), |this| {
+            let slopes = tile.tiling.deep_slopes.iter().map(|slope| slope.holds(&this.code.function));
+            let is_made = slopes.fold(Expr::bool(true), Arithmetic::and);
+            this.run_deep_trip(tile, &counted.body, deep, buffer, trip.clone(), is_made);
+            this.set(turn, trip + 1);
         });
     }
 
@@ -292,18 +321,17 @@ impl Generator<'_> {
         self.barrier(BarrierKind::Tile);
     }
 
-    fn run_deep_trip(&mut self, tile: &Tile, counted: &Loop, deep: &Side, buffer: Expr, trip: Expr) {
+    fn run_deep_trip(&mut self, tile: &Tile, body: &Block, deep: &Side, buffer: Expr, trip: Expr, is_made: Expr) {
         self.set_index(Some(deep), trip.clone());
         self.for_each_turn(tile, |this, turn| {
-            let mut body = counted.body.clone();
+            let mut body = body.clone();
             this.read_copies(tile, &mut body, |operand| {
                 let column =
                     (0..2).find(|axis| operand.varies[*axis]).map_or(i32_constant(0), |axis| turn.offset[axis].clone());
                 (buffer.clone() * tile.tiling.shape(operand).0 + trip.clone()) * tile.tiling.pitch(operand) + column
             });
             use_registers(tile, turn, &mut body);
-            let slopes = tile.tiling.deep_slopes.iter().map(|slope| slope.holds(&this.code.function));
-            this.when(slopes.fold(Expr::bool(true), Arithmetic::and), |this| this.append(body));
+            this.when(is_made, |this| this.append(body));
         });
     }
 
@@ -377,16 +405,6 @@ impl Generator<'_> {
             stored |= contains_effect(&self.code.function, statement);
         }
     }
-}
-
-/// In a product a warp is a patch of 8 by 4 threads, which reads each operand's copy in one pass over the banks.
-fn place_in_block(tiling: &Tiling, rank: Expr) -> [Expr; 2] {
-    const PATCH: [i64; 2] = [8, 4];
-    if !tiling.is_product() || tiling.threads[1] < PATCH[1] {
-        return [rank.clone() % tiling.threads[0], rank / tiling.threads[0]];
-    }
-    let (lane, warp, patches) = (rank.clone() % WARP, rank / WARP, tiling.threads[0] / PATCH[0]);
-    [lane.clone() % PATCH[0] + warp.clone() % patches * PATCH[0], lane / PATCH[0] + warp / patches * PATCH[1]]
 }
 
 fn replace_outermost(expr: &mut Expr, replace: &mut impl FnMut(&mut Expr)) {

@@ -1,11 +1,13 @@
 //! Schedules a kernel that is one band with sequential code inside: each loop gets an axis of the grid and of the
 //! block. Its iterations are all independent, so the levels that the user named matter only where they give sizes.
 
+use super::alignment::{rounds_by_order, store_to_align};
 use super::bands::{Named, as_loop, band_from, gang_axis, sole_nest, writes_gang_private};
 use super::stride::{loads_reused_along, order_for_lanes, prefers_lanes_inside};
 use super::{Band, KernelSource, Schedule, Split, Threads, WARP};
-use crate::usage::{cost, has_labels, is_memory};
+use crate::usage::{base_variable, cost, has_labels, is_memory};
 use acc_ir::*;
+use std::collections::HashMap;
 
 /// The `cost` up to which a body is so short that a thread should take several iterations, to keep more loads
 /// in flight.
@@ -13,6 +15,9 @@ const LIGHT_BODY: i64 = 120;
 const ITERATIONS_PER_THREAD: i64 = 4;
 /// A thread that has less of an array on its way leaves memory idle, so in the shortest bodies it takes more.
 const BYTES_PER_THREAD: i64 = 16;
+/// Rows that lie this far apart start alike in their sectors, whatever their length. A stencil's thread takes
+/// neighbouring rows instead, which share their loads.
+const ALIKE_ROWS: i64 = 8;
 const TINY_BODY: i64 = 20;
 /// A stencil that reloads this many values from one iteration to the next is worth more, even with a longer body.
 const WIDE_STENCIL_LOADS: i64 = 6;
@@ -57,10 +62,28 @@ pub fn schedule(function: &Function, source: &KernelSource) -> Option<Schedule> 
             _ => 1,
         };
         let is_unrolled = splits[0].per_thread > 1;
+        splits[0].gap = match splits.len() {
+            1 => schedule.block[0].is_none().then_some(WARP),
+            _ if is_stencil(function, body) || schedule.block.iter().any(Option::is_some) => Some(1),
+            _ => Some(ALIKE_ROWS),
+        };
         splits.rotate_left(usize::from(is_unrolled));
     }
+    schedule.aligned_store =
+        store_to_align(function, &splits, body).filter(|_| !rounds_by_order(function, as_loop(root)));
     schedule.bands.insert(as_loop(root).variable, Band { splits, cost });
     Some(schedule)
+}
+
+/// Whether the body loads from two places of one array.
+fn is_stencil(function: &Function, body: &[Statement]) -> bool {
+    let (mut first_loads, mut found) = (HashMap::new(), false);
+    walk_expressions(body, &mut |expr| {
+        if let Some(place) = expr.as_load().filter(|place| is_memory(function, place)) {
+            found |= first_loads.entry(base_variable(place)).or_insert_with(|| place.clone()) != place;
+        }
+    });
+    found
 }
 
 fn widest_access(function: &Function, body: &[Statement]) -> i64 {

@@ -4,7 +4,7 @@
 use super::bands::{Named, as_loop, band_from, free_inside, gang_axis, is_parallel, is_static, writes_gang_private};
 use super::stride::{is_worth_lanes, order_for_lanes, prefers_lanes_inside};
 use super::{Band, Crew, KernelSource, Schedule, Split, Threads};
-use crate::usage::{contains_effect, cost, has_labels, is_memory, outer_assignments};
+use crate::usage::{cost, has_labels, is_memory};
 use acc_ir::*;
 
 /// The `cost` up to which a lane's loop is unrolled, to keep more loads in flight.
@@ -33,22 +33,9 @@ pub fn unrolled(function: &Function, loops: &[&Statement], split: Split) -> Spli
     };
     let is_ragged = loops[0].expressions().iter().any(|bound| bound.any(&mut { is_element }))
         || !as_loop(loops[0]).first.variables().is_empty();
-    let is_suited = cost(body) <= LIGHT_BODY && !has_labels(body) && (!is_ragged || only_reduces(function, loops));
+    let has_short_step = as_loop(loops[0]).step.as_integer().is_none_or(|step| step.abs() < 1 << 16);
+    let is_suited = cost(body) <= LIGHT_BODY && !has_labels(body) && has_short_step;
     Split { per_thread: if is_suited { UNROLL } else { 1 }, is_ragged, ..split }
-}
-
-fn only_reduces(function: &Function, loops: &[&Statement]) -> bool {
-    let [statement] = loops else { return false };
-    let Loop { body, facts, step, .. } = as_loop(statement);
-    let is_result = |variable: &VarId| {
-        let declared = &function.variables[*variable];
-        declared.is_scalar()
-            && !declared.ty.is_record()
-            && facts.reductions.iter().any(|reduction| reduction.item == Private::whole(*variable))
-    };
-    step.as_integer().is_some_and(|step| step.abs() < 1 << 16)
-        && !contains_effect(function, statement)
-        && outer_assignments(body).iter().all(is_result)
 }
 
 struct Assigner<'a> {

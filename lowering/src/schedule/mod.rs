@@ -1,6 +1,7 @@
 //! Decides which loops of a kernel go to which blocks and threads. The result is data: `kernel` obeys it,
 //! `launch` sizes it, and the report prints it.
 
+mod alignment;
 mod bands;
 mod columns;
 mod cores;
@@ -51,6 +52,8 @@ pub struct Schedule {
     pub tiling: Option<Tiling>,
     /// Workers are the block's x axis and lanes its y axis, rather than the other way round.
     pub lanes_apart: bool,
+    /// For a grid: the store that moves with the x axis, and that each warp should make to whole lines of memory.
+    pub aligned_store: Option<Place>,
 }
 
 /// Perfectly nested parallel loops whose bounds do not depend on each other, so that any order is right.
@@ -72,8 +75,10 @@ pub struct Split {
     pub threads: Threads,
     /// How many iterations a thread may take at once.
     pub per_thread: i64,
-    /// The trip count varies from one time to the next, and is often small. With several iterations at once, the
-    /// body only folds values into scalars.
+    /// How far apart those lie, on a grid: a power of two, or by default the block's width. With a gap, the
+    /// launch has whole groups of so many threads on the axis.
+    pub gap: Option<i64>,
+    /// The trip count varies from one time to the next, and is often small.
     pub is_ragged: bool,
     /// From `gang(static:)`: how many consecutive iterations a block takes.
     pub chunk: Option<Expr>,
@@ -139,6 +144,15 @@ impl Schedule {
         self.splits().any(|split| split.threads == threads)
     }
 
+    /// Whether the loops on an axis could need more blocks than one launch has.
+    pub fn may_outgrow_grid(&self, function: &Function, axis: u8) -> bool {
+        let is_long = |split: &Split| {
+            let bytes: u64 = split.headers().map(|header| function.variables[header.variable].ty.size()).sum();
+            bytes > 4 || split.threads == Threads::None
+        };
+        axis > 0 || self.splits().filter(|split| split.blocks == Some(0)).any(is_long)
+    }
+
     /// Who runs the kernel's outermost statements.
     pub fn crew(&self) -> Crew {
         if self.splits().all(|split| split.threads == Threads::None) { Crew::Single } else { Crew::Block }
@@ -180,7 +194,15 @@ impl Split {
         };
         let clauses = loops.iter().filter_map(|statement| bands::as_loop(statement).clauses.as_ref());
         let chunk = clauses.filter_map(|clauses| clauses.gang_chunk.clone()).next().filter(|_| blocks.is_some());
-        Split { loops: loops.iter().map(header).collect(), blocks, threads, per_thread: 1, is_ragged: false, chunk }
+        Split {
+            loops: loops.iter().map(header).collect(),
+            blocks,
+            threads,
+            per_thread: 1,
+            gap: None,
+            is_ragged: false,
+            chunk,
+        }
     }
 
     pub fn headers(&self) -> impl DoubleEndedIterator<Item = &Loop> {

@@ -59,6 +59,13 @@ impl Slope {
             false => counted.first = one.at_most(other),
         }
     }
+
+    pub fn narrow(&self, counted: &mut Loop, [one, other]: [Expr; 2]) {
+        match self.is_last {
+            true => counted.last = one.at_most(other),
+            false => counted.first = one.at_least(other),
+        }
+    }
 }
 
 /// If a parallel loop is kept out of the nest's band only by a slope, the nest over the rectangle around it.

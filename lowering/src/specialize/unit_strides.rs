@@ -1,28 +1,11 @@
-//! Gives a kernel a second version for when its assumed-shape arrays are dense along their fastest dimension, as
-//! they nearly always are. Only that version can use vector loads.
+//! Finds the strides of a kernel's assumed-shape arrays along their fastest dimension. They are nearly always one
+//! element, and only a version of the kernel for that case can use vector loads.
 
-use crate::usage::relabel;
 use acc_ir::*;
 use std::collections::BTreeMap;
 
-/// `improve` is applied to the version that is expected to run.
-pub fn version_on_strides(kernel: &mut Function, improve: fn(&mut Function)) {
-    let strides = fastest_strides(kernel);
-    if strides.is_empty() {
-        return improve(kernel);
-    }
-    let mut general = kernel.body.clone();
-    relabel(kernel, &mut general);
-    super::replace(&mut kernel.body, |expr| strides.get(&expr.as_variable()?).copied());
-    improve(kernel);
-    let is_dense = |(&stride, &size): (&VarId, &i64)| kernel.load(stride).with(BinaryOp::Equal, Expr::index(size));
-    let condition = strides.iter().map(is_dense).fold(Expr::bool(true), |all, one| all.with(BinaryOp::BitAnd, one));
-    let then = std::mem::take(&mut kernel.body);
-    kernel.body = vec![Statement::new(&kernel.span, StatementKind::If { condition, then, otherwise: general })];
-}
-
 /// The parameters that are the last stride of an access which moves in a parallel loop, with the element's size.
-fn fastest_strides(kernel: &Function) -> BTreeMap<VarId, i64> {
+pub fn dense_strides(kernel: &Function) -> Vec<(Expr, i64)> {
     let (assigned, mut strides) = (assigned_variables(&kernel.body), BTreeMap::new());
     let mut note = |place: &Place| {
         if let Some(Step::Index(Subscript { index, stride, .. })) = place.steps.last()
@@ -40,5 +23,5 @@ fn fastest_strides(kernel: &Function) -> BTreeMap<VarId, i64> {
             walk_expressions(&counted.body, &mut |expr| expr.as_load().into_iter().for_each(&mut note));
         }
     });
-    strides
+    strides.into_iter().map(|(stride, size)| (kernel.load(stride), size)).collect()
 }

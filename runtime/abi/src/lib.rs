@@ -303,7 +303,7 @@ macro_rules! entry_points {
             // Sets the two sizes at `block`. `name` is the kernel's on every target.
             fn tune(kernel: *const Kernel, name: *const c_char, family: Family, iterations: i64,
                     clauses: *const c_char, block: *mut i64);
-            fn launch(kernel: *const Kernel, shape: *const Shape, arguments: *const u8);
+            fn launch(kernel: *const Kernel, shape: *const Shape, arguments: *const u8, keeps_scratch: i64);
             fn warn(site: *const Site, message: *const c_char);
             // Ends the program, from host code or from a kernel that runs on the host.
             fn stop(site: *const Site, message: *const c_char, status: i64);

@@ -217,7 +217,8 @@ impl<'c> Frame<'_, 'c> {
             let value = self.convert(self.value(argument), &argument.ty, ty);
             self.write(ty, address, value, ty.alignment().min(16));
         }
-        self.runtime().launch(self.generator.kernels.borrow()[&launch.kernel], shape, arguments);
+        let kernel = self.generator.kernels.borrow()[&launch.kernel];
+        self.runtime().launch(kernel, shape, arguments, self.value(&launch.keeps_scratch));
     }
 }
 
