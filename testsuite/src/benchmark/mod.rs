@@ -2,9 +2,11 @@
 //! CUDA, and elsewhere it is the same source built by the host compiler with OpenMP. It can also be our own
 //! build for another target.
 
+mod builds;
 mod chart;
 mod table;
 
+pub use builds::build_times;
 pub use chart::chart;
 pub use table::table;
 

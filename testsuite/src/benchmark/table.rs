@@ -14,7 +14,11 @@ pub fn table(plan: &Plan, rows: &[Row]) -> String {
         means.extend([String::new(), geometric_mean(rows, index).map(|mean| format!("{mean:.2}")).unwrap_or_default()]);
     }
     let lines: Vec<_> = [heading].into_iter().chain(rows.iter().map(cells)).chain([means]).collect();
+    markdown(&lines)
+}
 
+/// The first line is the heading.
+pub fn markdown(lines: &[Vec<String>]) -> String {
     let widths: Vec<_> =
         (0..lines[0].len()).map(|column| lines.iter().map(|line| line[column].len()).fold(0, usize::max)).collect();
     let print = |line: &[String]| {

@@ -28,6 +28,7 @@ fn command_line() -> Command {
         option("flags", "FLAGS", "Add these flags to our builds").allow_hyphen_values(true),
         path("chart", "FILE", "Also draw the results as SVG"),
         path("keep", "FOLDER", "Build in this folder, and keep the executables"),
+        Arg::new("builds").long("builds").action(ArgAction::SetTrue).help("Time the builds instead, beside gcc's"),
         Arg::new("reports").long("reports").action(ArgAction::SetTrue).help("Show what -Minfo says of each program"),
     ])
 }
@@ -67,6 +68,10 @@ fn run(matches: &ArgMatches) -> Result<(), Box<dyn Error>> {
         shows_reports: matches.get_flag("reports"),
     };
     fs::create_dir_all(&plan.folder)?;
+    if matches.get_flag("builds") {
+        print!("{}", benchmark::build_times(&plan, &machine)?);
+        return Ok(());
+    }
 
     let rows = plan.measure(&machine)?;
     print!("{}", benchmark::table(&plan, &rows));
