@@ -175,7 +175,9 @@ impl Controller<'_> {
         } else {
             let [x, y, z] = trips.clone().map(power_of_two_above);
             let room = |taken: Expr| Expr::index(BLOCK_THREADS) / taken;
-            let x = self.value(".x", x);
+            // Unless threads exchange values, short rows can follow each other within a warp.
+            let is_short = Expr::bool(!needs.whole_warps).and(trips[0].clone().below(PLANE_WIDTH));
+            let (x, packed) = (self.value(".x", x), trips[0].clone());
             let is_light = splits.iter().any(|(split, _)| (2..=4).contains(&split.per_thread));
             let width = if is_light { 2 * PLANE_WIDTH } else { PLANE_WIDTH };
             let narrow = x.clone().at_most(width);
@@ -183,6 +185,7 @@ impl Controller<'_> {
             let z = self.value(".z", z.at_most(room(narrow * y.clone())).at_most(MAX_BLOCK[2]));
             let one_warp = Expr::index(if needs.whole_warps { WARP } else { 1 }) / (y.clone() * z.clone());
             let x = self.value(".x", x.at_most(room(y.clone() * z.clone())).at_least(one_warp));
+            let x = Expr::select(is_short, packed, x);
             let tuned = self.tuned(Family::Plane, schedule, splits);
             let block = [(0, x), (1, y), (2, z)].map(|(axis, ours)| self.value(".block", tuned.or(axis, ours)));
             Shape::new(block, BLOCK_THREADS, [width, BLOCK_THREADS / width, 1])

@@ -5,6 +5,7 @@ use super::alignment::{rounds_by_order, store_to_align};
 use super::bands::{Named, as_loop, band_from, gang_axis, sole_nest, writes_gang_private};
 use super::stride::{loads_reused_along, order_for_lanes, prefers_lanes_inside};
 use super::{Band, KernelSource, Schedule, Split, Threads, WARP};
+use crate::builder::product;
 use crate::usage::{base_variable, cost, has_labels, is_memory};
 use acc_ir::*;
 use std::collections::HashMap;
@@ -48,7 +49,10 @@ pub fn schedule(function: &Function, source: &KernelSource) -> Option<Schedule> 
     let mut splits = if has_sizes { as_requested(&requests, &mut schedule) } else { by_stride(function, &band) };
     take_construct_sizes(source, &mut schedule);
     let cost = cost(body);
-    if splits[0].loops.len() == 1 && !has_labels(body) && schedule.grid.iter().all(Option::is_none) {
+    if splits[0].headers().skip(1).all(|inner| inner.trips().as_integer().is_some())
+        && !has_labels(body)
+        && schedule.grid.iter().all(Option::is_none)
+    {
         // The slowest loop is the one along which a stencil's loads are reused.
         let reused = if splits.len() > 1 {
             loads_reused_along(function, as_loop(&splits[0].loops[0]).variable, body)
@@ -114,10 +118,22 @@ fn on_axes(groups: &[Vec<&Statement>]) -> Vec<Split> {
 }
 
 fn by_stride(function: &Function, band: &[&Statement]) -> Vec<Split> {
-    let ordered = order_for_lanes(function, band);
-    let (slowest, rest) = ordered.split_at(ordered.len().saturating_sub(2).max(1));
-    let groups: Vec<_> = [slowest.to_vec()].into_iter().chain(rest.iter().map(|one| vec![*one])).collect();
+    let mut ordered = order_for_lanes(function, band);
+    let mut fastest = Vec::from_iter(ordered.pop());
+    while leaves_lanes_idle(&fastest)
+        && let Some(next) = ordered.pop()
+    {
+        fastest.insert(0, next);
+    }
+    let middle = ordered.split_off(ordered.len().saturating_sub(1));
+    let groups: Vec<_> = [ordered, middle, fastest].into_iter().filter(|group| !group.is_empty()).collect();
     on_axes(&groups)
+}
+
+/// Such loops share the x axis with the next one. Their lengths are constants, so that takes no real division.
+fn leaves_lanes_idle(loops: &[&Statement]) -> bool {
+    let trips = product(loops.iter().map(|statement| as_loop(statement).trips())).as_integer();
+    trips.is_some_and(|trips| (1..4 * WARP).contains(&trips) && trips % WARP != 0 && WARP % trips != 0)
 }
 
 /// The loops under one directive, or one loop of a `tile`, with the sizes that the user gave.

@@ -92,7 +92,22 @@ static void tallies(int n) {
   for (int bin = 0; bin < 7; bin++) CHECK_EQUAL(bins[bin], 0);
 }
 
+static void short_rows(int count, int width) {
+  int (*cells)[5][3] = calloc(count, sizeof *cells), *flat = calloc(count * width, sizeof *flat);
+#pragma acc parallel loop collapse(3) copy(cells[0:count])
+  for (int item = 0; item < count; item++)
+    for (int i = 0; i < 5; i++)
+      for (int j = 2; j >= 0; j--) cells[item][i][j] += item * 15 + i * 3 + j;
+#pragma acc parallel loop collapse(2) copy(flat[0:count * width])
+  for (int item = 0; item < count; item++)
+    for (int j = 0; j < width; j++) flat[item * width + j] += item * width + j;
+  for (int at = 0; at < count * 15; at++) CHECK_EQUAL(cells[at / 15][at / 3 % 5][at % 3], at);
+  for (int at = 0; at < count * width; at++) CHECK_EQUAL(flat[at], at);
+}
+
 int main(void) {
+  short_rows(3, 37);
+  short_rows(100003, 11);
   int is_gpu = acc_get_device_type() == acc_device_nvidia;
   for (int edge = 0; edge < 20; edge += 3) interior(5 + edge, 131, edge);
   interior(3, 2, 0);
