@@ -3,7 +3,7 @@
 use crate::{Evaluation, Result, Scope};
 use acc_directives::{Argument, ClauseKind, Directive, Operator, Reference};
 use acc_ir::{Block, Expr, Private, Queue, Reduction, ReductionOp, Type, Waits};
-use acc_source::Diagnostics;
+use acc_source::{Diagnostics, Language};
 
 /// One directive, with the means to evaluate it.
 pub struct Clauses<'a> {
@@ -26,6 +26,12 @@ pub fn build(
 impl<'a> Clauses<'a> {
     pub fn tolerate(&mut self, message: impl Into<String>) {
         self.directive.tolerate(message, self.diagnostics);
+    }
+
+    /// Evaluates the directive as the host's cores read it, if they read it otherwise.
+    pub fn on_cores<T>(&mut self, evaluate: impl FnOnce(&mut Clauses) -> Result<T>) -> Result<Option<T>> {
+        let Some(directive) = &self.directive.on_cores() else { return Ok(None) };
+        evaluate(&mut Clauses { directive, scope: self.scope, diagnostics: self.diagnostics }).map(Some)
     }
 
     pub fn expression(&self, kind: ClauseKind) -> Option<&'a str> {
@@ -132,21 +138,26 @@ impl<'a> Clauses<'a> {
         }
         let variable = &self.scope.function().variables[item.variable];
         let ty = item.run.as_ref().map_or(&variable.ty, |run| &run.element);
-        match why_not_reducible(*operator, ty) {
+        match why_not_reducible(*operator, ty, self.directive.language) {
             Some(reason) => Err(self.directive.error(format!("cannot reduce '{name}': {reason}"))),
             None => Ok(()),
         }
     }
 }
 
-fn why_not_reducible(operator: ReductionOp, ty: &Type) -> Option<&'static str> {
+fn why_not_reducible(operator: ReductionOp, ty: &Type, language: Language) -> Option<&'static str> {
     use ReductionOp::*;
     match (ty, operator) {
         (Type::Pointer, _) => Some("a pointer has no arithmetic; name a section of its target, as in 'p[0:n]'"),
         (Type::Record(record), _) if record.members.is_empty() => Some("its members overlap or are not numbers"),
-        (Type::Record(record), _) => record.members.iter().find_map(|member| why_not_reducible(operator, &member.ty)),
+        (Type::Record(record), _) => {
+            record.members.iter().find_map(|member| why_not_reducible(operator, &member.ty, language))
+        }
         (Type::Complex(_), Min | Max) => Some("complex numbers have no order"),
         (Type::Float(_) | Type::Complex(_), BitAnd | BitOr | BitXor) => Some("a bitwise operator needs an integer"),
+        (Type::Float(_) | Type::Complex(_), And | Or | Equivalent | NotEquivalent) if language == Language::Fortran => {
+            Some("a logical operator needs a logical")
+        }
         _ => None,
     }
 }

@@ -3,12 +3,12 @@
 use crate::clauses::{Clauses, build};
 use crate::data::{covering_clause, is_mapping};
 use crate::{Enclosing, Evaluation, Result, Scope, nesting};
-use acc_directives::{ClauseKind, Directive};
+use acc_directives::{ClauseKind, Directive, Reference};
 use acc_ir::{
-    BinaryOp, Block, Coverage, DataAction, Expr, Private, Region, RegionKind, Statement, StatementKind, VarId,
+    BinaryOp, Block, Coverage, DataAction, Expr, Private, Region, RegionKind, Statement, StatementKind, Type, VarId,
     used_variables, walk_block,
 };
-use acc_source::Diagnostics;
+use acc_source::{Diagnostics, Language};
 use std::collections::BTreeSet;
 
 /// The body of the entry for a compute construct. `enclosing` holds the `data` constructs around it and the
@@ -38,6 +38,7 @@ impl Clauses<'_> {
             offload: self.offload()?,
             queue: self.queue()?,
             num_gangs: self.sizes(ClauseKind::NumGangs)?,
+            num_gangs_on_cores: self.on_cores(|cores| cores.sizes(ClauseKind::NumGangs))?,
             num_workers: self.sizes(ClauseKind::NumWorkers)?.pop(),
             vector_length: self.sizes(ClauseKind::VectorLength)?.pop(),
             data: self.data_items(is_mapping),
@@ -51,6 +52,7 @@ impl Clauses<'_> {
         if region.kind == RegionKind::Kernels && region.num_gangs.len() > 1 {
             return Err(self.directive.error("'num_gangs' takes one expression on 'kernels'"));
         }
+        region.num_gangs_on_cores.take_if(|gangs| *gangs == region.num_gangs);
         self.separate_copies(&mut region)?;
         if self.directive.kind.takes_loop() {
             let reductions = match region.kind {
@@ -60,6 +62,7 @@ impl Clauses<'_> {
             region.body = self.apply_to_loop(context, region.body, std::mem::take(&mut region.private), reductions)?;
         }
         nesting::check_region(self.directive, &region, self.diagnostics);
+        self.check_device_pointers();
         if default == Some("none") {
             self.check_default_none(enclosing, &region);
         }
@@ -103,6 +106,19 @@ impl Clauses<'_> {
         }
     }
 
+    /// A Fortran scalar may be a dummy whose address is the device's.
+    fn check_device_pointers(&mut self) {
+        for variable in self.scope.function().variables.iter().filter(|_| self.directive.language == Language::C) {
+            let is_number = variable.is_scalar() && !matches!(variable.ty, Type::Pointer | Type::Record(_));
+            let names_it = |reference: &Reference| reference.name == variable.name;
+            if is_number && variable.host().is_some() && self.directive.references(ClauseKind::Deviceptr).any(names_it)
+            {
+                self.diagnostics
+                    .push(self.directive.error(format!("'{}' in 'deviceptr' is not a pointer", variable.name)));
+            }
+        }
+    }
+
     fn check_default_none(&mut self, enclosing: &[Directive], region: &Region) {
         let clauses = enclosing.iter().chain([self.directive]).flat_map(|directive| &directive.clauses);
         let named: BTreeSet<_> = clauses.flat_map(|clause| clause.references()).map(|found| &found.name).collect();
@@ -114,7 +130,7 @@ impl Clauses<'_> {
                 continue;
             }
             let message = format!("'{name}' needs a data clause, because of 'default(none)'");
-            if variable.is_scalar() && variable.ty != acc_ir::Type::Pointer {
+            if variable.is_scalar() && variable.ty != Type::Pointer {
                 self.tolerate(message);
             } else {
                 self.diagnostics.push(self.directive.error(message));

@@ -35,7 +35,10 @@ pub fn declare(
     scope: &mut dyn Scope,
     diagnostics: &mut Diagnostics,
 ) -> Block {
-    build(directive, scope, diagnostics, |clauses| clauses.data(lifetime))
+    build(directive, scope, diagnostics, |clauses| {
+        clauses.check_declared(lifetime);
+        clauses.data(lifetime)
+    })
 }
 
 /// The body of the entry for the end of the `data` construct, or of the procedure's `declare`, `directive`.
@@ -68,6 +71,19 @@ impl Clauses<'_> {
         let items = self.data_items(|action| is_mapping(action) != (directive == DataDirective::Update));
         let queue = self.queue()?;
         self.data_operation(directive, items, queue)
+    }
+
+    fn check_declared(&mut self, lifetime: DataDirective) {
+        use ClauseKind::*;
+        for clause in self.directive.clauses.iter().filter(|_| !self.directive.legacy) {
+            match (clause.kind, lifetime) {
+                (Copy | Copyout | Present, DataDirective::DeclareStatic) => {
+                    self.tolerate(format!("OpenACC allows 'declare {}' only in a procedure", clause.spelling));
+                }
+                (Link, DataDirective::Declare) => self.tolerate("OpenACC allows 'declare link' only on global data"),
+                _ => {}
+            }
+        }
     }
 
     /// PGI's `updatein` or `updateout` on a region.

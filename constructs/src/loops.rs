@@ -5,8 +5,8 @@ use crate::nesting::jump_out;
 use crate::{Evaluation, Result, Scope};
 use acc_directives::{Argument, ClauseKind, Compute, Directive, DirectiveKind, Modifier, Reference};
 use acc_ir::{
-    Block, Expr, ExprKind, Function, Loop, LoopClauses, LoopMode, Private, Reduction, RegionKind, Statement,
-    StatementKind, Type, Width, any_statement, assigned_variables, walk_block_mut, walk_expressions,
+    Block, CoreClauses, Expr, ExprKind, Function, Loop, LoopClauses, LoopMode, Private, Reduction, RegionKind,
+    Statement, StatementKind, Type, Width, any_statement, assigned_variables, walk_block_mut, walk_expressions,
 };
 use acc_source::{Diagnostic, Diagnostics};
 
@@ -105,13 +105,16 @@ impl Clauses<'_> {
         reductions: Vec<Reduction>,
     ) -> Result<Block> {
         self.drop_unset(&mut private, &block);
-        let mut clauses = LoopClauses { private, reductions, ..self.loop_clauses(enclosing)? };
-        let Some(position) = sole_loop(&block) else { return self.uncounted_loop(enclosing, block, clauses) };
+        let Some(position) = sole_loop(&block) else {
+            let clauses = LoopClauses { private, reductions, ..self.loop_clauses(enclosing)? };
+            return self.uncounted_loop(enclosing, block, clauses);
+        };
         let StatementKind::Loop(counted) = &mut block[position].kind else { unreachable!("sole_loop finds a loop") };
-        clauses.inner_loops = self.inner_loops(counted, &mut clauses)?;
-        if let Some(jump) = jump_out(&counted.body) {
-            self.allow_early_exit(jump, &mut clauses)?;
-        }
+        let mut clauses = LoopClauses { private, reductions, ..self.counted_loop_clauses(enclosing, counted)? };
+        let on_cores = self.on_cores(|cores| cores.counted_loop_clauses(enclosing, counted))?;
+        let [own, on_cores] =
+            [Some(&clauses), on_cores.as_ref()].map(|clauses| clauses.map(|found| for_cores(found, enclosing)));
+        clauses.on_cores = on_cores.filter(|_| on_cores != own);
         if self.directive.has(ClauseKind::Kernel) {
             make_sequential(&mut counted.body, clauses.inner_loops);
         }
@@ -119,6 +122,15 @@ impl Clauses<'_> {
         counted.body.splice(..0, self.cache()?);
         counted.clauses = Some(clauses);
         Ok(block)
+    }
+
+    fn counted_loop_clauses(&mut self, enclosing: Enclosing, counted: &Loop) -> Result<LoopClauses> {
+        let mut clauses = self.loop_clauses(enclosing)?;
+        clauses.inner_loops = self.inner_loops(counted, &mut clauses)?;
+        if let Some(jump) = jump_out(&counted.body) {
+            self.allow_early_exit(jump, &mut clauses)?;
+        }
+        Ok(clauses)
     }
 
     fn loop_clauses(&mut self, enclosing: Enclosing) -> Result<LoopClauses> {
@@ -136,8 +148,8 @@ impl Clauses<'_> {
                 (kind @ ClauseKind::Vector, _) => {
                     clauses.vector = Some(self.level_width(kind, clause.expression(), enclosing)?)
                 }
-                (kind @ ClauseKind::Tile, Argument::Expressions(sizes)) => {
-                    clauses.tile = sizes.iter().map(|size| self.width(kind, Some(size))).collect::<Result<_>>()?;
+                (ClauseKind::Tile, Argument::Expressions(sizes)) => {
+                    clauses.tile = sizes.iter().map(|size| self.tile_size(size)).collect::<Result<_>>()?;
                 }
                 _ => {}
             }
@@ -180,6 +192,14 @@ impl Clauses<'_> {
     fn constant(&mut self, kind: ClauseKind, text: &str) -> Result<i64> {
         let value = self.size(kind, text, Evaluation::InPlace)?.as_integer();
         value.ok_or_else(|| self.directive.error(format!("'{kind}' needs a constant, not '{text}'")))
+    }
+
+    fn tile_size(&mut self, text: &str) -> Result<Width> {
+        let width = self.width(ClauseKind::Tile, Some(text))?;
+        if width.size().is_some_and(|size| size.as_integer().is_none()) {
+            self.tolerate(format!("OpenACC needs a constant in 'tile', not '{text}'"));
+        }
+        Ok(width)
     }
 
     /// For `*` any size will do, as long as every loop has the same.
@@ -262,6 +282,13 @@ impl Clauses<'_> {
         let declare = Statement::new(span, StatementKind::Declare(variable));
         Ok(vec![declare, Statement::counted(span, Loop { clauses: Some(clauses), ..once })])
     }
+}
+
+/// A routine's loop gets its levels from the routine when that is inlined, so they are left alone.
+fn for_cores(clauses: &LoopClauses, enclosing: Enclosing) -> CoreClauses {
+    let levels = [&clauses.gang, &clauses.worker, &clauses.vector].map(Option::is_some);
+    let has_own_levels = enclosing != Enclosing::Routine || clauses.mode == LoopMode::Seq;
+    CoreClauses { mode: clauses.mode, levels: has_own_levels.then_some(levels), inner_loops: clauses.inner_loops }
 }
 
 fn has_level(clauses: &LoopClauses) -> bool {

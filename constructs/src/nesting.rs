@@ -1,7 +1,7 @@
 //! What may stand inside what: levels of parallelism, jumps, and directives.
 
 use acc_directives::{Directive, DirectiveKind};
-use acc_ir::{Function, Level, LoopClauses, Region, RegionKind, Span, Statement, StatementKind, walk_block};
+use acc_ir::{Function, Level, LoopClauses, Region, RegionKind, Span, Statement, StatementKind, Width, walk_block};
 use acc_source::{Diagnostic, Diagnostics};
 use std::collections::BTreeSet;
 
@@ -28,12 +28,31 @@ pub(crate) fn check_region(directive: &Directive, region: &Region, diagnostics: 
         let message = format!("cannot jump out of the '{}' region at line {}", directive.kind, directive.span.line);
         diagnostics.push(Diagnostic::error(&jump.span, message));
     }
+    if region.kind == RegionKind::Kernels {
+        check_sizes_stand_once(directive, region, diagnostics);
+    }
     visit_nested_levels(&region.body, None, &mut |span, outer, inner| {
         // PGI spreads one level over several loops, and in `kernels` it takes them in any order.
         if inner == outer || region.kind == RegionKind::Kernels {
             directive.strictness.tolerate(span, out_of_order(outer, inner), diagnostics);
         } else {
             diagnostics.push(Diagnostic::error(span, out_of_order(outer, inner)));
+        }
+    });
+}
+
+fn check_sizes_stand_once(directive: &Directive, region: &Region, diagnostics: &mut Diagnostics) {
+    walk_block(&region.body, &mut |statement| {
+        let Some(clauses) = statement.as_loop().and_then(|counted| counted.clauses.as_ref()) else { return };
+        let sizes = [
+            ("num_gangs", !region.num_gangs.is_empty(), &clauses.gang),
+            ("num_workers", region.num_workers.is_some(), &clauses.worker),
+            ("vector_length", region.vector_length.is_some(), &clauses.vector),
+        ];
+        for (name, ..) in sizes.iter().filter(|(_, is_given, own)| *is_given && matches!(own, Some(Width::Exactly(_))))
+        {
+            let message = format!("this loop gives a size that '{name}' has given already");
+            directive.strictness.tolerate(&clauses.span, message, diagnostics);
         }
     });
 }

@@ -17,6 +17,8 @@ pub struct Directive {
     pub names: Vec<String>,
     /// The arguments of `wait` and `cache` are here as a clause of the same name.
     pub clauses: Vec<Clause>,
+    /// What `device_type` leaves of the clauses for the host's cores, where that is something else.
+    pub clauses_on_cores: Option<Vec<Clause>>,
     pub span: Span,
     pub language: Language,
     pub strictness: Strictness,
@@ -80,6 +82,11 @@ impl DirectiveKind {
 impl Directive {
     pub fn clause(&self, kind: ClauseKind) -> Option<&Clause> {
         self.clauses.iter().find(|clause| clause.kind == kind)
+    }
+
+    /// The directive as the host's cores read it, if they read it otherwise.
+    pub fn on_cores(&self) -> Option<Directive> {
+        Some(Directive { clauses: self.clauses_on_cores.clone()?, clauses_on_cores: None, ..self.clone() })
     }
 
     pub fn has(&self, kind: ClauseKind) -> bool {

@@ -1,7 +1,7 @@
 //! Which clauses each directive takes, alone and together, and which of them apply to the device.
 
 use crate::ClauseKind::{self, *};
-use crate::{Argument, Clause, Compute, DeviceType as Device, Directive, DirectiveKind, Modifier};
+use crate::{Argument, Clause, Compute, DeviceType as Device, Directive, DirectiveKind, Modifier, repeats};
 use acc_source::{Diagnostic, Diagnostics};
 
 type Result<T> = std::result::Result<T, Diagnostic>;
@@ -114,12 +114,19 @@ pub fn check(mut directive: Directive, device: Device, diagnostics: &mut Diagnos
         return Ok(directive);
     }
     note_leniencies(&directive, diagnostics);
+    repeats::check(&directive, diagnostics)?;
     check_required(&directive)?;
     check_modifiers(&directive)?;
+    check_routine_dimension(&directive)?;
     if matches!(directive.kind, DirectiveKind::Init | DirectiveKind::Shutdown | DirectiveKind::Set) {
         check_together(&directive, &directive.clauses)?;
     } else {
-        directive.clauses = clauses_for_device(&directive, device, diagnostics)?;
+        let clauses = clauses_for_device(&directive, device, diagnostics)?;
+        if matches!(device, Device::Nvidia | Device::Radeon) && directive.has(DeviceType) {
+            let on_cores = clauses_for_device(&directive, Device::Multicore, diagnostics)?;
+            directive.clauses_on_cores = Some(on_cores).filter(|on_cores| *on_cores != clauses);
+        }
+        directive.clauses = clauses;
     }
     Ok(directive)
 }
@@ -141,6 +148,12 @@ fn note_leniencies(directive: &Directive, diagnostics: &mut Diagnostics) {
     match kind {
         DirectiveKind::Data if !has_any(MAPPING) && !directive.has(Default) => {
             directive.tolerate("'data' needs a data clause or 'default'", diagnostics);
+        }
+        DirectiveKind::Compute(Compute::Parallel) | DirectiveKind::Combined(Compute::Parallel)
+            if directive.has(Reduction)
+                && directive.clause(NumGangs).is_some_and(|gangs| gangs.expressions().len() > 1) =>
+        {
+            directive.tolerate("OpenACC does not allow 'reduction' with several gang dimensions", diagnostics);
         }
         DirectiveKind::Routine if !has_any(LEVELS) => {
             directive.tolerate("'routine' needs one of 'gang', 'worker', 'vector' and 'seq'", diagnostics);
@@ -169,6 +182,18 @@ fn check_modifiers(directive: &Directive) -> Result<()> {
     match directive.clauses.iter().flat_map(|clause| &clause.modifiers).find(is_refused) {
         Some(modifier) => Err(directive.error(format!("the '{modifier}' modifier is not allowed on '{kind}'"))),
         None => Ok(()),
+    }
+}
+
+/// A routine's dimension changes nothing for us, so this is the only look at it.
+fn check_routine_dimension(directive: &Directive) -> Result<()> {
+    match directive.clause(Gang).filter(|_| directive.kind == DirectiveKind::Routine).map(|gang| &gang.argument) {
+        Some(Argument::Gang { dimension: Some(text), .. })
+            if text.parse().is_ok_and(|n: i64| !(1..=3).contains(&n)) =>
+        {
+            Err(directive.error(format!("a gang dimension is 1, 2 or 3, not {text}")))
+        }
+        _ => Ok(()),
     }
 }
 
@@ -203,28 +228,31 @@ fn conflict(directive: &Directive, first: ClauseKind, second: ClauseKind) -> boo
 /// The clauses before any `device_type`, overridden by the group that names the device, or else by `*`.
 fn clauses_for_device(directive: &Directive, device: Device, diagnostics: &mut Diagnostics) -> Result<Vec<Clause>> {
     let mut clauses = Vec::new();
-    let (mut named, mut others) = (None, None);
+    let is_named = |name: &&str| directive.clauses.iter().any(|clause| names(clause, name));
+    let chosen = device.names().iter().copied().find(is_named).unwrap_or("*");
+    let mut specific = Vec::new();
     for group in directive.clauses.chunk_by(|_, next| next.kind != DeviceType) {
         if group[0].kind != DeviceType {
             check_together(directive, group)?;
             clauses.extend_from_slice(group);
             continue;
         }
-        let (general, specific) = split_group(directive, &group[1..], diagnostics)?;
+        let (general, own) = split_group(directive, &group[1..], diagnostics)?;
         clauses.extend(general);
-        if group[0].words().iter().any(|name| device.is_named(name)) {
-            named.get_or_insert_with(Vec::new).extend(specific);
-        } else if group[0].words() == ["*"] {
-            others.get_or_insert_with(Vec::new).extend(specific);
+        if names(&group[0], chosen) {
+            specific.extend(own);
         }
     }
-    let specific = named.or(others).unwrap_or_default();
     clauses.retain(|general| {
         !specific.iter().any(|clause| clause.kind == general.kind || conflict(directive, clause.kind, general.kind))
     });
     clauses.extend(specific);
     check_together(directive, &clauses)?;
     Ok(clauses)
+}
+
+fn names(clause: &Clause, device: &str) -> bool {
+    clause.kind == DeviceType && clause.words().iter().any(|word| word == device)
 }
 
 /// Parts what follows a `device_type` into the clauses that apply to every device regardless, and the rest.

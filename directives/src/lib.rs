@@ -10,6 +10,7 @@ mod directive;
 mod legality;
 mod parser;
 mod reference;
+mod repeats;
 mod settings;
 
 pub use clause::{Argument, Clause, ClauseKind, Modifier, Operator};

@@ -108,6 +108,7 @@ impl<'a> Parser<'a, '_> {
                 && !name.starts_with("kernels"),
             names: Vec::new(),
             clauses: Vec::new(),
+            clauses_on_cores: None,
             span: self.span.clone(),
             language: if self.syntax == Syntax::C { Language::C } else { Language::Fortran },
             strictness: self.settings.strictness,

@@ -5,7 +5,7 @@ use acc_source::{Diagnostic, Diagnostics, Span};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Settings {
     pub strictness: Strictness,
-    /// Whose `device_type` clauses apply: the first target that is built.
+    /// Whose `device_type` clauses apply: the first target that is built. Those of the host's cores are kept too.
     pub device: DeviceType,
 }
 
@@ -42,14 +42,13 @@ impl Strictness {
 }
 
 impl DeviceType {
-    /// Whether `name`, in lower case, means this type in a `device_type` clause.
-    pub(crate) fn is_named(self, name: &str) -> bool {
-        let names: &[&str] = match self {
+    /// What a `device_type` clause may call it, in lower case. The earlier names are the more exact.
+    pub(crate) fn names(self) -> &'static [&'static str] {
+        match self {
             DeviceType::Nvidia => &["nvidia", "tesla", "cuda"],
             DeviceType::Radeon => &["radeon", "opencl"],
-            DeviceType::Multicore => &["multicore"],
+            DeviceType::Multicore => &["multicore", "host"],
             DeviceType::Host => &["host"],
-        };
-        names.contains(&name)
+        }
     }
 }

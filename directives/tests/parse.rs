@@ -153,6 +153,14 @@ fn mistakes_are_named() {
 }
 
 #[test]
+fn the_cores_keep_their_own_clauses() {
+    let on_cores = |text| parsed(text, Syntax::C).on_cores().map(|directive| outline(&directive));
+    assert_eq!(on_cores("loop gang dtype(host) seq dtype(multicore) vector"), some("loop gang vector"));
+    assert_eq!(on_cores("loop gang dtype(host) seq"), some("loop seq"));
+    assert_eq!(on_cores("loop gang dtype(radeon) seq"), None);
+}
+
+#[test]
 fn modifiers_depend_on_the_directive() {
     check("data copyin(capture: a)", Syntax::C, "data copyin(capture:|a)");
     refuses("enter data copyin(capture: a)", "'capture' modifier is not allowed on 'enter data'");

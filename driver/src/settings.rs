@@ -158,6 +158,7 @@ impl Settings {
         // `if (0)` and `acc_set_device_type(acc_device_host)` need it in every build.
         targets.host = true;
         self.dialect.device = match targets {
+            Targets { nvidia: false, opencl: true, .. } => DeviceType::Radeon,
             Targets { nvidia: true, .. } | Targets { emulate: true, .. } => DeviceType::Nvidia,
             Targets { multicore: true, .. } => DeviceType::Multicore,
             _ => DeviceType::Host,

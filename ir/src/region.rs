@@ -13,6 +13,8 @@ pub struct Region {
     pub queue: Queue,
     /// One for each gang dimension.
     pub num_gangs: Vec<Expr>,
+    /// What `device_type` puts in their place on the host's cores.
+    pub num_gangs_on_cores: Option<Vec<Expr>>,
     pub num_workers: Option<Expr>,
     pub vector_length: Option<Expr>,
     pub data: Vec<DataItem>,
@@ -91,6 +93,16 @@ pub struct LoopClauses {
     pub tile: Vec<Width>,
     pub private: Vec<Private>,
     pub reductions: Vec<Reduction>,
+    pub on_cores: Option<CoreClauses>,
+}
+
+/// What `device_type` says of a loop on the host's cores, where that is something else. Sizes mean nothing there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CoreClauses {
+    pub mode: LoopMode,
+    /// Whether `gang`, `worker` and `vector` are named. Nothing keeps the levels that the loop has.
+    pub levels: Option<[bool; 3]>,
+    pub inner_loops: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

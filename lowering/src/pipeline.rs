@@ -3,7 +3,7 @@
 use crate::control::{self, Analysed};
 use crate::link::Joined;
 use crate::report::Report;
-use crate::{Options, Output, analysis, emit, specialize, transform};
+use crate::{Options, Output, Targets, analysis, emit, specialize, transform};
 use acc_ir::*;
 use acc_source::{Diagnostics, WorkingOn};
 use std::collections::HashSet;
@@ -54,15 +54,30 @@ fn lower_module(module: Module, options: &Options, diagnostics: Diagnostics) -> 
         let _working = WorkingOn::new(&entry.span);
         assert!(!options.fail_internally, "the command line asked for this failure");
         state.check("the front end", &entry);
-        state.report.enter(&entry);
-        let body = mem::take(&mut entry.body);
-        entry.body = lower_block(&mut entry, body, &mut state);
-        state.check("lowering", &entry);
-        state.program.entries.push(entry);
+        if let Some(twin) = transform::split_off_cores(&mut entry) {
+            lower_for_cores(twin, &mut state);
+        }
+        lower_entry(entry, &mut state);
     }
     specialize::specialize(&mut state.program);
     state.program.kernels.iter().for_each(|kernel| state.check("lowering", &kernel.function));
     state
+}
+
+fn lower_entry(mut entry: Function, state: &mut ModuleState) {
+    state.report.enter(&entry);
+    let body = mem::take(&mut entry.body);
+    entry.body = lower_block(&mut entry, body, state);
+    state.check("lowering", &entry);
+    state.program.entries.push(entry);
+}
+
+/// The entry gets no kernels for a device, and stays out of the report, which is about the device's.
+fn lower_for_cores(entry: Function, state: &mut ModuleState) {
+    let (report, targets) = (mem::take(&mut state.report), state.options.targets);
+    state.options.targets = Targets { nvidia: false, opencl: false, emulate: false, ..targets };
+    lower_entry(entry, state);
+    (state.report, state.options.targets) = (report, targets);
 }
 
 fn lower_block(entry: &mut Function, block: Block, state: &mut ModuleState) -> Block {

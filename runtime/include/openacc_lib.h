@@ -149,70 +149,71 @@
       end interface
 
 ! Data. The generic names keep a call without this interface from
-! linking, since it would pass no descriptor. A specific name ends in
+! linking, since it would pass no descriptor. A specific name has two
+! underscores, to keep clear of the names in programs. It ends in
 ! _q if it takes a queue, and in _bq if it takes bytes and a queue.
 ! Each has its own body: through an abstract interface, gfortran 12
 ! passes some arrays without their descriptors.
       interface acc_copyin
-        subroutine acc_copyin_f(data_arg, bytes)
+        subroutine acc__copyin_f(data_arg, bytes)
           type(*), dimension(..), target :: data_arg
           type(*), dimension(..), intent(in), optional :: bytes
         end subroutine
       end interface
       interface acc_copyin_async
-        subroutine acc_copyin_q(data_arg, async_arg)
+        subroutine acc__copyin_q(data_arg, async_arg)
           type(*), dimension(..), target :: data_arg
           type(*), intent(in) :: async_arg
         end subroutine
-        subroutine acc_copyin_bq(data_arg, bytes, async_arg)
+        subroutine acc__copyin_bq(data_arg, bytes, async_arg)
           type(*), dimension(..), target :: data_arg
           type(*), dimension(..), intent(in) :: bytes
           type(*), intent(in) :: async_arg
         end subroutine
       end interface
       interface acc_pcopyin
-        procedure acc_copyin_f
+        procedure acc__copyin_f
       end interface
       interface acc_present_or_copyin
-        procedure acc_copyin_f
+        procedure acc__copyin_f
       end interface
 
       interface acc_create
-        subroutine acc_create_f(data_arg, bytes)
+        subroutine acc__create_f(data_arg, bytes)
           type(*), dimension(..), target :: data_arg
           type(*), dimension(..), intent(in), optional :: bytes
         end subroutine
       end interface
       interface acc_create_async
-        subroutine acc_create_q(data_arg, async_arg)
+        subroutine acc__create_q(data_arg, async_arg)
           type(*), dimension(..), target :: data_arg
           type(*), intent(in) :: async_arg
         end subroutine
-        subroutine acc_create_bq(data_arg, bytes, async_arg)
+        subroutine acc__create_bq(data_arg, bytes, async_arg)
           type(*), dimension(..), target :: data_arg
           type(*), dimension(..), intent(in) :: bytes
           type(*), intent(in) :: async_arg
         end subroutine
       end interface
       interface acc_pcreate
-        procedure acc_create_f
+        procedure acc__create_f
       end interface
       interface acc_present_or_create
-        procedure acc_create_f
+        procedure acc__create_f
       end interface
 
       interface acc_copyout
-        subroutine acc_copyout_f(data_arg, bytes)
+        subroutine acc__copyout_f(data_arg, bytes)
           type(*), dimension(..), target :: data_arg
           type(*), dimension(..), intent(in), optional :: bytes
         end subroutine
       end interface
       interface acc_copyout_async
-        subroutine acc_copyout_q(data_arg, async_arg)
+        subroutine acc__copyout_q(data_arg, async_arg)
           type(*), dimension(..), target :: data_arg
           type(*), intent(in) :: async_arg
         end subroutine
-        subroutine acc_copyout_bq(data_arg, bytes, async_arg)
+        subroutine acc__copyout_bq(data_arg, bytes, async_arg)
           type(*), dimension(..), target :: data_arg
           type(*), dimension(..), intent(in) :: bytes
           type(*), intent(in) :: async_arg
@@ -220,17 +221,17 @@
       end interface
 
       interface acc_copyout_finalize
-        subroutine acc_copyout_finalize_f(data_arg, bytes)
+        subroutine acc__copyout_finalize_f(data_arg, bytes)
           type(*), dimension(..), target :: data_arg
           type(*), dimension(..), intent(in), optional :: bytes
         end subroutine
       end interface
       interface acc_copyout_finalize_async
-        subroutine acc_copyout_finalize_q(data_arg, async_arg)
+        subroutine acc__copyout_finalize_q(data_arg, async_arg)
           type(*), dimension(..), target :: data_arg
           type(*), intent(in) :: async_arg
         end subroutine
-        subroutine acc_copyout_finalize_bq(data_arg, bytes, async_arg)
+        subroutine acc__copyout_finalize_bq(data_arg,bytes,async_arg)
           type(*), dimension(..), target :: data_arg
           type(*), dimension(..), intent(in) :: bytes
           type(*), intent(in) :: async_arg
@@ -238,17 +239,17 @@
       end interface
 
       interface acc_delete
-        subroutine acc_delete_f(data_arg, bytes)
+        subroutine acc__delete_f(data_arg, bytes)
           type(*), dimension(..), target :: data_arg
           type(*), dimension(..), intent(in), optional :: bytes
         end subroutine
       end interface
       interface acc_delete_async
-        subroutine acc_delete_q(data_arg, async_arg)
+        subroutine acc__delete_q(data_arg, async_arg)
           type(*), dimension(..), target :: data_arg
           type(*), intent(in) :: async_arg
         end subroutine
-        subroutine acc_delete_bq(data_arg, bytes, async_arg)
+        subroutine acc__delete_bq(data_arg, bytes, async_arg)
           type(*), dimension(..), target :: data_arg
           type(*), dimension(..), intent(in) :: bytes
           type(*), intent(in) :: async_arg
@@ -256,17 +257,17 @@
       end interface
 
       interface acc_delete_finalize
-        subroutine acc_delete_finalize_f(data_arg, bytes)
+        subroutine acc__delete_finalize_f(data_arg, bytes)
           type(*), dimension(..), target :: data_arg
           type(*), dimension(..), intent(in), optional :: bytes
         end subroutine
       end interface
       interface acc_delete_finalize_async
-        subroutine acc_delete_finalize_q(data_arg, async_arg)
+        subroutine acc__delete_finalize_q(data_arg, async_arg)
           type(*), dimension(..), target :: data_arg
           type(*), intent(in) :: async_arg
         end subroutine
-        subroutine acc_delete_finalize_bq(data_arg, bytes, async_arg)
+        subroutine acc__delete_finalize_bq(data_arg, bytes, async_arg)
           type(*), dimension(..), target :: data_arg
           type(*), dimension(..), intent(in) :: bytes
           type(*), intent(in) :: async_arg
@@ -274,17 +275,17 @@
       end interface
 
       interface acc_update_device
-        subroutine acc_update_device_f(data_arg, bytes)
+        subroutine acc__update_device_f(data_arg, bytes)
           type(*), dimension(..), target :: data_arg
           type(*), dimension(..), intent(in), optional :: bytes
         end subroutine
       end interface
       interface acc_update_device_async
-        subroutine acc_update_device_q(data_arg, async_arg)
+        subroutine acc__update_device_q(data_arg, async_arg)
           type(*), dimension(..), target :: data_arg
           type(*), intent(in) :: async_arg
         end subroutine
-        subroutine acc_update_device_bq(data_arg, bytes, async_arg)
+        subroutine acc__update_device_bq(data_arg, bytes, async_arg)
           type(*), dimension(..), target :: data_arg
           type(*), dimension(..), intent(in) :: bytes
           type(*), intent(in) :: async_arg
@@ -292,17 +293,17 @@
       end interface
 
       interface acc_update_self
-        subroutine acc_update_self_f(data_arg, bytes)
+        subroutine acc__update_self_f(data_arg, bytes)
           type(*), dimension(..), target :: data_arg
           type(*), dimension(..), intent(in), optional :: bytes
         end subroutine
       end interface
       interface acc_update_self_async
-        subroutine acc_update_self_q(data_arg, async_arg)
+        subroutine acc__update_self_q(data_arg, async_arg)
           type(*), dimension(..), target :: data_arg
           type(*), intent(in) :: async_arg
         end subroutine
-        subroutine acc_update_self_bq(data_arg, bytes, async_arg)
+        subroutine acc__update_self_bq(data_arg, bytes, async_arg)
           type(*), dimension(..), target :: data_arg
           type(*), dimension(..), intent(in) :: bytes
           type(*), intent(in) :: async_arg
@@ -337,27 +338,27 @@
 
 ! Device memory
       interface acc_is_present
-        function acc_is_present_f(data_arg, bytes)
+        function acc__is_present_f(data_arg, bytes)
           type(*), dimension(..), target :: data_arg
           type(*), dimension(..), intent(in), optional :: bytes
-          logical(4) :: acc_is_present_f
+          logical(4) :: acc__is_present_f
         end function
       end interface
       interface acc_malloc
-        function acc_malloc_f(bytes)
+        function acc__malloc_f(bytes)
           use, intrinsic :: iso_c_binding, only: c_ptr
           type(*), dimension(..), intent(in) :: bytes
-          type(c_ptr) :: acc_malloc_f
+          type(c_ptr) :: acc__malloc_f
         end function
       end interface
       interface acc_free
-        subroutine acc_free_f(data_dev)
+        subroutine acc__free_f(data_dev)
           use, intrinsic :: iso_c_binding, only: c_ptr
           type(c_ptr), intent(in) :: data_dev
         end subroutine
       end interface
       interface acc_map_data
-        subroutine acc_map_data_f(data_arg, data_dev, bytes)
+        subroutine acc__map_data_f(data_arg, data_dev, bytes)
           use, intrinsic :: iso_c_binding, only: c_ptr
           type(*), dimension(..), target :: data_arg
           type(c_ptr), intent(in) :: data_dev
@@ -365,26 +366,26 @@
         end subroutine
       end interface
       interface acc_unmap_data
-        subroutine acc_unmap_data_f(data_arg)
+        subroutine acc__unmap_data_f(data_arg)
           type(*), dimension(..), target :: data_arg
         end subroutine
       end interface
       interface acc_deviceptr
-        function acc_deviceptr_f(data_arg)
+        function acc__deviceptr_f(data_arg)
           use, intrinsic :: iso_c_binding, only: c_ptr
           type(*), dimension(..), target :: data_arg
-          type(c_ptr) :: acc_deviceptr_f
+          type(c_ptr) :: acc__deviceptr_f
         end function
       end interface
       interface acc_hostptr
-        function acc_hostptr_f(data_dev)
+        function acc__hostptr_f(data_dev)
           use, intrinsic :: iso_c_binding, only: c_ptr
           type(c_ptr), intent(in) :: data_dev
-          type(c_ptr) :: acc_hostptr_f
+          type(c_ptr) :: acc__hostptr_f
         end function
       end interface
       interface acc_memcpy_to_device
-        subroutine acc_memcpy_to_device_f(dest, src, bytes, async_arg)
+        subroutine acc__to_device_f(dest, src, bytes, async_arg)
           use, intrinsic :: iso_c_binding, only: c_ptr
           type(c_ptr), intent(in) :: dest
           type(*), dimension(..), target :: src
@@ -393,10 +394,10 @@
         end subroutine
       end interface
       interface acc_memcpy_to_device_async
-        procedure acc_memcpy_to_device_f
+        procedure acc__to_device_f
       end interface
       interface acc_memcpy_from_device
-        subroutine acc_memcpy_from_device_f(dest, src, bytes, async_arg)
+        subroutine acc__from_device_f(dest, src, bytes, async_arg)
           use, intrinsic :: iso_c_binding, only: c_ptr
           type(*), dimension(..), target :: dest
           type(c_ptr), intent(in) :: src
@@ -405,10 +406,10 @@
         end subroutine
       end interface
       interface acc_memcpy_from_device_async
-        procedure acc_memcpy_from_device_f
+        procedure acc__from_device_f
       end interface
       interface acc_memcpy_device
-        subroutine acc_memcpy_device_f(dest, src, bytes, async_arg)
+        subroutine acc__memcpy_device_f(dest, src, bytes, async_arg)
           use, intrinsic :: iso_c_binding, only: c_ptr
           type(c_ptr), intent(in) :: dest, src
           type(*), dimension(..), intent(in) :: bytes
@@ -416,10 +417,10 @@
         end subroutine
       end interface
       interface acc_memcpy_device_async
-        procedure acc_memcpy_device_f
+        procedure acc__memcpy_device_f
       end interface
       interface acc_memcpy_d2d
-        subroutine acc_memcpy_d2d_f(dest,src,bytes,to,from,async_arg)
+        subroutine acc__memcpy_d2d_f(dest,src,bytes,to,from,async_arg)
           type(*), dimension(..), target :: dest, src
           type(*), dimension(..), intent(in) :: bytes
           type(*), intent(in) :: to, from
@@ -427,7 +428,7 @@
         end subroutine
       end interface
       interface acc_memcpy_d2d_async
-        procedure acc_memcpy_d2d_f
+        procedure acc__memcpy_d2d_f
       end interface
 
 ! PGI's extensions

@@ -265,6 +265,7 @@ fn implied_region(statement: &tree::Statement) -> Directive {
         inclusive_sections: false,
         names: Vec::new(),
         clauses: Vec::new(),
+        clauses_on_cores: None,
         span: statement.span.clone(),
         language: acc_ir::Language::Fortran,
         strictness: Default::default(),

@@ -2,6 +2,7 @@
 
 mod carry;
 mod dead;
+mod device_types;
 mod distribute;
 mod fuse;
 mod induction;
@@ -14,6 +15,7 @@ mod results;
 mod structure;
 mod substitute;
 
+pub use device_types::split_off_cores;
 pub use inline::inline_calls;
 
 use crate::Options;

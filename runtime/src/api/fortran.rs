@@ -3,6 +3,8 @@
 //! Data and byte counts arrive in gfortran's own descriptors, so one routine serves every type, rank and integer
 //! kind. Other integers arrive by reference, and their low half is the value in both kinds.
 
+#![expect(non_snake_case, reason = "the specific names have two underscores, as in the header")]
+
 use super::data::{self, COPYIN, COPYOUT, CREATE, Clause, DELETE, SYNCHRONOUS, UPDATE_DEVICE, UPDATE_SELF};
 use super::{devices, extensions, queues};
 use crate::data::Section;
@@ -133,34 +135,34 @@ exported! {
     fn acc_get_cuda_stream_(queue: Integer) -> usize { queues::acc_get_cuda_stream(*queue) }
     fn acc_set_cuda_stream_(queue: Integer, stream: &usize) { queues::acc_set_cuda_stream(*queue, *stream); }
 
-    fn acc_copyin_f_(a: Array, bytes: Option<Array>) { apply(COPYIN, a, bytes, SYNCHRONOUS) }
-    fn acc_create_f_(a: Array, bytes: Option<Array>) { apply(CREATE, a, bytes, SYNCHRONOUS) }
-    fn acc_copyout_f_(a: Array, bytes: Option<Array>) { apply(COPYOUT, a, bytes, SYNCHRONOUS) }
-    fn acc_copyout_finalize_f_(a: Array, bytes: Option<Array>) { apply(COPYOUT.finalize(), a, bytes, SYNCHRONOUS) }
-    fn acc_delete_f_(a: Array, bytes: Option<Array>) { apply(DELETE, a, bytes, SYNCHRONOUS) }
-    fn acc_delete_finalize_f_(a: Array, bytes: Option<Array>) { apply(DELETE.finalize(), a, bytes, SYNCHRONOUS) }
-    fn acc_update_device_f_(a: Array, bytes: Option<Array>) { apply(UPDATE_DEVICE, a, bytes, SYNCHRONOUS) }
-    fn acc_update_self_f_(a: Array, bytes: Option<Array>) { apply(UPDATE_SELF, a, bytes, SYNCHRONOUS) }
+    fn acc__copyin_f_(a: Array, bytes: Option<Array>) { apply(COPYIN, a, bytes, SYNCHRONOUS) }
+    fn acc__create_f_(a: Array, bytes: Option<Array>) { apply(CREATE, a, bytes, SYNCHRONOUS) }
+    fn acc__copyout_f_(a: Array, bytes: Option<Array>) { apply(COPYOUT, a, bytes, SYNCHRONOUS) }
+    fn acc__copyout_finalize_f_(a: Array, bytes: Option<Array>) { apply(COPYOUT.finalize(), a, bytes, SYNCHRONOUS) }
+    fn acc__delete_f_(a: Array, bytes: Option<Array>) { apply(DELETE, a, bytes, SYNCHRONOUS) }
+    fn acc__delete_finalize_f_(a: Array, bytes: Option<Array>) { apply(DELETE.finalize(), a, bytes, SYNCHRONOUS) }
+    fn acc__update_device_f_(a: Array, bytes: Option<Array>) { apply(UPDATE_DEVICE, a, bytes, SYNCHRONOUS) }
+    fn acc__update_self_f_(a: Array, bytes: Option<Array>) { apply(UPDATE_SELF, a, bytes, SYNCHRONOUS) }
 
-    fn acc_copyin_q_(a: Array, queue: Integer) { apply(COPYIN, a, None, *queue) }
-    fn acc_create_q_(a: Array, queue: Integer) { apply(CREATE, a, None, *queue) }
-    fn acc_copyout_q_(a: Array, queue: Integer) { apply(COPYOUT, a, None, *queue) }
-    fn acc_copyout_finalize_q_(a: Array, queue: Integer) { apply(COPYOUT.finalize(), a, None, *queue) }
-    fn acc_delete_q_(a: Array, queue: Integer) { apply(DELETE, a, None, *queue) }
-    fn acc_delete_finalize_q_(a: Array, queue: Integer) { apply(DELETE.finalize(), a, None, *queue) }
-    fn acc_update_device_q_(a: Array, queue: Integer) { apply(UPDATE_DEVICE, a, None, *queue) }
-    fn acc_update_self_q_(a: Array, queue: Integer) { apply(UPDATE_SELF, a, None, *queue) }
+    fn acc__copyin_q_(a: Array, queue: Integer) { apply(COPYIN, a, None, *queue) }
+    fn acc__create_q_(a: Array, queue: Integer) { apply(CREATE, a, None, *queue) }
+    fn acc__copyout_q_(a: Array, queue: Integer) { apply(COPYOUT, a, None, *queue) }
+    fn acc__copyout_finalize_q_(a: Array, queue: Integer) { apply(COPYOUT.finalize(), a, None, *queue) }
+    fn acc__delete_q_(a: Array, queue: Integer) { apply(DELETE, a, None, *queue) }
+    fn acc__delete_finalize_q_(a: Array, queue: Integer) { apply(DELETE.finalize(), a, None, *queue) }
+    fn acc__update_device_q_(a: Array, queue: Integer) { apply(UPDATE_DEVICE, a, None, *queue) }
+    fn acc__update_self_q_(a: Array, queue: Integer) { apply(UPDATE_SELF, a, None, *queue) }
 
-    fn acc_copyin_bq_(a: Array, bytes: Array, queue: Integer) { apply(COPYIN, a, Some(bytes), *queue) }
-    fn acc_create_bq_(a: Array, bytes: Array, queue: Integer) { apply(CREATE, a, Some(bytes), *queue) }
-    fn acc_copyout_bq_(a: Array, bytes: Array, queue: Integer) { apply(COPYOUT, a, Some(bytes), *queue) }
-    fn acc_copyout_finalize_bq_(a: Array, bytes: Array, queue: Integer) { apply(COPYOUT.finalize(), a, Some(bytes), *queue) }
-    fn acc_delete_bq_(a: Array, bytes: Array, queue: Integer) { apply(DELETE, a, Some(bytes), *queue) }
-    fn acc_delete_finalize_bq_(a: Array, bytes: Array, queue: Integer) { apply(DELETE.finalize(), a, Some(bytes), *queue) }
-    fn acc_update_device_bq_(a: Array, bytes: Array, queue: Integer) { apply(UPDATE_DEVICE, a, Some(bytes), *queue) }
-    fn acc_update_self_bq_(a: Array, bytes: Array, queue: Integer) { apply(UPDATE_SELF, a, Some(bytes), *queue) }
+    fn acc__copyin_bq_(a: Array, bytes: Array, queue: Integer) { apply(COPYIN, a, Some(bytes), *queue) }
+    fn acc__create_bq_(a: Array, bytes: Array, queue: Integer) { apply(CREATE, a, Some(bytes), *queue) }
+    fn acc__copyout_bq_(a: Array, bytes: Array, queue: Integer) { apply(COPYOUT, a, Some(bytes), *queue) }
+    fn acc__copyout_finalize_bq_(a: Array, bytes: Array, queue: Integer) { apply(COPYOUT.finalize(), a, Some(bytes), *queue) }
+    fn acc__delete_bq_(a: Array, bytes: Array, queue: Integer) { apply(DELETE, a, Some(bytes), *queue) }
+    fn acc__delete_finalize_bq_(a: Array, bytes: Array, queue: Integer) { apply(DELETE.finalize(), a, Some(bytes), *queue) }
+    fn acc__update_device_bq_(a: Array, bytes: Array, queue: Integer) { apply(UPDATE_DEVICE, a, Some(bytes), *queue) }
+    fn acc__update_self_bq_(a: Array, bytes: Array, queue: Integer) { apply(UPDATE_SELF, a, Some(bytes), *queue) }
 
-    fn acc_is_present_f_(a: Array, bytes: Option<Array>) -> c_int {
+    fn acc__is_present_f_(a: Array, bytes: Option<Array>) -> c_int {
         match (bytes, a.section()) {
             (Some(bytes), _) => data::acc_is_present(a.base, bytes.size()),
             (None, section) if section.is_empty() => data::acc_is_present(a.base, 0),
@@ -168,26 +170,26 @@ exported! {
         }
     }
 
-    fn acc_malloc_f_(bytes: Array) -> usize { data::acc_malloc(bytes.size()) }
-    fn acc_free_f_(device: &usize) { data::acc_free(*device) }
-    fn acc_map_data_f_(a: Array, device: &usize, bytes: Array) { data::acc_map_data(a.base, *device, bytes.size()) }
-    fn acc_unmap_data_f_(a: Array) { data::acc_unmap_data(a.base) }
-    fn acc_deviceptr_f_(a: Array) -> usize { data::acc_deviceptr(a.base) }
-    fn acc_hostptr_f_(device: &usize) -> usize { data::acc_hostptr(*device) }
+    fn acc__malloc_f_(bytes: Array) -> usize { data::acc_malloc(bytes.size()) }
+    fn acc__free_f_(device: &usize) { data::acc_free(*device) }
+    fn acc__map_data_f_(a: Array, device: &usize, bytes: Array) { data::acc_map_data(a.base, *device, bytes.size()) }
+    fn acc__unmap_data_f_(a: Array) { data::acc_unmap_data(a.base) }
+    fn acc__deviceptr_f_(a: Array) -> usize { data::acc_deviceptr(a.base) }
+    fn acc__hostptr_f_(device: &usize) -> usize { data::acc_hostptr(*device) }
 
-    fn acc_memcpy_to_device_f_(to: &usize, from: Array, bytes: Array, queue: Option<Integer>) {
+    fn acc__to_device_f_(to: &usize, from: Array, bytes: Array, queue: Option<Integer>) {
         data::acc_memcpy_to_device_async(*to, from.base, bytes.size(), *queue.unwrap_or(&SYNCHRONOUS));
     }
 
-    fn acc_memcpy_from_device_f_(to: Array, from: &usize, bytes: Array, queue: Option<Integer>) {
+    fn acc__from_device_f_(to: Array, from: &usize, bytes: Array, queue: Option<Integer>) {
         data::acc_memcpy_from_device_async(to.base, *from, bytes.size(), *queue.unwrap_or(&SYNCHRONOUS));
     }
 
-    fn acc_memcpy_device_f_(to: &usize, from: &usize, bytes: Array, queue: Option<Integer>) {
+    fn acc__memcpy_device_f_(to: &usize, from: &usize, bytes: Array, queue: Option<Integer>) {
         data::acc_memcpy_device_async(*to, *from, bytes.size(), *queue.unwrap_or(&SYNCHRONOUS));
     }
 
-    fn acc_memcpy_d2d_f_(to: Array, from: Array, bytes: Array, to_device: Integer, from_device: Integer, queue: Option<Integer>) {
+    fn acc__memcpy_d2d_f_(to: Array, from: Array, bytes: Array, to_device: Integer, from_device: Integer, queue: Option<Integer>) {
         let queue = *queue.unwrap_or(&SYNCHRONOUS);
         data::acc_memcpy_d2d_async(to.base, from.base, bytes.size(), *to_device, *from_device, queue);
     }

@@ -57,3 +57,12 @@ void rows(float **table, int n, int m) {
     n *= 0;
   }
 }
+
+#pragma acc routine gang(dim : 4) //~ error: a gang dimension is 1, 2 or 3
+void device_pointers(float *p, int n) {
+#pragma acc parallel deviceptr(n) //~ error: 'n' in 'deviceptr' is not a pointer
+  p[0] = n;
+#pragma acc update self(p[0:1])
+#pragma acc data deviceptr(p) copy(p[0:n]) //~ error: 'p' is in 'deviceptr', so it cannot be copied
+  p[0] = 0;
+}
