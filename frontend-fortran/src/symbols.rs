@@ -3,6 +3,7 @@
 //! Declarations keep their expressions unevaluated, to be read in the symbol's own scope when a region needs them.
 //! So a declaration that we do not understand costs nothing until then.
 
+use crate::semantics::StaticPlace;
 use crate::tree::{Block, Expr, TypeSpec};
 use acc_ir::{Coverage, Level};
 use acc_source::{Diagnostic, Span};
@@ -50,8 +51,16 @@ pub struct Scope {
     pub commons: BTreeMap<String, Vec<SymbolId>>,
     /// Each parenthesised list of an `equivalence` statement.
     pub equivalences: Vec<Vec<Expr>>,
+    pub data: Vec<DataSet>,
     /// Why names may be missing, such as a module that could not be read.
     pub incomplete: Option<Diagnostic>,
+}
+
+/// `objects /values/`, of a `data` statement. A repeated value is an implied loop.
+#[derive(Debug)]
+pub struct DataSet {
+    pub objects: Vec<Expr>,
+    pub values: Vec<Expr>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,6 +120,10 @@ pub struct Variable {
     pub value: Option<Expr>,
     /// The linker symbol of a module's variable, or of the `common` block that holds this one.
     pub linker_symbol: Option<String>,
+    /// Where an equivalenced variable of another file's module lies, if that module's notes say.
+    pub noted_place: Option<StaticPlace>,
+    /// The integer that holds its address, if it is the pointee of a Cray pointer.
+    pub cray_pointer: Option<SymbolId>,
     /// What a `declare` directive says of it.
     pub declared: Coverage,
     /// Whether that directive gives it a device copy at each allocation.
@@ -131,6 +144,8 @@ pub struct Attributes {
     pub save: bool,
     pub external: bool,
     pub in_common: bool,
+    /// Whether a `data` statement sets some of it.
+    pub in_data: bool,
     /// Also the pointee of a Cray pointer.
     pub equivalenced: bool,
 }
@@ -234,6 +249,7 @@ impl Symbols {
             implicit: BTreeMap::new(),
             commons: BTreeMap::new(),
             equivalences: Vec::new(),
+            data: Vec::new(),
             incomplete: None,
         })
     }
@@ -287,6 +303,11 @@ impl Symbols {
 }
 
 impl Shape {
+    /// `(:, :)`, with so many colons.
+    pub fn assumed(rank: usize) -> Shape {
+        Shape::Array(vec![Bounds { lower: None, upper: Upper::Colon }; rank])
+    }
+
     pub fn is_scalar(&self) -> bool {
         matches!(self, Shape::Scalar)
     }

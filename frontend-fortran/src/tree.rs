@@ -211,10 +211,20 @@ pub enum StatementKind {
         code: Option<Expr>,
         error: bool,
     },
-    /// `print`, or `write` to standard output. The format is `None` for `*`, and a string for a `format` label.
+    /// `print` or `write`. `None` stands for `*`, and a `format` label has become a string.
     Print {
+        unit: Option<Expr>,
         format: Option<Expr>,
         items: Vec<Expr>,
+    },
+    /// The options are the items with a keyword, such as `stat=`.
+    Allocate {
+        objects: Vec<Expr>,
+        options: Vec<Argument>,
+    },
+    Deallocate {
+        objects: Vec<Expr>,
+        options: Vec<Argument>,
     },
     Nullify(Vec<Expr>),
     /// A directive with what it governs: a construct's statements, a loop, an atomic's statements, or nothing.
@@ -306,6 +316,10 @@ impl Expr {
         visit(self);
         self.children().into_iter().for_each(|child| child.walk(visit));
     }
+
+    pub fn mentions(&self, name: &str) -> bool {
+        self.as_name() == Some(name) || self.children().into_iter().any(|child| child.mentions(name))
+    }
 }
 
 impl DoControl {
@@ -345,7 +359,10 @@ impl Statement {
             DoConcurrent { header, .. } | Forall { header, .. } => {
                 header.controls.iter().flat_map(DoControl::bounds).chain(&header.mask).collect()
             }
-            Print { format, items } => format.iter().chain(items).collect(),
+            Print { format, items, .. } => format.iter().chain(items).collect(),
+            Allocate { objects, options } | Deallocate { objects, options } => {
+                objects.iter().chain(options.iter().map(|option| &option.value)).collect()
+            }
             Nullify(pointers) => pointers.iter().collect(),
             _ => Vec::new(),
         }

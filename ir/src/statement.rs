@@ -3,6 +3,9 @@
 use crate::{Collective, Expr, Label, LoopClauses, LoopFacts, Operation, Place, Region, Span, Type, VarId};
 use serde::{Deserialize, Serialize};
 
+/// The status of a `Stop` that stands for `abort`: what a shell reports of a process that it ended.
+pub const ABORTED: i32 = 134;
+
 pub type Block = Vec<Statement>;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,6 +1,7 @@
 //! The expressions and variables in clauses, for `acc_constructs`.
 
 use super::Builder;
+use super::entry::address_of;
 use crate::Result;
 use crate::parse::parse_clause;
 use crate::syntax::{Binding, CType, Expr, Symbol, constant, typing};
@@ -35,6 +36,35 @@ impl Scope for Builder<'_, '_> {
     }
 
     fn data_items(&mut self, reference: &Reference, action: DataAction, _: &Span) -> Result<Vec<DataItem>> {
+        self.is_in_data_clause = true;
+        let items = self.items_of(reference, action);
+        self.is_in_data_clause = false;
+        items
+    }
+
+    fn variables(&mut self, reference: &Reference, evaluation: Evaluation, _: &Span) -> Result<Vec<Private>> {
+        let Some(symbol) = self.clause_variable(reference)? else { return Ok(Vec::new()) };
+        if reference.has_members() {
+            let error =
+                self.error(format!("'{}' is a member, and cannot be private or reduced by itself", reference.text));
+            return Err(error.with_help("use a variable of its own, or name the whole structure"));
+        }
+        let is_cached = self.directed.as_ref().is_some_and(|directed| directed.kind == DirectiveKind::Cache);
+        let known = if is_cached { Some(self.variable(&symbol)?) } else { self.variables.get(&symbol).copied() };
+        let Some(variable) = known.filter(|id| !matches!(self.function.variables[*id].home, Home::Constant(_))) else {
+            return Ok(Vec::new());
+        };
+        let run = if reference.parts.is_empty() {
+            None
+        } else {
+            self.run(reference, &self.stored_type(&symbol), evaluation)?
+        };
+        Ok(vec![Private { variable, run }])
+    }
+}
+
+impl Builder<'_, '_> {
+    fn items_of(&mut self, reference: &Reference, action: DataAction) -> Result<Vec<DataItem>> {
         let Some(symbol) = self.clause_variable(reference)? else { return Ok(Vec::new()) };
         let (mut path, mut subscripts) = self.follow(reference, &symbol)?;
         if matches!(action, DataAction::Attach | DataAction::Detach)
@@ -66,28 +96,6 @@ impl Scope for Builder<'_, '_> {
         Ok(items)
     }
 
-    fn variables(&mut self, reference: &Reference, evaluation: Evaluation, _: &Span) -> Result<Vec<Private>> {
-        let Some(symbol) = self.clause_variable(reference)? else { return Ok(Vec::new()) };
-        if reference.has_members() {
-            let error =
-                self.error(format!("'{}' is a member, and cannot be private or reduced by itself", reference.text));
-            return Err(error.with_help("use a variable of its own, or name the whole structure"));
-        }
-        let is_cached = self.directed.as_ref().is_some_and(|directed| directed.kind == DirectiveKind::Cache);
-        let known = if is_cached { Some(self.variable(&symbol)?) } else { self.variables.get(&symbol).copied() };
-        let Some(variable) = known.filter(|id| !matches!(self.function.variables[*id].home, Home::Constant(_))) else {
-            return Ok(Vec::new());
-        };
-        let run = if reference.parts.is_empty() {
-            None
-        } else {
-            self.run(reference, &self.stored_type(&symbol), evaluation)?
-        };
-        Ok(vec![Private { variable, run }])
-    }
-}
-
-impl Builder<'_, '_> {
     fn clause_expression(&self, text: &str) -> Result<Expr> {
         let directed = self.directed.as_ref().expect("clauses are read inside `with_clauses`");
         parse_clause(text, directed.at, &directed.scope, self.file.source)
@@ -110,10 +118,8 @@ impl Builder<'_, '_> {
                 Err(parsed.err().unwrap_or_else(|| self.error(format!("at file scope, '{text}' must be a constant"))))
             }
             // What we cannot read, gcc may, and otherwise it reports the error at this line.
-            (Evaluation::OnEntry, None) if ty == Type::Bool => {
-                Ok(self.integer_argument(text, format!("!!({text})")).convert(ty))
-            }
-            (Evaluation::OnEntry, None) => Ok(self.integer_argument(text, text.to_owned())),
+            (Evaluation::OnEntry, None) if ty == Type::Bool => Ok(self.condition_argument(text).convert(ty)),
+            (Evaluation::OnEntry, None) => Ok(self.integer_argument(text, self.guarded(text))),
         }
     }
 
@@ -216,7 +222,7 @@ impl Builder<'_, '_> {
 
     fn path_address(&mut self, path: &Path) -> Result<ir::Expr> {
         match (self.site, &path.variable) {
-            (Some(_), _) => Ok(self.address_argument(&path.text, &path.ty)),
+            (Some(_), _) => Ok(self.pointer_argument(self.guarded(&address_of(&path.text, &path.ty)))),
             (None, Some(symbol)) => self.linked_address(symbol),
             (None, None) => Err(self.error("at file scope, 'declare' takes whole variables")),
         }
@@ -227,7 +233,7 @@ impl Builder<'_, '_> {
             let error = self.error(format!("at file scope, '{}' does not point anywhere yet", pointer.text));
             return Err(error.with_help("declare the pointer alone, and use 'enter data' once it is set"));
         }
-        let origin = self.pointer_argument(pointer.text.clone());
+        let origin = self.pointer_argument(self.guarded(&pointer.text));
         if subscripts.is_empty() {
             Ok(DataExtent::Unsized(origin))
         } else {

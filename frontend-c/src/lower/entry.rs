@@ -4,7 +4,7 @@ use super::{Builder, File};
 use crate::flow::{Liveness, Usage};
 use crate::syntax::{CType, Definition, Directed, Symbol, VariableLength};
 use acc_constructs::Enclosing;
-use acc_directives::{Directive, Reference};
+use acc_directives::{ClauseKind, Directive, DirectiveKind, Reference};
 use acc_ir::{self as ir, Aliasing, Block, DataDirective, Function, Language, Type};
 use acc_source::{Diagnostics, WorkingOn};
 use std::cell::RefCell;
@@ -26,13 +26,39 @@ pub struct Site<'a> {
 pub struct Entry {
     pub function: Function,
     pub arguments: Vec<Argument>,
-    /// Declarations that fail if gcc lays out a type otherwise than we did.
+    /// What the arguments need, and assertions that fail if gcc lays out a type otherwise than we did.
     pub layout_checks: Vec<String>,
 }
 
 pub struct Argument {
     pub c_type: &'static str,
     pub text: String,
+}
+
+/// The `if` clause of a construct, and the variable in which the host text keeps its value.
+pub struct Condition {
+    text: String,
+    name: String,
+}
+
+impl Condition {
+    fn of(directed: &Directed) -> Option<Condition> {
+        let kind = directed.directive.kind;
+        let clause = directed
+            .directive
+            .clause(ClauseKind::If)
+            .filter(|_| kind == DirectiveKind::Data || kind.compute().is_some());
+        Some(Condition { text: clause?.expression()?.to_owned(), name: format!("__acc_if_{}", directed.line.start) })
+    }
+
+    fn declaration(&self) -> String {
+        format!("const int {} __attribute__((unused)) = !!({});", self.name, self.text)
+    }
+}
+
+/// C text for the address of the object that `text` names.
+pub fn address_of(text: &str, ty: &CType) -> String {
+    if ty.is_array() { text.to_owned() } else { format!("&{text}") }
 }
 
 impl Site<'_> {
@@ -81,7 +107,8 @@ impl<'a> File<'a> {
         let name = site.map(|site| site.definition.symbol.name.to_string()).unwrap_or_default();
         let function =
             Function { symbol: self.symbols.fresh(&span), name, span, language: Language::C, ..<_>::default() };
-        let mut builder = Builder { site, ..Builder::new(self, function) };
+        let mut builder = Builder { site, condition: Condition::of(directed), ..Builder::new(self, function) };
+        builder.layout_checks.extend(builder.condition.as_ref().map(Condition::declaration));
         let body = builder.with_clauses(directed, body);
         let Builder { function, arguments, layout_checks, .. } = builder;
         Entry { function: Function { body, ..function }, arguments, layout_checks }
@@ -175,9 +202,21 @@ impl Builder<'_, '_> {
         self.argument(".address", Type::Pointer, Argument { c_type: "void *", text: format!("(void *)({text})") })
     }
 
-    /// The address of the object that `text` names.
-    pub(super) fn address_argument(&mut self, text: &str, ty: &CType) -> ir::Expr {
-        self.pointer_argument(if ty.is_array() { text.to_owned() } else { format!("&{text}") })
+    pub(super) fn condition_argument(&mut self, text: &str) -> ir::Expr {
+        let kept = self.condition.as_ref().filter(|condition| condition.text == text);
+        self.integer_argument(text, kept.map_or_else(|| format!("!!({text})"), |condition| condition.name.clone()))
+    }
+
+    /// Under a false `if`, the expressions of data clauses are not evaluated: they may follow a null pointer.
+    pub(super) fn guarded(&self, text: &str) -> String {
+        match self
+            .condition
+            .as_ref()
+            .filter(|_| self.is_in_data_clause && text.contains(['>', '[', '*', '/', '%', '(']))
+        {
+            Some(condition) => format!("{} ? ({text}) : 0", condition.name),
+            None => text.to_owned(),
+        }
     }
 
     /// Flags such as `-fshort-enums` change a layout behind our back.

@@ -64,16 +64,20 @@ impl Builder<'_, '_> {
                 })
             }
             Kind::Record(record) if record.is_union => {
-                let (count, bytes) = (self.size(ty)?, object.place.address().target(Type::U8, Aliasing::Any));
-                self.repeat(count, &mut |builder, index| {
-                    builder.store(&bytes.clone().element(index).into(), ir::Expr::integer(Type::U8, 0))
-                })
+                let count = self.size(ty)?;
+                self.zero_bytes(object.place.address().target(Type::U8, Aliasing::Any), count)
             }
             Kind::Record(record) => record.members().iter().try_for_each(|member| {
                 self.member(object.clone(), member).and_then(|part| self.zero(part, &member.ty))
             }),
             _ => self.store(&object, ir::Expr::index(0).convert(self.ir_type(ty)?)),
         }
+    }
+
+    pub(super) fn zero_bytes(&mut self, first: ir::Place, count: ir::Expr) -> Result<()> {
+        self.repeat(count, &mut |builder, index| {
+            builder.store(&first.clone().element(index).into(), ir::Expr::integer(Type::U8, 0))
+        })
     }
 
     fn repeat(&mut self, count: ir::Expr, body: &mut dyn FnMut(&mut Self, ir::Expr) -> Result<()>) -> Result<()> {

@@ -4,10 +4,7 @@ use super::Builder;
 use super::place::{bitcast, bits_type};
 use crate::Result;
 use crate::syntax::{Binding, Builtin, Expr, ExprKind, Intrinsic, Relation, constant, typing};
-use acc_ir::{self as ir, Aliasing, BinaryOp, Math, StatementKind, Type, UnaryOp};
-
-/// What a shell reports for a process that `abort` ended.
-const ABORTED: i32 = 134;
+use acc_ir::{self as ir, ABORTED, Aliasing, BinaryOp, Math, StatementKind, Type, UnaryOp};
 
 fn math(function: Math, operands: Vec<ir::Expr>) -> ir::Expr {
     let ty = match function {
@@ -141,6 +138,8 @@ impl Builder<'_, '_> {
                     constant::integer(status).ok_or_else(|| self.error("in a region, 'exit' needs a constant"))?;
                 StatementKind::Stop { message: format!("exit({status})"), status: status as i32 }
             }
+            (Intrinsic::Allocate { .. }, _) => return Err(self.no_heap()),
+            (Intrinsic::Free, _) => return self.free(arguments).map(|()| None),
             (Intrinsic::Nothing, _) => {
                 return arguments.iter().try_for_each(|argument| self.effect(argument)).map(|()| None);
             }

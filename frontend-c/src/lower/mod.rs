@@ -7,6 +7,7 @@ mod clauses;
 mod counted;
 mod entry;
 mod expression;
+mod heap;
 mod initializer;
 mod library;
 mod place;
@@ -57,6 +58,8 @@ pub struct Builder<'f, 'a> {
     layout_checks: Vec<String>,
     /// The directive whose clauses are being read.
     directed: Option<Clauses>,
+    condition: Option<entry::Condition>,
+    is_in_data_clause: bool,
     enclosing: Enclosing,
     /// Of the region or routine.
     usage: Usage,
@@ -74,6 +77,8 @@ pub struct Builder<'f, 'a> {
     continues: Vec<Option<Label>>,
     /// The targets of the assignments that are under way.
     targets: Vec<place::Object>,
+    /// The pointers to memory that the blocks around have allocated.
+    allocations: Vec<Symbol>,
     /// How many of the next nested loops a directive promises to be countable.
     promised_loops: u32,
 }
@@ -129,6 +134,8 @@ impl<'f, 'a> Builder<'f, 'a> {
             arguments: Vec::new(),
             layout_checks: Vec::new(),
             directed: None,
+            condition: None,
+            is_in_data_clause: false,
             enclosing: Enclosing::Routine,
             usage: Usage::default(),
             gotos: Gotos::default(),
@@ -142,6 +149,7 @@ impl<'f, 'a> Builder<'f, 'a> {
             breaks: Vec::new(),
             continues: Vec::new(),
             targets: Vec::new(),
+            allocations: Vec::new(),
             promised_loops: 0,
         }
     }

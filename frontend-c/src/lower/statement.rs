@@ -1,6 +1,7 @@
 //! Statements, and the directives among them.
 
 use super::Builder;
+use super::heap::Allocation;
 use crate::Result;
 use crate::flow::cases_of;
 use crate::syntax::{Directed, Expr, For, Node, Statement, StatementKind, constant};
@@ -55,14 +56,28 @@ fn has_targets(statement: &Statement) -> bool {
 
 impl Builder<'_, '_> {
     pub(super) fn statements(&mut self, statements: &[Statement]) {
-        statements.iter().for_each(|statement| self.statement(statement));
+        let outer = self.allocations.len();
+        for (position, statement) in statements.iter().enumerate() {
+            match Allocation::of(statement, &statements[position + 1..]) {
+                Some(allocation) => {
+                    self.located(statement, |builder| builder.allocate(&allocation));
+                    self.allocations.push(allocation.pointer.clone());
+                }
+                None => self.statement(statement),
+            }
+        }
+        self.allocations.truncate(outer);
     }
 
-    /// An error is reported, and the statement left out.
     pub(super) fn statement(&mut self, statement: &Statement) {
+        self.located(statement, |builder| builder.statement_kind(statement));
+    }
+
+    /// An error is reported at the statement, which is then left out.
+    fn located(&mut self, statement: &Statement, build: impl FnOnce(&mut Self) -> Result<()>) {
         let span = self.file.source.lines.user_span(statement.at).unwrap_or_else(|| self.span.clone());
         let outer = std::mem::replace(&mut self.span, span);
-        let result = self.statement_kind(statement);
+        let result = build(self);
         self.file.diagnostics.check(result);
         self.span = outer;
     }

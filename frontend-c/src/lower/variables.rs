@@ -1,6 +1,7 @@
 //! The IR variable for each C variable: its home, its shape, and what else may reach it.
 
 use super::Builder;
+use super::entry::address_of;
 use crate::Result;
 use crate::flow::pointer_base;
 use crate::syntax::{
@@ -87,7 +88,7 @@ impl Builder<'_, '_> {
             Some(site) if self.is_captured(symbol) => {
                 let name = site.name_of(symbol);
                 self.check_layout(&name, ty);
-                self.address_argument(&name, ty)
+                self.pointer_argument(address_of(&name, ty))
             }
             _ => self.linked_address(symbol)?,
         };
@@ -184,14 +185,18 @@ impl Builder<'_, '_> {
     /// Evaluates the lengths in a declarator, which keep their values from here on.
     pub(super) fn fix_lengths(&mut self, ty: &CType) -> Result<()> {
         for (_, length) in ty.variable_lengths() {
-            let mut extent = self.variable_length(&length)?;
-            let may_change = |variable| self.symbols.get(&variable).is_some_and(|symbol| self.usage.may_change(symbol));
-            if extent.any(&mut |expr| expr.place().is_some_and(|place| place.as_variable().is_none_or(may_change))) {
-                extent = self.saved(extent);
-            }
+            let extent = self.variable_length(&length).map(|extent| self.kept(extent))?;
             self.lengths.insert(Rc::as_ptr(&length), extent);
         }
         Ok(())
+    }
+
+    /// A value that later statements cannot change. It stays as it is if it can, so that the host may compute it.
+    pub(super) fn kept(&mut self, value: ir::Expr) -> ir::Expr {
+        let may_change = |variable| self.symbols.get(&variable).is_some_and(|symbol| self.usage.may_change(symbol));
+        let changes =
+            value.any(&mut |expr| expr.place().is_some_and(|place| place.as_variable().is_none_or(may_change)));
+        if changes { self.saved(value) } else { value }
     }
 
     /// `restrict` speaks for the whole of a region only if it was declared outside, and stays as it is inside.

@@ -39,6 +39,10 @@ pub enum Intrinsic {
     Abort,
     Exit,
     OnDevice,
+    Allocate {
+        is_zeroed: bool,
+    },
+    Free,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -146,6 +150,9 @@ fn general(name: &str) -> Option<Builtin> {
         "puts" => builtin(Intrinsic::Puts, int, &[pointer]),
         "putchar" => builtin(Intrinsic::Putchar, int, &[int]),
         "__assert_fail" => procedure(Intrinsic::AssertFail, &[pointer, pointer, &Type::U32, pointer]),
+        "malloc" => builtin(Intrinsic::Allocate { is_zeroed: false }, pointer, &[&Type::U64]),
+        "calloc" => builtin(Intrinsic::Allocate { is_zeroed: true }, pointer, &[&Type::U64; 2]),
+        "free" => procedure(Intrinsic::Free, &[pointer]),
         "abort" => procedure(Intrinsic::Abort, &[]),
         "exit" => procedure(Intrinsic::Exit, &[int]),
         "acc_on_device" => builtin(Intrinsic::OnDevice, int, &[]),

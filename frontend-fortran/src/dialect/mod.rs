@@ -4,6 +4,7 @@
 
 mod formats;
 mod lines;
+mod locality;
 mod main_storage;
 mod operands;
 #[cfg(test)]
@@ -55,6 +56,10 @@ impl<'a> Repairer<'a> {
         if self.outline.statements[node.first].kind == Kind::Procedure {
             self.deallocated_inputs(node);
         }
+        self.locality(node);
+        if self.outline.statements[node.first].kind == Kind::Interface {
+            self.device_attributes(node);
+        }
         node.arms.iter().skip(1).for_each(|arm| self.statement(arm.head));
         let outer = self.splicer.loops.len();
         self.splicer.loops.extend((self.outline.statements[node.first].kind == Kind::Do).then_some(node));
@@ -66,7 +71,6 @@ impl<'a> Repairer<'a> {
         if self.scopes.placements[index].is_executable {
             self.operands(index);
             self.old_transfer(index);
-            self.locality(index);
         }
         self.variable_format(index);
     }
@@ -87,20 +91,18 @@ impl<'a> Repairer<'a> {
         }
     }
 
-    /// gfortran before 15 knows no locality on `do concurrent`. These three change nothing when it runs in order,
-    /// and analysis finds the reductions again.
-    fn locality(&mut self, index: usize) {
-        let statement = &self.outline.statements[index];
-        if !statement.is_concurrent() {
-            return;
-        }
-        let words = token::outermost(&statement.tokens)
-            .filter(|(_, word)| ["reduce", "shared", "default"].contains(&&*word.text));
-        for (position, _) in words {
-            if let Some((_, rest)) = token::group(&statement.tokens[position + 1..]) {
+    /// In an interface, `device` says that a dummy takes an address from `host_data`, which needs no saying here.
+    fn device_attributes(&mut self, interface: &Node) {
+        for index in interface.first..interface.last {
+            let Some((attributes, _)) = token::split_once(&self.outline.statements[index].tokens, "::") else {
+                continue;
+            };
+            let is_device = |item: &&[Token]| matches!(item, [word] if word.text == "device");
+            if let Some(word) = token::items(attributes).into_iter().skip(1).find(is_device) {
+                let comma = attributes.iter().rfind(|token| token.characters.end <= word[0].characters.start);
                 self.splicer.replace(
                     index,
-                    extent(&statement.tokens[position..statement.tokens.len() - rest.len()]),
+                    comma.map_or(0, |comma| comma.characters.start)..word[0].characters.end,
                     "",
                 );
             }

@@ -5,7 +5,7 @@ use super::text::Code;
 use crate::translate::{HostArgument, Passing};
 
 /// The intrinsic functions that the translator puts around the user's names and expressions.
-const INQUIRIES: [&str; 4] = ["int", "lbound", "merge", "present"];
+const INQUIRIES: [&str; 5] = ["int", "lbound", "loc", "merge", "present"];
 
 /// The name of the variable that receives the device address in the given argument. The caller declares it.
 pub fn device_address(entry: &str, position: usize) -> String {

@@ -34,12 +34,13 @@ impl<'a> Rewriter<'a> {
     pub(super) fn host_data(&mut self, node: &'a Node, directive: &'a Directive) {
         self.check_jumps(node, "'host_data' construct", true);
         if let Some((entry, arguments)) = self.entry(node.first, Request::Directive(directive, &[])) {
-            let mut devices = Vec::new();
+            let (semantics, mut devices) = (Semantics::new(&self.file.scopes.symbols), Vec::new());
             for (position, argument) in
                 arguments.iter().enumerate().filter(|(_, a)| a.passing == Passing::DeviceAddress)
             {
                 let host = parse_expression(&argument.text, &directive.span);
-                let device = self.device(&host, self.scope(node.first), call::device_address(&entry, position));
+                let device =
+                    Device::new(&semantics, &host, self.scope(node.first), call::device_address(&entry, position));
                 devices.extend(self.diagnostics.check(device));
             }
             devices.iter_mut().for_each(|device| self.respell(node, device));
@@ -54,39 +55,6 @@ impl<'a> Rewriter<'a> {
             );
         }
         self.block(node.children());
-    }
-
-    fn device(&self, host: &Expr, scope: ScopeId, address: String) -> Result<Device<'a>, Diagnostic> {
-        let symbols = &self.file.scopes.symbols;
-        let semantics = Semantics::new(symbols);
-        let host = match &host.kind {
-            ExprKind::Apply(whole, _) => whole,
-            _ => host,
-        };
-        let refuse = |why: &str| {
-            Diagnostic::error(&host.span, format!("'{host}' cannot be used in 'use_device': {why}"))
-                .with_help("pass it to a procedure, and put the construct there")
-        };
-        let (variable, ty) =
-            designated(&semantics, host, scope).ok_or_else(|| refuse("it is not a declared variable"))?;
-        let ty = match ty {
-            _ if variable.is_polymorphic() || matches!(variable.shape, crate::symbols::Shape::AssumedRank) => None,
-            Ty::Character => Some(format!("character(len=len({host}))")),
-            Ty::Derived(derived) => {
-                let mut visible = symbols.chain(scope).flat_map(|scope| &symbols.scopes[scope].names);
-                let found = visible.find(|&(_, &symbol)| semantics.at(scope).derived_type(symbol) == Some(derived));
-                found.map(|(name, _)| format!("type({name})"))
-            }
-            Ty::Any => None,
-            ty => Some(semantics.describe(ty)),
-        };
-        Ok(Device {
-            host: host.to_string(),
-            variable,
-            ty: ty.ok_or_else(|| refuse("its type and rank cannot be named here"))?,
-            address,
-            inquiries: BTreeSet::new(),
-        })
     }
 
     /// Rewrites the mentions that the associate name does not serve.
@@ -127,27 +95,39 @@ impl<'a> Rewriter<'a> {
     }
 }
 
-/// The declaration and the type of a variable or a component.
-fn designated<'a>(semantics: &Semantics<'a>, designator: &Expr, scope: ScopeId) -> Option<(&'a Variable, Ty)> {
-    let symbols = semantics.symbols;
-    match &designator.kind {
-        ExprKind::Name(name) => {
-            let symbol = symbols.lookup(scope, name)?;
-            Some((symbols.variable(symbol)?, semantics.type_of(symbol).ok()?))
-        }
-        ExprKind::Apply(base, _) => designated(semantics, base, scope),
-        ExprKind::Component(base, name) => {
-            let Ty::Derived(derived) = designated(semantics, base, scope)?.1 else { return None };
-            semantics.lineage(derived).find_map(|owner| {
-                let (_, component) = symbols.derived_type(owner)?.components.iter().find(|(own, _)| own == name)?;
-                Some((component, semantics.around(owner).resolve(component.ty.as_ref()?, &designator.span).ok()?))
-            })
-        }
-        _ => None,
+impl<'a> Device<'a> {
+    fn new(semantics: &'a Semantics<'a>, host: &Expr, scope: ScopeId, address: String) -> Result<Self, Diagnostic> {
+        let symbols = semantics.symbols;
+        let host = match &host.kind {
+            ExprKind::Apply(whole, _) => whole,
+            _ => host,
+        };
+        let refuse = |why: &str| {
+            Diagnostic::error(&host.span, format!("'{host}' cannot be used in 'use_device': {why}"))
+                .with_help("pass it to a procedure, and put the construct there")
+        };
+        let (variable, ty) =
+            semantics.at(scope).designated(host).ok_or_else(|| refuse("it is not a declared variable"))?;
+        let ty = match ty {
+            _ if variable.is_polymorphic() || matches!(variable.shape, crate::symbols::Shape::AssumedRank) => None,
+            Ty::Character => Some(format!("character(len=len({host}))")),
+            Ty::Derived(derived) => {
+                let mut visible = symbols.chain(scope).flat_map(|scope| &symbols.scopes[scope].names);
+                let found = visible.find(|&(_, &symbol)| semantics.at(scope).derived_type(symbol) == Some(derived));
+                found.map(|(name, _)| format!("type({name})"))
+            }
+            Ty::Any => None,
+            ty => Some(semantics.describe(ty)),
+        };
+        Ok(Device {
+            host: host.to_string(),
+            variable,
+            ty: ty.ok_or_else(|| refuse("its type and rank cannot be named here"))?,
+            address,
+            inquiries: BTreeSet::new(),
+        })
     }
-}
 
-impl Device<'_> {
     fn is_component(&self) -> bool {
         self.host.contains('%')
     }

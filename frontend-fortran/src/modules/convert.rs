@@ -171,6 +171,7 @@ impl<'a> Converter<'a, '_> {
         let entity = &self.entities[&number];
         let notes = &self.library.homes[entity.module].notes;
         (variable.declared, variable.follows_allocation) = notes.declared.get(entity.name).copied().unwrap_or_default();
+        variable.noted_place = notes.places.get(entity.name).cloned();
         self.symbols
             .external_routines
             .extend(notes.routines.get(entity.name).map(|r| (entity.name.to_owned(), r.clone())));

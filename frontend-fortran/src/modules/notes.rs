@@ -1,7 +1,8 @@
 //! Our own file beside each module file, for what the module's directives say. Modules without any have none.
 
 use super::{lists, rebuild};
-use crate::symbols::{Routine, ScopeId, SymbolKind, Symbols};
+use crate::semantics::{Semantics, StaticPlace};
+use crate::symbols::{Routine, ScopeId, SymbolId, SymbolKind, Symbols};
 use acc_ir::Coverage;
 use acc_source::{Diagnostic, Span};
 use serde::{Deserialize, Serialize};
@@ -18,6 +19,8 @@ const HEADING: &[u8] = b"accf90 module notes, version 1\n";
 pub struct Notes {
     /// By the name of a variable in a `declare` directive: its coverage, and whether that follows its allocation.
     pub declared: BTreeMap<String, (Coverage, bool)>,
+    /// Of the equivalenced variables.
+    pub places: BTreeMap<String, StaticPlace>,
     pub routines: BTreeMap<String, Routine>,
 }
 
@@ -55,6 +58,14 @@ impl Notes {
                 }
                 _ => {}
             }
+        }
+        let semantics = Semantics::new(symbols);
+        let is_overlaid = |symbol: SymbolId| {
+            symbols.symbols[symbol].scope == module
+                && symbols.variable(symbol).is_some_and(|variable| variable.attributes.equivalenced)
+        };
+        for (name, &symbol) in symbols.scopes[module].names.iter().filter(|(_, symbol)| is_overlaid(**symbol)) {
+            notes.places.extend(semantics.static_place(symbol).ok().flatten().map(|place| (name.clone(), place)));
         }
         notes
     }

@@ -2,7 +2,7 @@
 
 use super::{Builder, Pending};
 use crate::modules::linker;
-use crate::symbols::{Intent, ScopeId, ScopeKind, SymbolId, SymbolKind, Variable};
+use crate::symbols::{DataSet, Intent, ScopeId, ScopeKind, SymbolId, SymbolKind, Variable};
 use crate::syntax::classify::Kind;
 use crate::syntax::declaration::{self, Attribute, Declaration, binding_label, declarators, generic_name};
 use crate::syntax::outline::{Node, Statement};
@@ -186,35 +186,17 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// { objects `/` values `/` }
+    /// { objects `/` values `/` [`,`] }
     fn data(&mut self, mut rest: &[Token], scope: ScopeId, span: &Span) {
-        while let Some((objects, after)) = token::split_once(rest, "/") {
+        while let Some((objects, after)) = token::split_once(token::skip(rest, ","), "/") {
             let (values, after) = token::split_once(after, "/").unwrap_or((after, &[]));
-            self.data_set(&token::items(objects), declaration::data_values(values, span), scope, span);
-            rest = after;
-        }
-    }
-
-    /// Only a device routine needs the values. They are kept for whole variables, up to an array that is not last.
-    fn data_set(&mut self, objects: &[&[Token]], mut values: Result<Vec<Expr>>, scope: ScopeId, span: &Span) {
-        for (position, object) in objects.iter().enumerate() {
-            let is_last = position + 1 == objects.len();
-            for name in initialised_names(object) {
+            for name in token::items(objects).into_iter().flat_map(initialised_names) {
                 let symbol = self.local(scope, name, span);
-                let is_scalar =
-                    self.symbols.variable(symbol).is_some_and(|variable| variable.shape.bounds().is_empty());
-                if object.len() > 1 || !(is_scalar || is_last) {
-                    let error =
-                        Diagnostic::error(span, "accelerator code cannot use values that are given piece by piece");
-                    values = Err(error.with_help("give each array a 'data' statement of its own"));
-                }
-                let taken = values.as_mut().map(|values| {
-                    let count = if is_last { values.len() } else { values.len().min(1) };
-                    values.drain(..count).collect()
-                });
-                let value = declaration::initial_value(taken.map_err(|error| error.clone()), span);
-                self.update(symbol, |variable| (variable.attributes.save, variable.value) = (true, Some(value)));
+                self.update(symbol, |variable| (variable.attributes.save, variable.attributes.in_data) = (true, true));
             }
+            let (objects, values) = (declaration::data_objects(objects, span), declaration::data_values(values, span));
+            self.symbols.scopes[scope].data.push(DataSet { objects, values });
+            rest = after;
         }
     }
 
@@ -226,7 +208,23 @@ impl<'a> Builder<'a> {
             self.update(pointer, |variable| variable.ty = Some(TypeSpec::Integer(Some(Expr::integer(span, 8)))));
             let symbol = self.local(scope, &pointee[0].text, span);
             self.declarator(symbol, pointee, &Variable::default());
-            self.update(symbol, |variable| variable.attributes.equivalenced = true);
+            self.update(symbol, |variable| {
+                (variable.attributes.equivalenced, variable.cray_pointer) = (true, Some(pointer))
+            });
+        }
+    }
+
+    /// A variable whose address `loc` takes may be reached through a Cray pointer, as a target may.
+    pub(super) fn note_addresses(&mut self, statement: &Statement, scope: ScopeId) {
+        for three in statement.tokens.windows(3).filter(|three| three[0].name() == Some("loc") && three[1].is("(")) {
+            let is_function = self
+                .symbols
+                .lookup(scope, "loc")
+                .and_then(|symbol| self.symbols.variable(symbol))
+                .is_none_or(|loc| loc.shape.is_scalar());
+            if let Some(symbol) = self.symbols.lookup(scope, &three[2].text).filter(|_| is_function) {
+                self.update(symbol, |variable| variable.attributes.target = true);
+            }
         }
     }
 

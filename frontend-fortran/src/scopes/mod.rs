@@ -218,6 +218,7 @@ impl<'a> Builder<'a> {
     fn place_executable(&mut self, index: usize, scope: ScopeId) {
         self.placements[index] = Placement { scope, opens: None, is_executable: true };
         self.declare_implicitly(&self.outline.statements[index], scope);
+        self.note_addresses(&self.outline.statements[index], scope);
     }
 
     fn arm(&mut self, opener: &Statement, arm: &'a Arm, outer: ScopeId) {

@@ -49,14 +49,9 @@ fn declarations_add_up() {
 }
 
 #[test]
-fn data_and_enumerations_give_values() {
-    let found = analyse(
-        "real a(2), b(2)\nenum, bind(c)\nenumerator :: r, g = 4, y\nend enum\ndata x, a /1., 2., 3./, (b(i), i=1,2) /2*0./\nend",
-    );
-    assert_eq!(
-        ["main:x", "main:a", "main:b", "main:r", "main:y"].map(|path| value(&found, path)),
-        ["1.", "[2.,3.]", "...", "0", "g+1"]
-    );
+fn enumerations_give_values() {
+    let found = analyse("enum, bind(c)\nenumerator :: r, g = 4, y\nend enum\nend");
+    assert_eq!(["main:r", "main:y"].map(|path| value(&found, path)), ["0", "g+1"]);
 }
 
 #[test]

@@ -19,15 +19,24 @@ impl<'a> Semantics<'a> {
         if let Some(known) = self.constants.borrow().get(&symbol) {
             return Ok(known.clone());
         }
-        let declared = &self.symbols.symbols[symbol];
-        let Some(variable @ Variable { value: Some(value), .. }) = self.symbols.variable(symbol) else {
-            return fail(&declared.span, format!("the value of '{}' is not known at compile time", declared.name));
-        };
-        let context = self.around(symbol);
-        let fit = || context.fit(context.constant(value)?, variable, &self.spec_of(symbol), &declared.span);
-        let constant = Rc::new(self.deeper(&declared.span, fit)?);
+        let constant = Rc::new(self.deeper(&self.symbols.symbols[symbol].span, || self.find_initial_value(symbol))?);
         self.constants.borrow_mut().insert(symbol, constant.clone());
         Ok(constant)
+    }
+
+    fn find_initial_value(&'a self, symbol: SymbolId) -> Result<Constant> {
+        let ((variable, span), context) = (self.declared_variable(symbol)?, self.around(symbol));
+        let (spec, name) = (self.spec_of(symbol), &self.symbols.symbols[symbol].name);
+        let value = match &variable.value {
+            // Between slashes, the values need not have one type.
+            Some(value @ Expr { kind: ExprKind::Array { ty: None, items }, .. }) => {
+                context.constant_array(Some(&spec), items, span)?.ok_or_else(|| not_constant(value))?
+            }
+            Some(value) => context.constant(value)?,
+            None if variable.attributes.in_data => context.data_value(symbol)?,
+            None => return fail(span, format!("the value of '{name}' is not known at compile time")),
+        };
+        context.fit(value, variable, &spec, span)
     }
 }
 
@@ -161,22 +170,35 @@ impl Context<'_> {
             let text = positions.into_iter().map(|at| text.get(at).copied()).collect::<Option<_>>();
             return Ok(text.map(|text| Constant::scalar(Ty::Character, Scalar::Character(text))));
         }
-        if subscripts.len() != whole.shape.len() {
+        let lowers = lowers.iter().copied().chain(std::iter::repeat(1));
+        let bounds: Vec<_> = lowers.zip(whole.shape.iter().map(|&extent| extent as i64)).collect();
+        let Some((positions, shape)) = self.positions(&bounds, subscripts)? else { return Ok(None) };
+        let elements =
+            positions.into_iter().map(|position| whole.elements.get(position).cloned()).collect::<Option<_>>();
+        Ok(elements.map(|elements| Constant { ty: whole.ty, shape, elements }))
+    }
+
+    /// The elements that subscripts choose in an array of these lower bounds and extents, and the shape that they form.
+    pub(super) fn positions(
+        &self,
+        bounds: &[(i64, i64)],
+        subscripts: &[Argument],
+    ) -> Result<Option<(Vec<usize>, Vec<usize>)>> {
+        if subscripts.len() != bounds.len() {
             return Ok(None);
         }
-        let (mut offsets, mut shape, mut stride) = (vec![0], Vec::new(), 1);
-        for (axis, (subscript, &extent)) in subscripts.iter().zip(&whole.shape).enumerate() {
-            let (positions, keeps_axis) =
-                self.chosen(&subscript.value, lowers.get(axis).copied().unwrap_or(1), extent)?;
-            if positions.iter().any(|&at| at >= extent) {
+        let (mut offsets, mut shape, mut stride) = (vec![0], Vec::new(), 1_usize);
+        for (subscript, &(lower, extent)) in subscripts.iter().zip(bounds) {
+            let (positions, keeps_axis) = self.chosen(&subscript.value, lower, extent as usize)?;
+            let Some(next_stride) = stride.checked_mul(extent as usize) else { return Ok(None) };
+            if positions.iter().any(|&at| at >= extent as usize) || positions.len() * offsets.len() > MOST_ELEMENTS {
                 return Ok(None);
             }
             shape.extend(keeps_axis.then_some(positions.len()));
             offsets = positions.iter().flat_map(|at| offsets.iter().map(move |offset| offset + at * stride)).collect();
-            stride *= extent;
+            stride = next_stride;
         }
-        let elements = offsets.into_iter().map(|offset| whole.elements.get(offset).cloned()).collect::<Option<_>>();
-        Ok(elements.map(|elements| Constant { ty: whole.ty, shape, elements }))
+        Ok(Some((offsets, shape)))
     }
 
     /// The positions, from 0, that a subscript chooses, and whether it keeps its dimension.
@@ -239,21 +261,30 @@ impl Context<'_> {
         Ok(array)
     }
 
-    fn gather(&mut self, items: &[Expr], parts: &mut Vec<Constant>) -> Result<()> {
+    pub(super) fn gather(&mut self, items: &[Expr], parts: &mut Vec<Constant>) -> Result<()> {
+        self.unroll(items, &mut |context, item| {
+            parts.push(context.constant(item)?);
+            if parts.len() > MOST_ELEMENTS { Err(not_constant(item)) } else { Ok(()) }
+        })
+    }
+
+    /// Visits the items of a list, and those of each trip of its implied loops.
+    pub(super) fn unroll(
+        &mut self,
+        items: &[Expr],
+        visit: &mut dyn FnMut(&Context, &Expr) -> Result<()>,
+    ) -> Result<()> {
         for item in items {
             let ExprKind::ImpliedDo { items, control } = &item.kind else {
-                parts.push(self.constant(item)?);
+                visit(self, item)?;
                 continue;
             };
             let declared = self.operand_type(&Expr::name(&item.span, &control.variable));
             let ty = declared.ok().filter(|ty| ty.is_integer()).unwrap_or(self.default_integer());
             for value in self.iterations(control)? {
                 self.hidden.push((control.variable.clone(), Some(Constant::scalar(ty, Scalar::Integer(value.into())))));
-                self.gather(items, parts)?;
+                self.unroll(items, visit)?;
                 self.hidden.pop();
-                if parts.len() > MOST_ELEMENTS {
-                    return Err(not_constant(item));
-                }
             }
         }
         Ok(())

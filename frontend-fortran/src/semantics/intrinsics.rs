@@ -59,7 +59,7 @@ const TABLE: &[(&str, &str)] = &[
     ("selected_char_kind", "name"),
     ("size lbound ubound", "array dim? kind?"),
     ("shape", "source kind?"),
-    ("rank present", "a"),
+    ("rank present loc", "a"),
     ("allocated is_contiguous", "array"),
     ("associated", "pointer target?"),
     ("null", "mold?"),
@@ -93,7 +93,7 @@ const TABLE: &[(&str, &str)] = &[
 /// Standard procedures that only the host can run. Without this list they would pass for external procedures.
 const HOST_ONLY: &str = "random_number random_seed random_init rand irand srand ran cpu_time system_clock date_and_time \
     move_alloc execute_command_line get_command get_command_argument command_argument_count get_environment_variable \
-    same_type_as extends_type_of c_loc c_f_pointer c_funloc c_associated loc flush";
+    same_type_as extends_type_of c_loc c_f_pointer c_funloc c_associated flush";
 
 impl Intrinsic {
     pub fn named(name: &str) -> Option<Intrinsic> {

@@ -10,6 +10,7 @@ use std::{rc::Rc, sync::Arc};
 /// Offsets in gfortran's array descriptor, and in the standard one that it builds for `bind(c)`.
 pub mod descriptor {
     pub const ELEMENT_SIZE: u64 = 16;
+    pub const RANK: u64 = 28;
     /// The number of bytes that a stride of 1 stands for.
     pub const SPAN: u64 = 32;
     pub const DIMENSIONS: u64 = 40;
@@ -24,6 +25,7 @@ pub mod descriptor {
     pub const SIZE_IN_TABLE: u64 = 8;
 
     pub const STANDARD_ELEMENT_SIZE: u64 = 8;
+    pub const STANDARD_RANK: u64 = 20;
     pub const STANDARD_DIMENSIONS: u64 = 24;
     pub const STANDARD_EXTENT: u64 = 8;
     /// In bytes.

@@ -1,11 +1,13 @@
 //! What can be known before the program runs: types, constants and layout.
 
 mod constant;
+mod data;
 mod evaluate;
 mod fold;
 mod intrinsics;
 mod layout;
 mod model;
+mod storage;
 mod types;
 
 #[cfg(test)]
@@ -14,6 +16,7 @@ mod tests;
 pub use constant::{Constant, Scalar};
 pub use intrinsics::Intrinsic;
 pub use layout::{Field, Layout, descriptor};
+pub use storage::StaticPlace;
 pub use types::Ty;
 
 use crate::symbols::{ScopeId, SymbolId, Symbols};

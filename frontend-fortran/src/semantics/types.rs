@@ -126,7 +126,7 @@ impl<'a> Semantics<'a> {
     }
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
     pub fn default_integer(&self) -> Ty {
         Ty::Integer(self.semantics.symbols.kinds.integer)
     }
@@ -232,6 +232,26 @@ impl Context<'_> {
                 Ok(self.semantics.field(parent, name, &expr.span)?.ty)
             }
             _ => Ok(self.constant(expr)?.ty),
+        }
+    }
+
+    /// The declaration and the type of the variable or the component that a designator names, or is a part of.
+    pub fn designated(&self, designator: &Expr) -> Option<(&'a Variable, Ty)> {
+        let (semantics, symbols) = (self.semantics, self.semantics.symbols);
+        match &designator.kind {
+            ExprKind::Name(name) => {
+                let symbol = symbols.lookup(self.scope, name).filter(|_| !self.hides(name))?;
+                Some((symbols.variable(symbol)?, semantics.type_of(symbol).ok()?))
+            }
+            ExprKind::Apply(base, _) => self.designated(base),
+            ExprKind::Component(base, name) => {
+                let Ty::Derived(derived) = self.designated(base)?.1 else { return None };
+                semantics.lineage(derived).find_map(|owner| {
+                    let (_, component) = symbols.derived_type(owner)?.components.iter().find(|(own, _)| own == name)?;
+                    Some((component, semantics.around(owner).resolve(component.ty.as_ref()?, &designator.span).ok()?))
+                })
+            }
+            _ => None,
         }
     }
 

@@ -5,12 +5,9 @@ use super::expression::{ANY_RANK, STAR, arguments, expression};
 use super::grammar::{Fragment, syntax_error};
 use super::token::{self, Token, TokenKind};
 use crate::symbols::{Bounds, Shape, Upper};
-use crate::tree::{Argument, Expr, ExprKind, Length, TypeName, TypeSpec};
+use crate::tree::{Argument, DoControl, Expr, ExprKind, Length, TypeName, TypeSpec};
 use acc_source::Span;
 use tree_sitter::Node;
-
-/// More values than this in a `data` statement are left to the host compiler.
-const MAXIMUM_REPEAT: i128 = 100_000;
 
 /// A word such as `save`, with what follows it in parentheses.
 #[derive(Clone, Copy)]
@@ -207,32 +204,33 @@ pub fn entity(mut rest: &[Token], span: &Span) -> Result<Entity> {
     Ok(entity)
 }
 
-/// A single value stands for itself, which suits a scalar and an array of one element alike.
-pub fn initial_value(values: Result<Vec<Expr>>, span: &Span) -> Expr {
-    match values.map(<[Expr; 1]>::try_from) {
-        Ok(Ok([value])) => value,
-        Ok(Err(items)) => Expr::new(span, ExprKind::Array { ty: None, items }),
-        Err(error) => Expr::new(span, ExprKind::Unparsed(Box::new(error))),
+/// The old `real a(3) /1, 2*0/`. A single value stands for itself, which suits a scalar and an array alike.
+fn initial_value(items: Vec<Expr>, span: &Span) -> Expr {
+    match &items[..] {
+        [value] if !matches!(value.kind, ExprKind::ImpliedDo { .. }) => value.clone(),
+        _ => Expr::new(span, ExprKind::Array { ty: None, items }),
     }
 }
 
-/// What stands between the slashes of a `data` statement, with repeat counts written out.
-pub fn data_values(tokens: &[Token], span: &Span) -> Result<Vec<Expr>> {
-    let mut values = Vec::new();
-    for item in token::items(tokens) {
-        let (count, value) = token::split_once(item, "*").map_or((None, item), |(count, value)| (Some(count), value));
-        let value = expression(value, span);
-        match count.map(|count| expression(count, span)) {
-            None => values.push(value),
-            Some(Expr { kind: ExprKind::Integer { value: count, .. }, .. })
-                if count + (values.len() as i128) <= MAXIMUM_REPEAT =>
-            {
-                values.extend(std::iter::repeat_n(value, count as usize));
-            }
-            Some(_) => return Err(syntax_error(span).with_help("give the value in the declaration instead")),
-        }
-    }
-    Ok(values)
+/// What stands before the slashes of a `data` statement.
+pub fn data_objects(tokens: &[Token], span: &Span) -> Vec<Expr> {
+    let object = |item: &[Token]| {
+        arguments(item, span)
+            .and_then(|mut only| only.pop().ok_or_else(|| syntax_error(span)))
+            .map_or_else(|error| Expr::new(span, ExprKind::Unparsed(Box::new(error))), |only| only.value)
+    };
+    token::items(tokens).into_iter().map(object).collect()
+}
+
+/// What stands between the slashes. A value with a repeat count becomes an implied loop.
+pub fn data_values(tokens: &[Token], span: &Span) -> Vec<Expr> {
+    let value = |item: &[Token]| {
+        let Some((count, value)) = token::split_once(item, "*") else { return expression(item, span) };
+        let (first, last) = (Expr::integer(span, 1), expression(count, span));
+        let control = Box::new(DoControl { variable: ".repeat".to_owned(), first, last, step: None });
+        Expr::new(span, ExprKind::ImpliedDo { items: vec![expression(value, span)], control })
+    };
+    token::items(tokens).into_iter().map(value).collect()
 }
 
 /// The name in `bind(c, name="...")`, or else `default`.

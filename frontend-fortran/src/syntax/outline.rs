@@ -209,6 +209,8 @@ impl Builder<'_> {
             (previous.last, previous.has_end) = (index, true);
         } else if self.open.last().is_some_and(|node| ends(node) && end.kind != DirectiveKind::Atomic) {
             self.close(index);
+        } else if end.kind == DirectiveKind::Loop {
+            end.tolerate("this 'end loop' follows no loop that has a directive", self.diagnostics);
         } else if !self.lost_directive {
             let error = end.error(format!("this 'end {0}' has no '{0}' directive to close", end.kind));
             let help = "it must stand in the same block as the directive that it closes, inside no other construct";

@@ -146,9 +146,10 @@ impl Reader<'_> {
             }
             Kind::Print => {
                 let (format, items) = token::split_once(rest, ",").unwrap_or((rest, &[]));
-                self.print(arguments(format, span)?.pop().map(|format| format.value), items, span)?
+                self.print(None, arguments(format, span)?.pop().map(|format| format.value), items, span)?
             }
             Kind::Write => self.write(rest, span)?,
+            Kind::Allocate | Kind::Deallocate => allocation(kind, rest, span)?,
             Kind::Nullify => {
                 StatementKind::Nullify(values_of(token::group(rest).map_or(rest, |(inside, _)| inside), span)?)
             }
@@ -162,20 +163,20 @@ impl Reader<'_> {
         let (mut unit, mut format) = (None, None);
         for (position, specifier) in arguments(control, span)?.into_iter().enumerate() {
             match (specifier.keyword.as_deref(), position) {
-                (Some("unit"), _) | (None, 0) => unit = Some(specifier.value.to_string()),
+                (Some("unit"), _) | (None, 0) => unit = Some(specifier.value),
                 (Some("fmt"), _) | (None, 1) => format = Some(specifier.value),
                 (keyword, _) => {
                     return Err(host_only(span, &format!("'write' with '{}='", keyword.unwrap_or_default())));
                 }
             }
         }
-        if format.is_none() || !matches!(unit.as_deref(), Some(STAR | "6" | "output_unit")) {
-            return Err(host_only(span, "'write' to a file").with_help("use 'print', or move it out of the region"));
+        if format.is_none() {
+            return Err(host_only(span, "an unformatted 'write'"));
         }
-        self.print(format, token::skip(items, ","), span)
+        self.print(unit.filter(|unit| unit.as_name() != Some(STAR)), format, token::skip(items, ","), span)
     }
 
-    fn print(&self, format: Option<Expr>, items: &[Token], span: &Span) -> Result<StatementKind> {
+    fn print(&self, unit: Option<Expr>, format: Option<Expr>, items: &[Token], span: &Span) -> Result<StatementKind> {
         let format = match format.filter(|format| format.as_name() != Some(STAR)) {
             Some(Expr { kind: ExprKind::Integer { value, .. }, .. }) => {
                 let text = u32::try_from(value).ok().and_then(|label| self.formats.get(&(self.unit, label)));
@@ -185,7 +186,7 @@ impl Reader<'_> {
             }
             format => format,
         };
-        Ok(StatementKind::Print { format, items: values_of(items, span)? })
+        Ok(StatementKind::Print { unit, format, items: values_of(items, span)? })
     }
 }
 
@@ -221,6 +222,22 @@ fn call(tokens: &[Token], span: &Span) -> StatementKind {
         ExprKind::Unparsed(error) => StatementKind::Unparsed(error),
         _ => StatementKind::Call { procedure: called, arguments: Vec::new() },
     }
+}
+
+/// `(` objects { `,` keyword `=` value } `)`
+fn allocation(kind: Kind, tokens: &[Token], span: &Span) -> Result<StatementKind> {
+    let (inside, _) = token::group(tokens).ok_or_else(|| syntax_error(span))?;
+    if token::find(inside, "::").is_some() {
+        return Err(host_only(span, "'allocate' with a type"));
+    }
+    let (options, objects): (Vec<_>, Vec<_>) =
+        arguments(inside, span)?.into_iter().partition(|item| item.keyword.is_some());
+    let objects = objects.into_iter().map(|object| object.value).collect();
+    Ok(if kind == Kind::Allocate {
+        StatementKind::Allocate { objects, options }
+    } else {
+        StatementKind::Deallocate { objects, options }
+    })
 }
 
 /// `(` value `)` label, label, label

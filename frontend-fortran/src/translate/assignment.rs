@@ -30,6 +30,7 @@ type Sides<'s> = &'s dyn Fn(&mut Builder) -> Result<(Value, Value)>;
 impl Builder<'_> {
     pub fn assignment(&mut self, target: &tree::Expr, value: &tree::Expr) -> Result<()> {
         let (value, written) = (self.evaluate(value)?, target);
+        self.fit_allocatable(written, &value)?;
         let target = self.evaluate(target)?;
         if self.defined_assignment(&target, &value)? {
             return Ok(());

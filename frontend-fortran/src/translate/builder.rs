@@ -33,8 +33,10 @@ pub struct Builder<'a> {
     pub open: Vec<OpenScope>,
     /// The variables of every other scope, and named constants.
     pub outer: HashMap<SymbolId, Object>,
-    /// Components and dummies that have a variable of their own, by their text.
+    /// Components, dummies and allocatables that have a variable of their own, by their text.
     pub stand_ins: Vec<(String, Object)>,
+    /// How many of those are from outside the current block of statements.
+    pub outer_stand_ins: usize,
     /// Scalars that keep their value for as long as anything refers to them.
     pub steady: HashSet<Place>,
     /// The indices of the loops around the current statement.
@@ -92,6 +94,7 @@ impl<'a> Builder<'a> {
             open: Vec::new(),
             outer: HashMap::new(),
             stand_ins: Vec::new(),
+            outer_stand_ins: 0,
             steady: HashSet::new(),
             indices: Vec::new(),
             targets: HashSet::new(),

@@ -6,6 +6,7 @@ use super::object::{Object, Selector};
 use super::{Passing, linear};
 use crate::semantics::{Result, Ty};
 use crate::syntax::parse_expression;
+use crate::tree::ExprKind;
 use acc_constructs::{Evaluation, Scope};
 use acc_directives::{Part, Reference, Subscript};
 use acc_ir::{
@@ -23,7 +24,10 @@ impl Scope for Builder<'_> {
         match (self.context().integer(&expr), evaluation) {
             (Ok(value), _) => Ok(Expr::index(value)),
             (Err(error), Evaluation::OnEntry) if self.site.is_none() => Err(error),
-            (_, Evaluation::OnEntry) => Ok(self.argument(format!("int({text},8)"), Passing::Integer, None)),
+            (_, Evaluation::OnEntry) => {
+                let guard = self.handover.condition.clone().filter(|_| self.handover.is_in_data_clause);
+                Ok(self.argument(format!("int({text},8)"), Passing::Integer, guard))
+            }
             (_, Evaluation::InPlace) => self.without_statements(text, |builder| builder.index(&expr)),
         }
     }
@@ -33,7 +37,7 @@ impl Scope for Builder<'_> {
         let constant = self.context().constant(&expr).ok().and_then(|constant| constant.as_scalar()?.as_logical());
         match (constant, evaluation) {
             (Some(value), _) => Ok(Expr::bool(value)),
-            (_, Evaluation::OnEntry) => Ok(self.host_condition(text)),
+            (_, Evaluation::OnEntry) => Ok(self.host_condition(&self.standard_condition(text))),
             (_, Evaluation::InPlace) => self.without_statements(text, |builder| Builder::condition(builder, &expr)),
         }
     }
@@ -42,8 +46,10 @@ impl Scope for Builder<'_> {
         self.span = span.clone();
         let mut items = Vec::new();
         for reference in self.expand(reference)? {
-            let object = self.referenced(&reference, Evaluation::OnEntry)?;
-            items.extend(self.data_item(&reference, &object, action)?);
+            self.handover.is_in_data_clause = true;
+            let object = self.referenced(&reference, Evaluation::OnEntry);
+            self.handover.is_in_data_clause = false;
+            items.extend(self.data_item(&reference, &object?, action)?);
         }
         Ok(items)
     }
@@ -93,6 +99,22 @@ impl Builder<'_> {
             (statements, value) if statements.is_empty() => Ok(value),
             _ => self.refuse(format!("'{text}' is too involved for this clause"), "assign it to a variable first"),
         }
+    }
+
+    /// In a clause, PGI lets `allocated` ask about a pointer.
+    pub fn standard_condition(&self, text: &str) -> String {
+        let condition = parse_expression(text, &self.span);
+        let mut standard = None;
+        condition.walk(&mut |part| {
+            if let ExprKind::Apply(function, arguments) = &part.kind
+                && let (Some("allocated"), [subject]) = (function.as_name(), &arguments[..])
+                && self.context().designated(&subject.value).is_some_and(|(found, _)| found.attributes.pointer)
+            {
+                let so_far = standard.take().unwrap_or_else(|| condition.to_string());
+                standard = Some(so_far.replace(&part.to_string(), &format!("associated({subject})")));
+            }
+        });
+        standard.unwrap_or_else(|| text.to_owned())
     }
 
     /// A common block stands for its members, and a named constant for nothing.

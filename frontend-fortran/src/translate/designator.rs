@@ -1,12 +1,12 @@
 //! Names, subscripts, substrings and components.
 
-use super::builder::Builder;
+use super::builder::{Builder, Frame};
 use super::holder::Holder;
 use super::object::{Geometry, Object, Selector};
 use super::usage::path;
 use super::value::Value;
 use crate::semantics::{Field, Result, Ty};
-use crate::symbols::{SymbolId, SymbolKind};
+use crate::symbols::{SymbolId, SymbolKind, Variable};
 use crate::tree::{self, Argument, ExprKind};
 use acc_ir::{Aliasing, Expr, Place, Root, Type};
 
@@ -31,13 +31,27 @@ impl Builder<'_> {
         }
         let symbol = self.context().lookup(name, &self.span)?;
         match &self.symbols.symbols[symbol].kind {
-            SymbolKind::Variable(variable) if variable.attributes.parameter && variable.rank() == 0 => {
-                self.constant_value(&*self.semantics.initial_value(symbol)?)
-            }
+            SymbolKind::Variable(variable) if variable.attributes.parameter => self.named_constant(symbol, variable),
             SymbolKind::Variable(variable) if !variable.attributes.external => Ok(self.object_of(symbol)?.into()),
             SymbolKind::Associate { .. } => Ok(self.object_of(symbol)?.into()),
             _ => self.refuse(format!("device code cannot use '{name}' as a value"), "call the procedure by its name"),
         }
+    }
+
+    /// One whose value needs a function that `semantics` does not fold is computed where it is used.
+    fn named_constant(&mut self, symbol: SymbolId, variable: &Variable) -> Result<Value> {
+        let written = match (self.semantics.initial_value(symbol), &variable.value) {
+            (Ok(constant), _) if variable.rank() == 0 => return self.constant_value(&constant),
+            (Ok(_), _) => return self.object_of(symbol).map(Value::from),
+            (Err(_), Some(written)) => written,
+            (Err(error), None) => return Err(error),
+        };
+        let (declared, semantics) = (&self.symbols.symbols[symbol], self.semantics);
+        let frame = Frame::new(declared.scope);
+        let value = semantics.deeper(&declared.span, || self.in_frame(frame, |builder| builder.evaluate(written)))?;
+        let constant = self.declare(&declared.name, semantics.type_of(symbol)?, &self.fixed_geometry(symbol)?)?.into();
+        self.copy_into(&constant, &value)?;
+        Ok(constant)
     }
 
     pub fn stand_in(&self, text: &str) -> Option<Object> {

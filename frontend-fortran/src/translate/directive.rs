@@ -28,6 +28,10 @@ impl Builder<'_> {
     }
 
     pub fn entry(&mut self, request: Request) -> Result<Block> {
+        if let Request::Directive(directive, _) | Request::End(directive) = request {
+            let condition = directive.clause(ClauseKind::If).and_then(|clause| clause.expression());
+            self.handover.condition = condition.map(|text| self.standard_condition(text));
+        }
         match request {
             Request::Directive(directive, body) if directive.kind.compute().is_some() => self.region(directive, body),
             Request::Directive(directive, _) => Ok(match directive.kind {

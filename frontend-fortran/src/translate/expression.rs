@@ -13,7 +13,7 @@ pub fn math(function: Math, ty: &Type, operands: Vec<Expr>) -> Expr {
 impl Builder<'_> {
     pub fn evaluate(&mut self, expr: &tree::Expr) -> Result<Value> {
         let constant = match &expr.kind {
-            ExprKind::Name(name) => return self.name(name),
+            ExprKind::Name(name) => return self.check_allocated(name).and_then(|()| self.name(name)),
             ExprKind::Array { ty, items } => return self.array_constructor(expr, ty.as_deref(), items),
             _ => self.context().constant(expr),
         };

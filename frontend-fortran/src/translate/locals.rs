@@ -6,6 +6,7 @@ use super::builder::{Builder, Frame};
 use super::holder::{self, Holder};
 use super::linear;
 use super::object::{Geometry, Object, Status};
+use super::usage::is_set_before_use;
 use super::value::Value;
 use crate::semantics::{Result, Ty};
 use crate::symbols::{Intent, ScopeId, SymbolId, SymbolKind, Upper, Variable};
@@ -46,15 +47,14 @@ impl Builder<'_> {
 
     pub fn object_of(&mut self, symbol: SymbolId) -> Result<Object> {
         let (declared, variable) = (&self.symbols.symbols[symbol], self.symbols.variable(symbol));
-        let is_static =
-            variable.is_some_and(|variable| variable.attributes.parameter || variable.linker_symbol.is_some());
+        let is_constant = variable.is_some_and(|variable| variable.attributes.parameter);
+        let is_static = is_constant || variable.is_some_and(|variable| self.global_name(symbol, variable).is_some());
         let depth = self.open.iter().rposition(|open| open.scope == declared.scope).filter(|_| !is_static);
         let known = depth.map_or(&self.outer, |depth| &self.open[depth].objects).get(&symbol);
         if let Some(known) = known {
             return Ok(known.clone());
         }
         let Some(depth) = depth else {
-            let is_constant = variable.is_some_and(|variable| variable.attributes.parameter);
             let object = if is_constant { self.initial_object(symbol) } else { self.host_object(symbol) }?;
             self.outer.insert(symbol, object.clone());
             return Ok(object);
@@ -94,14 +94,16 @@ impl Builder<'_> {
         let object = match variable.attributes {
             attributes if attributes.dummy || actual.is_some() => self.dummy_object(symbol, variable, actual)?,
             attributes if attributes.pointer && !attributes.save => self.private_pointer(symbol, variable)?,
-            _ if variable.value.is_some() && !self.usage.modified.contains(name) => self.initial_object(symbol)?,
-            attributes if attributes.save => {
+            _ if let Some(pointer) = variable.cray_pointer => self.pointee(symbol, variable, pointer)?,
+            attributes if (variable.value.is_some() || attributes.in_data) && !self.usage.modified.contains(name) => {
+                self.initial_object(symbol)?
+            }
+            attributes if attributes.save && !self.is_only_scratch(symbol) => {
                 let help = "make it a 'parameter', drop 'save' and its initial value, or move it to a module";
                 return self.refuse(format!("'{name}' is saved between calls, which device code cannot do"), help);
             }
             attributes if attributes.allocatable => {
-                return self
-                    .refuse(format!("'{name}' cannot be allocated in device code"), "make it an automatic array");
+                return self.not_allocated(name);
             }
             attributes if attributes.equivalenced => {
                 let members = self.equivalenced(symbol)?;
@@ -114,6 +116,15 @@ impl Builder<'_> {
             self.note_if_steady(&object, name, variable);
         }
         Ok(object)
+    }
+
+    /// Whether a saved variable's value never passes from one call to the next, so that each call can have its own.
+    fn is_only_scratch(&self, symbol: SymbolId) -> bool {
+        let declared = &self.symbols.symbols[symbol];
+        let mut procedures = self.symbols.symbols.indices().filter_map(|symbol| self.symbols.procedure(symbol));
+        let body = procedures.find(|procedure| procedure.scope == declared.scope).and_then(|own| own.body.as_ref());
+        !self.usage.named_elsewhere.contains(&declared.name)
+            && body.is_some_and(|body| is_set_before_use(body, &declared.name))
     }
 
     /// Storage that stands for the value from here on.
@@ -156,9 +167,14 @@ impl Builder<'_> {
         let (name, ty) = (&self.symbols.symbols[symbol].name, self.semantics.type_of(symbol)?);
         let geometry = self.declared_geometry(symbol, variable, None)?;
         let object = self.declare(name, ty, &geometry)?;
-        self.targets.extend(object.place.root_variable().filter(|_| variable.attributes.target));
+        self.note_if_target(&object, symbol);
         self.initialise(&object)?;
         Ok(object)
+    }
+
+    pub fn note_if_target(&mut self, object: &Object, symbol: SymbolId) {
+        let is_target = self.symbols.variable(symbol).is_some_and(|variable| variable.attributes.target);
+        self.targets.extend(object.place.root_variable().filter(|_| is_target));
     }
 
     fn specification(&mut self, expr: &tree::Expr) -> Result<Expr> {

@@ -161,12 +161,7 @@ fn subscript_position(index: &str, body: &[tree::Statement]) -> Option<usize> {
     let mut position = None;
     let mut note = |part: &tree::Expr| {
         let ExprKind::Apply(_, subscripts) = &part.kind else { return };
-        let mentions = |subscript: &tree::Argument| {
-            let mut found = false;
-            subscript.value.walk(&mut |name| found |= name.as_name() == Some(index));
-            found
-        };
-        position = position.or(subscripts.iter().position(mentions));
+        position = position.or(subscripts.iter().position(|subscript| subscript.value.mentions(index)));
     };
     walk_block(body, &mut |statement| statement.expressions().into_iter().for_each(|expr| expr.walk(&mut note)));
     position

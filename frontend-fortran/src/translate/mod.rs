@@ -3,6 +3,7 @@
 //! A `Builder` makes one function. Each other file adds to it the methods for one part of the language: `value` and
 //! `object` say what expressions evaluate to, and `host` and `locals` say where variables live.
 
+mod allocation;
 mod assignment;
 mod builder;
 mod call;

@@ -7,6 +7,7 @@ use crate::semantics::{Result, Scalar, Ty};
 use crate::tree::{self, ExprKind};
 use acc_ir::{Expr, StatementKind, Type, UnaryOp};
 
+const OUTPUT_UNIT: i64 = 6;
 /// The most that a GPU's `printf` takes.
 const MOST_ARGUMENTS: usize = 32;
 
@@ -38,7 +39,18 @@ impl Line {
 }
 
 impl Builder<'_> {
-    pub fn print(&mut self, format: Option<&tree::Expr>, items: &[tree::Expr]) -> Result<()> {
+    pub fn print(
+        &mut self,
+        unit: Option<&tree::Expr>,
+        format: Option<&tree::Expr>,
+        items: &[tree::Expr],
+    ) -> Result<()> {
+        if unit.is_some_and(|unit| self.context().integer(unit).ok() != Some(OUTPUT_UNIT)) {
+            return self.refuse(
+                "'write' to a file cannot be used in accelerator code",
+                "use 'print', or move it out of the region",
+            );
+        }
         let mut line = Line::default();
         match format {
             Some(format) => self.print_formatted(format, items, &mut line)?,

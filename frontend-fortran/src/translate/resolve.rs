@@ -74,6 +74,9 @@ impl Builder<'_> {
                 self.refuse(format!("device code cannot call through '{name}'"), "call the procedure by its name")
             }
             _ if let Some(intrinsic) = context.intrinsic(name) => self.intrinsic(intrinsic, arguments),
+            _ if !is_function && matches!(context.intrinsic_name(name), Some("abort" | "exit")) => {
+                self.end_program(name, arguments).map(|()| None)
+            }
             (_, Some(SymbolKind::Intrinsic)) => self.host_only(name),
             _ if context.intrinsic_name(name).is_some_and(Intrinsic::is_host_only) => self.host_only(name),
             (None, _) if context.incomplete().is_some() => Err(context.unknown(name, &self.span)),

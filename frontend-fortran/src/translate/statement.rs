@@ -68,12 +68,14 @@ impl Builder<'_> {
     /// An error in one statement does not hide those in the next.
     pub fn statements(&mut self, statements: &[tree::Statement]) {
         let outer = self.span.clone();
+        let outer_stand_ins = mem::replace(&mut self.outer_stand_ins, self.stand_ins.len());
         for statement in statements {
             self.span = statement.span.clone();
             self.place_label(self.user_label(statement));
             let result = self.construct(statement);
             self.diagnostics.check(result);
         }
+        self.stand_ins.truncate(mem::replace(&mut self.outer_stand_ins, outer_stand_ins));
         self.span = outer;
     }
 
@@ -122,7 +124,9 @@ impl Builder<'_> {
             Continue => Ok(()),
             Return => self.return_statement(),
             Stop { code, error } => self.stop(code.as_ref(), *error),
-            Print { format, items } => self.print(format.as_ref(), items),
+            Print { unit, format, items } => self.print(unit.as_ref(), format.as_ref(), items),
+            Allocate { objects, options } => self.allocate(objects, options),
+            Deallocate { objects, options } => self.deallocate(objects, options),
             Nullify(pointers) => pointers.iter().try_for_each(|pointer| self.nullify(pointer)),
             Directive { directive, body } => self.inner_directive(directive, body),
             Unparsed(why) => Err((**why).clone()),
@@ -186,13 +190,14 @@ impl Builder<'_> {
         let names = self.frame.names.clone();
         let own = &self.symbols.scopes[scope].names;
         self.frame.names.retain(|(name, _)| !own.contains_key(name));
-        let inherited = self.frame.names.clone();
+        let (inherited, stand_ins) = (self.frame.names.clone(), self.stand_ins.clone());
+        self.stand_ins.retain(|(text, _)| text.split(['%', '(']).next().is_none_or(|root| !own.contains_key(root)));
         let result = self.in_scope(scope, HashMap::new(), |builder| {
             builder.bind(associated, inherited);
             builder.statements(body);
             Ok(())
         });
-        (self.frame.scope, self.frame.names) = (outer, names);
+        (self.frame.scope, self.frame.names, self.stand_ins) = (outer, names, stand_ins);
         result
     }
 
@@ -264,6 +269,17 @@ impl Builder<'_> {
             _ => return self.refuse("a stop code in device code has to be constant", "print the value, and then stop"),
         };
         self.emit(acc_ir::StatementKind::Stop { message, status });
+        Ok(())
+    }
+
+    /// `call abort` and `call exit`, with the status that a shell would report.
+    pub fn end_program(&mut self, name: &str, arguments: &[tree::Argument]) -> Result<()> {
+        let status = match arguments.first() {
+            Some(status) => self.context().integer(&status.value)? as i32,
+            None if name == "abort" => acc_ir::ABORTED,
+            None => 0,
+        };
+        self.emit(acc_ir::StatementKind::Stop { message: format!("call {name}"), status });
         Ok(())
     }
 }

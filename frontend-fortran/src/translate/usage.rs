@@ -10,6 +10,10 @@ use std::collections::{BTreeMap, BTreeSet};
 #[derive(Default)]
 pub struct Usage {
     pub named: BTreeSet<String>,
+    /// The names in the statement functions and internal procedures that are called, and in associations.
+    pub named_elsewhere: BTreeSet<String>,
+    /// The variables in `allocate` statements.
+    pub allocated: BTreeSet<String>,
     /// The variables that may change, in whole or in part.
     pub modified: BTreeSet<String>,
     /// Whether any procedure is called, and so static data may change.
@@ -27,6 +31,7 @@ pub struct Usage {
     /// The directives inside.
     pub directives: Vec<Directive>,
     inlined: BTreeSet<SymbolId>,
+    is_elsewhere: bool,
 }
 
 /// A designator without its subscripts: `a%b` for `a(i)%b(j)`.
@@ -44,6 +49,22 @@ pub fn leads_through(inner: &str, outer: &str) -> bool {
     inner.strip_prefix(outer).is_some_and(|rest| rest.starts_with('%'))
 }
 
+/// Whether each way through the statements sets the whole variable before it mentions it otherwise.
+pub fn is_set_before_use(block: &[Statement], name: &str) -> bool {
+    use StatementKind::*;
+    for statement in block {
+        let uses = statement.expressions().into_iter().filter(|expr| expr.mentions(name)).count();
+        match &statement.kind {
+            Assign { target, value } if target.as_name() == Some(name) => return !value.mentions(name),
+            Do { control, .. } if control.variable == name => return uses == 0,
+            Goto(_) | ComputedGoto { .. } | ArithmeticIf { .. } => return false,
+            _ if uses > 0 || !statement.blocks().iter().all(|inner| is_set_before_use(inner, name)) => return false,
+            _ => {}
+        }
+    }
+    true
+}
+
 impl Usage {
     pub fn of(body: &[Statement], context: &Context) -> Usage {
         let mut usage = Usage::default();
@@ -58,11 +79,21 @@ impl Usage {
         });
     }
 
+    fn elsewhere(&mut self, work: impl FnOnce(&mut Usage)) {
+        let outer = std::mem::replace(&mut self.is_elsewhere, true);
+        work(self);
+        self.is_elsewhere = outer;
+    }
+
     fn note_effects(&mut self, statement: &Statement, context: &Context) {
         match &statement.kind {
             StatementKind::Assign { target, .. } => self.modify(target),
             StatementKind::PointerAssign { target, .. } => self.repoint(target),
             StatementKind::Nullify(pointers) => pointers.iter().for_each(|pointer| self.repoint(pointer)),
+            StatementKind::Allocate { objects, options } | StatementKind::Deallocate { objects, options } => {
+                self.allocated.extend(objects.iter().filter_map(path));
+                objects.iter().chain(options.iter().map(|option| &option.value)).for_each(|object| self.modify(object));
+            }
             StatementKind::Do { control, .. } => {
                 self.named.insert(control.variable.clone());
                 self.modified.insert(control.variable.clone());
@@ -85,7 +116,7 @@ impl Usage {
         for &symbol in symbols.scopes[scope].names.values() {
             if let SymbolKind::Associate { selector, .. } = &symbols.symbols[symbol].kind {
                 self.modify(selector);
-                self.note(selector, true, context);
+                self.elsewhere(|usage| usage.note(selector, true, context));
             }
         }
     }
@@ -105,6 +136,7 @@ impl Usage {
         match &expr.kind {
             ExprKind::Name(name) => {
                 self.named.insert(name.clone());
+                self.named_elsewhere.extend(self.is_elsewhere.then(|| name.clone()));
             }
             ExprKind::Component(base, _) => {
                 self.note_spelling(expr);
@@ -136,7 +168,7 @@ impl Usage {
         let symbol = procedure.as_name().and_then(|name| symbols.lookup(context.scope, name));
         if let Some(SymbolKind::StatementFunction { value, .. }) = symbol.map(|symbol| &symbols.symbols[symbol].kind) {
             if symbol.is_some_and(|symbol| self.inlined.insert(symbol)) {
-                self.note(value, true, context);
+                self.elsewhere(|usage| usage.note(value, true, context));
             }
             return;
         }
@@ -152,7 +184,7 @@ impl Usage {
                 internal.and_then(|procedure| Some((procedure.scope, procedure.body.as_ref()?)))
                 && self.inlined.insert(specific)
             {
-                self.scan(body, &context.semantics.at(scope));
+                self.elsewhere(|usage| usage.scan(body, &context.semantics.at(scope)));
             }
         }
     }

@@ -99,6 +99,8 @@ impl Plan {
                 StatementKind::Declare(_) | StatementKind::Label(_) | StatementKind::Goto(_)
             ) {
                 stages.push(Stage::Host(statement));
+            } else if previous.is_none() && self.is_host_check(function, statement) {
+                stages.push(Stage::Host(statement));
             } else if surrounds_nest(statement) || !is_closed(alone, &self.jumps) {
                 stages.push(Stage::Control(statement));
             } else if let Some(run) = previous
@@ -130,6 +132,13 @@ impl Plan {
             ExprKind::AddressOf(_) | ExprKind::String(_) | ExprKind::OnDevice => true,
             _ => false,
         })
+    }
+
+    /// Whether it only stops the program, under a condition that needs no launch to test.
+    fn is_host_check(&self, function: &Function, statement: &Statement) -> bool {
+        let StatementKind::If { condition, then, otherwise } = &statement.kind else { return false };
+        matches!((&then[..], &otherwise[..]), ([Statement { kind: StatementKind::Stop { .. }, .. }], []))
+            && self.is_host_value(function, condition)
     }
 
     fn needs_device(&self, function: &Function, block: &[Statement]) -> bool {

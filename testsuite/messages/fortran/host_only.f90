@@ -8,7 +8,7 @@ subroutine host_only(a)
   allocate(a(3))
   read *, a, old.left
   !$acc serial
-  deallocate(a) !~ error: 'deallocate' cannot be used in accelerator code
+  deallocate(a) !~ error: device code cannot allocate or free 'a'
   write (9, *) 1 !~ error: 'write' to a file cannot be used in accelerator code
   !~| help: use 'print'
   !$acc end serial

@@ -18,8 +18,30 @@ contains
     integer :: calls = 0
     real, allocatable :: work(:)
     calls = calls + 1  !~ error: 'calls' is saved between calls
-    x = work(1)  !~ error: 'work' cannot be allocated in device code
+    x = work(1)  !~ error: 'work' has to be allocated earlier in this block
     !~| help: automatic array
+  end subroutine
+
+  subroutine allocations(x, n)
+    real :: x(9), pointee(9)
+    real, allocatable :: work(:)
+    integer :: n, i
+    pointer (address, pointee)
+    !$acc parallel loop private(work)
+    do i = 1, 9
+      if (n > 0) allocate(work(n))
+      x(i) = work(1)  !~ error: 'work' has to be allocated earlier in this block
+    end do
+    !$acc parallel loop private(work)
+    do i = 1, 9
+      allocate(work(n))
+      if (i > 1) then
+        deallocate(work)
+        allocate(work(i))  !~ error: cannot allocate 'work' again in an inner block
+      end if
+      address = loc(x(i))
+      pointee(1) = 0  !~ error: the Cray pointer of 'pointee' is the host's
+    end do
   end subroutine
 
   subroutine region(a, b, object, quad, p, d)

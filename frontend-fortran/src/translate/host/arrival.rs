@@ -2,8 +2,8 @@
 
 use super::guarded;
 use crate::semantics::{Result, Ty, descriptor};
-use crate::symbols::{SymbolId, Upper, Variable};
-use crate::translate::builder::{Builder, all, is_set};
+use crate::symbols::{Shape, SymbolId, Upper, Variable};
+use crate::translate::builder::{Builder, against, all, is_set};
 use crate::translate::object::{Geometry, Object, Status};
 use crate::translate::{Passing, holder, linear};
 use acc_ir::{Aliasing, BinaryOp, Expr, HostObject, Place, Type};
@@ -13,6 +13,8 @@ struct Arrival {
     name: String,
     pointer: Expr,
     native: bool,
+    /// Whether only the descriptor says how many dimensions there are. Those past the last have one element.
+    has_any_rank: bool,
 }
 
 impl Arrival {
@@ -45,6 +47,15 @@ impl Arrival {
         let offset = if self.native { descriptor::ELEMENT_SIZE } else { descriptor::STANDARD_ELEMENT_SIZE };
         self.header().member("size", offset, Type::I64).load()
     }
+
+    fn within_rank(&self, axis: usize, value: Expr, beyond: Expr) -> Expr {
+        if !self.has_any_rank {
+            return value;
+        }
+        let offset = if self.native { descriptor::RANK } else { descriptor::STANDARD_RANK };
+        let rank = self.header().member("rank", offset, Type::U8).load();
+        Expr::select(against(&rank, BinaryOp::Greater, axis as i64), value, beyond)
+    }
 }
 
 impl Builder<'_> {
@@ -58,8 +69,18 @@ impl Builder<'_> {
         aliasing: Aliasing,
     ) -> Result<Object> {
         let passing = self.passing(variable, ty);
-        let pointer = self.argument(name.to_owned(), passing, None);
-        let arrival = Arrival { name: name.to_owned(), pointer: pointer.clone(), native: self.handover.native };
+        let pointer = match passing {
+            // To pass it on, gfortran would read the pointer of an absent dummy.
+            Passing::Address if variable.attributes.optional && variable.is_indirect() => {
+                let guard = Some(format!("present({name})"));
+                let address = self.argument(format!("loc({name})"), Passing::Integer, guard);
+                self.on_entry(".address", address.convert(Type::Pointer))
+            }
+            _ => self.argument(name.to_owned(), passing, None),
+        };
+        let has_any_rank = self.symbols.variable(symbol).is_some_and(|own| matches!(own.shape, Shape::AssumedRank));
+        let arrival =
+            Arrival { name: name.to_owned(), pointer: pointer.clone(), native: self.handover.native, has_any_rank };
         let address = match passing {
             Passing::Address => pointer,
             _ => self.on_entry(".address", guarded(&is_set(&pointer), holder::data_field(&arrival.header()).load())),
@@ -79,11 +100,20 @@ impl Builder<'_> {
             status.present = self.host_condition(&format!("present({name})"));
         }
         let aliasing = if self.has_associate_name(name) { Aliasing::Any } else { aliasing };
-        let host = HostObject { address, aliasing, ..self.host_facts(symbol, name, variable)? };
+        let host = HostObject { address, aliasing, ..self.host_facts(symbol, name, variable) };
         let object = Object { status, ..self.add_host(name, ty, &geometry, host)? };
         self.note_if_steady(&object, name, variable);
         self.handover.indirect.extend(object.place.as_variable().filter(|_| variable.is_indirect()));
         Ok(object)
+    }
+
+    /// An assumed-rank dummy, which data clauses can move as an array of the greatest rank.
+    pub(super) fn of_any_rank(&mut self, symbol: SymbolId, name: &str, variable: &Variable) -> Result<Object> {
+        if self.usage.named.contains(name) {
+            return self.fail(format!("'{name}' has an assumed rank, which device code cannot use"));
+        }
+        let widest = Variable { shape: Shape::assumed(descriptor::MOST_DIMENSIONS), ..variable.clone() };
+        self.received(symbol, name, &widest, self.semantics.type_of(symbol)?, variable.aliasing())
     }
 
     fn passing(&self, variable: &Variable, ty: Ty) -> Passing {
@@ -118,7 +148,10 @@ impl Builder<'_> {
             (0..variable.rank()).map(|axis| self.received_bounds(symbol, variable, axis, arrival)).collect();
         let mut geometry = Geometry::dense(self.storage(ty)?.size(), length, bounds);
         for (axis, dimension) in geometry.dimensions.iter_mut().enumerate().filter(|_| !variable.is_dense()) {
-            let stride = guarded(&is_set(address), arrival.stride(axis, dynamic_size.clone()));
+            let stride = guarded(
+                &is_set(address),
+                arrival.within_rank(axis, arrival.stride(axis, dynamic_size.clone()), arrival.element_size()),
+            );
             dimension.stride = self.on_entry(".stride", stride);
         }
         Ok(geometry)
@@ -133,38 +166,33 @@ impl Builder<'_> {
         arrival: &Arrival,
     ) -> (Expr, Option<Expr>) {
         let (bounds, context) = (&variable.shape.bounds()[axis], self.semantics.around(symbol));
+        let deferred = !arrival.has_any_rank && (variable.is_indirect() || self.symbols.variable(symbol).is_none());
+        let lower = bounds.lower.as_ref().map_or((!deferred).then_some(1), |lower| context.integer(lower).ok());
         let key = match &bounds.upper {
-            Upper::Given(upper) if !variable.attributes.optional => Some((
-                context.scope,
-                format!("{}:{upper}", bounds.lower.as_ref().map_or(String::new(), |e| e.to_string())),
-            )),
+            Upper::Given(upper) if let (Some(lower), Ok(upper)) = (lower, context.integer(upper)) => {
+                return (Expr::index(lower), Some(linear::extent(&Expr::index(lower), &Expr::index(upper))));
+            }
+            Upper::Given(upper) if !variable.attributes.optional => {
+                let lower = bounds.lower.as_ref().map_or(String::new(), |lower| lower.to_string());
+                Some((context.scope, format!("{lower}:{upper}")))
+            }
             _ => None,
         };
         if let Some(known) = key.as_ref().and_then(|key| self.handover.bounds.get(key)) {
             return known.clone();
         }
-        let deferred = variable.is_indirect() || self.symbols.variable(symbol).is_none();
-        let lower = bounds.lower.as_ref().map_or((!deferred).then_some(1), |lower| context.integer(lower).ok());
         let lower = lower.map(Expr::index).unwrap_or_else(|| {
             let guard = variable.attributes.optional.then(|| format!("present({})", arrival.name));
             self.argument(format!("lbound({},{},8)", arrival.name, axis + 1), Passing::Integer, guard)
         });
-        let extent = match &bounds.upper {
-            Upper::Star => None,
-            Upper::Given(upper) if let (Some(_), Ok(upper)) = (lower.as_integer(), context.integer(upper)) => {
-                Some(linear::extent(&lower, &Expr::index(upper)))
-            }
-            _ => {
-                let data = holder::data_field(&arrival.header()).load();
-                let readable = if variable.is_indirect() {
-                    all([is_set(&arrival.pointer), is_set(&data)])
-                } else {
-                    is_set(&arrival.pointer)
-                };
-                Some(self.on_entry(".extent", guarded(&readable, arrival.extent(axis))))
-            }
-        };
+        let extent = (!matches!(bounds.upper, Upper::Star)).then(|| self.received_extent(variable, axis, arrival));
         self.handover.bounds.extend(key.map(|key| (key, (lower.clone(), extent.clone()))));
         (lower, extent)
+    }
+
+    fn received_extent(&mut self, variable: &Variable, axis: usize, arrival: &Arrival) -> Expr {
+        let data = holder::data_field(&arrival.header()).load();
+        let readable = all([is_set(&arrival.pointer)].into_iter().chain(variable.is_indirect().then(|| is_set(&data))));
+        self.on_entry(".extent", guarded(&readable, arrival.within_rank(axis, arrival.extent(axis), Expr::index(1))))
     }
 }

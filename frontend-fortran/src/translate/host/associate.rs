@@ -1,7 +1,7 @@
 //! Names that `associate` and `select type` give around a region, and what they may share with other names.
 
 use crate::semantics::{Result, Ty};
-use crate::symbols::{Bounds, ScopeId, Shape, SymbolId, SymbolKind, Upper, Variable};
+use crate::symbols::{ScopeId, Shape, SymbolId, SymbolKind, Variable};
 use crate::translate::Site;
 use crate::translate::builder::Builder;
 use crate::translate::object::Object;
@@ -19,8 +19,8 @@ impl Builder<'_> {
         let value = probe.evaluate(selector)?;
         let guard = matches!(self.symbols.symbols[symbol].kind, SymbolKind::Associate { guard: Some(_), .. });
         let ty = if guard { self.semantics.type_of(symbol)? } else { value.ty };
-        let colon = Bounds { lower: None, upper: Upper::Colon };
-        let mut variable = Variable { shape: Shape::Array(vec![colon; value.rank()]), ..Variable::default() };
+
+        let mut variable = Variable { shape: Shape::assumed(value.rank()), ..Variable::default() };
         variable.attributes.contiguous =
             value.object().is_none_or(|object| object.is_contiguous().as_integer() == Some(1));
         if let Ty::Derived(derived) = ty {

@@ -10,7 +10,7 @@ use super::builder::{Builder, against};
 use super::holder::Holder;
 use super::object::{Geometry, Object};
 use super::{HostArgument, Passing};
-use crate::semantics::{Result, Ty};
+use crate::semantics::{Result, StaticPlace, Ty};
 use crate::symbols::{ScopeId, Shape, SymbolId, SymbolKind, Variable};
 use crate::tree::Directive;
 use acc_directives::ClauseKind;
@@ -25,6 +25,9 @@ pub struct Handover {
     pub native: bool,
     /// The directive that starts the region.
     pub directive: Option<Directive>,
+    /// The directive's `if` clause. Where it is false, the bounds in data clauses may not exist.
+    pub condition: Option<String>,
+    pub is_in_data_clause: bool,
     /// Components that the prologue has looked up, with their text and the place of their descriptor.
     pub components: Vec<(String, Place, Object)>,
     /// The variables that the region's statements use.
@@ -75,7 +78,7 @@ impl<'a> Builder<'a> {
         place.load()
     }
 
-    fn is_set_on_entry(&self, variable: VarId) -> bool {
+    pub fn is_set_on_entry(&self, variable: VarId) -> bool {
         let sets = |statement: &Statement| statement.destination().and_then(Place::as_variable) == Some(variable);
         (self.site.is_some() && self.function.parameters.contains(&variable)) || self.function.prologue.iter().any(sets)
     }
@@ -85,8 +88,13 @@ impl<'a> Builder<'a> {
         let declared = &self.symbols.symbols[symbol];
         match (self.visible_name(symbol), &declared.kind) {
             (Some(name), SymbolKind::Associate { selector, .. }) => self.host_associate(symbol, name, selector),
-            (_, SymbolKind::Variable(variable)) if matches!(variable.shape, Shape::AssumedRank) => {
-                self.fail(format!("'{}' has an assumed rank, which device code cannot use", declared.name))
+            (Some(name), SymbolKind::Variable(variable)) if matches!(variable.shape, Shape::AssumedRank) => {
+                self.of_any_rank(symbol, name, variable)
+            }
+            (_, SymbolKind::Variable(variable)) if self.has_moved(variable) => {
+                let message =
+                    format!("the Cray pointer of '{}' is the host's, and the region changes it", declared.name);
+                self.refuse(message, "declare both in a routine, or in a 'block' inside the region")
             }
             (Some(name), SymbolKind::Variable(variable)) if self.has_own_pointer(symbol, name, variable) => {
                 self.private_pointer(symbol, variable)
@@ -94,8 +102,8 @@ impl<'a> Builder<'a> {
             (Some(name), SymbolKind::Variable(variable)) => {
                 self.received(symbol, name, variable, self.semantics.type_of(symbol)?, variable.aliasing())
             }
-            (None, SymbolKind::Variable(variable)) if variable.linker_symbol.is_some() => {
-                self.static_object(symbol, variable)
+            (None, SymbolKind::Variable(variable)) if let Some(place) = self.semantics.static_place(symbol)? => {
+                self.static_object(symbol, variable, place)
             }
             _ => {
                 self.refuse(format!("device code cannot reach '{}' from here", declared.name), "pass it as an argument")
@@ -120,19 +128,23 @@ impl<'a> Builder<'a> {
         variable.attributes.pointer && self.usage.repointed.contains(name) && (is_private || is_dead)
     }
 
+    fn has_moved(&self, pointee: &Variable) -> bool {
+        pointee.cray_pointer.is_some_and(|pointer| self.usage.modified.contains(&self.symbols.symbols[pointer].name))
+    }
+
     pub fn all_directives(&self) -> impl Iterator<Item = &Directive> {
         self.handover.directive.iter().chain(&self.usage.directives)
     }
 
     /// All but the address.
-    fn host_facts(&mut self, symbol: SymbolId, name: &str, variable: &Variable) -> Result<HostObject> {
-        let global = match &variable.linker_symbol {
-            Some(block) if variable.attributes.in_common => Some(self.common_key(symbol, block)),
-            other => other.clone(),
-        };
-        let live_after = self.site.is_none_or(|site| (site.live_after)(symbol));
-        let coverage = self.coverage(symbol, name, variable);
-        Ok(HostObject { address: Expr::null(), global, aliasing: variable.aliasing(), live_after, coverage })
+    fn host_facts(&self, symbol: SymbolId, name: &str, variable: &Variable) -> HostObject {
+        HostObject {
+            address: Expr::null(),
+            global: self.global_name(symbol, variable),
+            aliasing: variable.aliasing(),
+            live_after: self.site.is_none_or(|site| (site.live_after)(symbol)),
+            coverage: self.coverage(symbol, name, variable),
+        }
     }
 
     fn coverage(&self, symbol: SymbolId, name: &str, variable: &Variable) -> Coverage {
@@ -177,39 +189,22 @@ impl<'a> Builder<'a> {
     }
 
     /// A module's or a common block's variable, found by its linker symbol.
-    fn static_object(&mut self, symbol: SymbolId, variable: &Variable) -> Result<Object> {
+    fn static_object(&mut self, symbol: SymbolId, variable: &Variable, place: StaticPlace) -> Result<Object> {
         let (name, ty) = (&self.symbols.symbols[symbol].name, self.semantics.type_of(symbol)?);
-        if variable.attributes.equivalenced {
-            return self
-                .refuse(format!("a device routine cannot reach the equivalenced '{name}'"), "pass it as an argument");
-        }
-        let linker_symbol = variable.linker_symbol.clone().unwrap_or_default();
-        let offset = if variable.attributes.in_common { self.common_offset(symbol, &linker_symbol)? } else { 0 };
-        let address =
-            Expr::new(Type::Pointer, ExprKind::Symbol(linker_symbol)).with(BinaryOp::Offset, Expr::index(offset));
-        let mut host = HostObject { address, ..self.host_facts(symbol, name, variable)? };
+        let start = Expr::new(Type::Pointer, ExprKind::Symbol(place.linker_symbol));
+        let address = start.with(BinaryOp::Offset, Expr::index(place.offset));
+        let mut host = HostObject { address, ..self.host_facts(symbol, name, variable) };
         if variable.attributes.in_common && self.site.is_none() {
             // Another procedure may divide the block differently.
             host.aliasing = Aliasing::Any;
         }
-        let length = self.static_length(symbol, ty)?;
         if variable.is_indirect() {
             let place = host.address.clone().target(variable.holder_type(), Aliasing::Any);
+            let length = self.static_length(symbol, ty)?;
             return self.looked_up(name, &Holder { place, variable, ty, length }, &Expr::bool(true), host);
         }
-        let bounds = self.semantics.around(symbol).constant_bounds(variable, &self.span)?;
-        let bounds = bounds.into_iter().map(|(lower, extent)| (Expr::index(lower), Some(Expr::index(extent))));
-        let object = self.add_host(name, ty, &Geometry::dense(self.storage(ty)?.size(), length, bounds), host)?;
+        let object = self.add_host(name, ty, &self.fixed_geometry(symbol)?, host)?;
         self.note_if_steady(&object, name, variable);
         Ok(object)
-    }
-
-    pub fn static_length(&self, symbol: SymbolId, ty: Ty) -> Result<Option<Expr>> {
-        match self.semantics.around(symbol).constant_length(&self.semantics.spec_of(symbol)) {
-            None if ty == Ty::Character => {
-                self.fail(format!("the length of '{}' is not known in device code", self.symbols.symbols[symbol].name))
-            }
-            length => Ok(length.map(Expr::index)),
-        }
     }
 }

@@ -25,6 +25,9 @@ impl Builder<'_> {
                 let bytes = self.element_bytes(subject)? * product(&self.extents(subject)?);
                 return self.integer_value(Ty::Integer(8), bytes).map(Some);
             }
+            "loc" if let Some(object) = subject.object() => {
+                return self.integer_value(Ty::Integer(8), object.address()).map(Some);
+            }
             "rank" => Expr::index(subject.rank() as i64),
             "len" if let Some(length) = self.length(subject)? => length,
             "storage_size" => self.element_bytes(subject)? * 8,

@@ -1,0 +1,116 @@
+//! `malloc` and `calloc` in device code, which has no heap. Memory that is freed later in the block that asked for it
+//! becomes an array of that block.
+
+use super::Builder;
+use crate::Result;
+use crate::flow::Usage;
+use crate::syntax::{CType, Callee, Expr, ExprKind, Intrinsic, Node, Statement, StatementKind, Symbol};
+use acc_ir::{self as ir, Aliasing, Dimension, Home, Type, Variable};
+use acc_source::Diagnostic;
+
+/// `pointer = malloc(...)`, or a declaration with that value.
+pub struct Allocation<'s> {
+    pub pointer: &'s Symbol,
+    is_declaration: bool,
+    is_zeroed: bool,
+    /// The size in bytes is their product.
+    factors: &'s [Expr],
+}
+
+impl<'s> Allocation<'s> {
+    /// The allocation that `statement` makes, if one of the `later` ones of its block is sure to end it.
+    pub fn of(statement: &'s Statement, later: &[Statement]) -> Option<Allocation<'s>> {
+        let (pointer, value) = match &statement.kind {
+            StatementKind::Declare(pointer, Some(initializer)) => (pointer, initializer.as_whole()?),
+            StatementKind::Expression(expr) if let ExprKind::Assign { target, value, .. } = &*expr.kind => {
+                (target.as_symbol()?, value)
+            }
+            _ => return None,
+        };
+        let (Intrinsic::Allocate { is_zeroed }, factors) = library_call(value)? else { return None };
+        let frees = |statement: &Statement| match &statement.kind {
+            StatementKind::Expression(expr) => freed_pointer(expr) == Some(pointer),
+            _ => false,
+        };
+        let lifetime = &later[..later.iter().position(frees)?];
+        let may_return = !lifetime.iter().any(|statement| is_stored(Node::Statement(statement), pointer));
+        let keeps_to_it = |statement| {
+            !Usage::of(statement).may_change(pointer) && !leaves(Node::Statement(statement), may_return, false)
+        };
+        let is_declaration = matches!(statement.kind, StatementKind::Declare(..));
+        (pointer.is_automatic() && lifetime.iter().all(keeps_to_it)).then_some(Allocation {
+            pointer,
+            is_declaration,
+            is_zeroed,
+            factors,
+        })
+    }
+}
+
+fn library_call(expr: &Expr) -> Option<(Intrinsic, &[Expr])> {
+    match &*expr.without_conversions().kind {
+        ExprKind::Call(Callee::Library(builtin), arguments) => Some((builtin.intrinsic, arguments)),
+        _ => None,
+    }
+}
+
+fn freed_pointer(expr: &Expr) -> Option<&Symbol> {
+    let (Intrinsic::Free, [pointer]) = library_call(expr)? else { return None };
+    pointer.without_conversions().as_symbol()
+}
+
+/// Whether a pointer that is made from this one is kept or returned.
+fn is_stored(node: Node, pointer: &Symbol) -> bool {
+    let is_copy = |value: &Expr| value.ty.arithmetic().is_none() && Node::Expr(value).mentions(pointer);
+    node.any(&mut |node| match (node.expr_kind(), node.statement_kind()) {
+        (Some(ExprKind::Assign { value, .. }), _) | (_, Some(StatementKind::Return(Some(value)))) => is_copy(value),
+        (_, Some(StatementKind::Declare(_, Some(initializer)))) => initializer.values().any(is_copy),
+        _ => false,
+    })
+}
+
+/// Whether a jump may leave, and the memory be used after it. Only a stored pointer outlives a `return`.
+fn leaves(node: Node, may_return: bool, is_in_loop: bool) -> bool {
+    let is_in_loop = match node.statement_kind() {
+        Some(StatementKind::Goto(_)) => return true,
+        Some(StatementKind::Return(_)) => return !may_return,
+        Some(StatementKind::Break | StatementKind::Continue) => return !is_in_loop,
+        Some(StatementKind::For(_) | StatementKind::Do(..)) => true,
+        _ => is_in_loop,
+    };
+    node.children().into_iter().any(|child| leaves(child, may_return, is_in_loop))
+}
+
+impl Builder<'_, '_> {
+    pub(super) fn allocate(&mut self, allocation: &Allocation) -> Result<()> {
+        let mut bytes = ir::Expr::index(1);
+        for factor in allocation.factors {
+            bytes = bytes * self.value(factor)?.convert(Type::I64);
+        }
+        let symbol = allocation.pointer;
+        let pointee = symbol.ty().pointee().map(CType::element).and_then(CType::ir);
+        let ty = pointee.filter(|ty| ty.size() > 0).unwrap_or(Type::I64);
+        let count = self.kept((bytes + (ty.size() as i64 - 1)) / ty.size() as i64);
+        let (name, dimensions) = (format!("*{}", symbol.name), Dimension::dense(&ty, std::slice::from_ref(&count)));
+        let array = Variable { name, ty: ty.clone(), dimensions, home: Home::Local, span: self.span.clone() };
+        let array = self.function.add_variable(array);
+        self.emit(ir::StatementKind::Declare(array));
+        let start = self.function.place(array).element(ir::Expr::index(0)).address();
+        if allocation.is_zeroed {
+            self.zero_bytes(start.clone().target(Type::U8, Aliasing::Any), count * ty.size() as i64)?;
+        }
+        let pointer = if allocation.is_declaration { self.declare_local(symbol) } else { self.variable(symbol) }?;
+        self.assign(self.function.place(pointer), start);
+        Ok(())
+    }
+
+    pub(super) fn free(&self, arguments: &[Expr]) -> Result<()> {
+        let pointer = arguments.first().and_then(|pointer| pointer.without_conversions().as_symbol());
+        if pointer.is_some_and(|pointer| self.allocations.contains(pointer)) { Ok(()) } else { Err(self.no_heap()) }
+    }
+
+    pub(super) fn no_heap(&self) -> Diagnostic {
+        self.error("device code can allocate only memory that it frees later in the same block")
+            .with_help("write 'p = malloc(n)' and 'free(p)' as statements of one block, or use an array")
+    }
+}
