@@ -7,6 +7,8 @@ use std::collections::BTreeMap;
 
 pub const ALIGNMENT: usize = 256;
 const FIRST_SEGMENT_BYTES: usize = 64 << 20;
+/// The segments that may each be the whole of one allocation. The others are left for the rest.
+const LONE_SEGMENTS: usize = SEGMENTS - 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Segment {
@@ -26,7 +28,7 @@ pub struct Heap {
     used: BTreeMap<usize, usize>,
 }
 
-fn rounded(bytes: usize) -> usize {
+pub fn rounded(bytes: usize) -> usize {
     bytes.max(1).checked_next_multiple_of(ALIGNMENT).unwrap_or(usize::MAX)
 }
 
@@ -82,6 +84,18 @@ impl Heap {
     pub fn add(&mut self, number: usize, segment: Segment) {
         self.segments[number] = Some(segment);
         self.free.insert(segment.address, segment.bytes);
+    }
+
+    /// The number for a segment that is to hold one allocation alone.
+    pub fn plan_lone(&self) -> Option<usize> {
+        self.segments[..LONE_SEGMENTS].iter().position(Option::is_none)
+    }
+
+    /// Returns the allocation that fills the segment.
+    pub fn add_lone(&mut self, number: usize, segment: Segment) -> usize {
+        self.segments[number] = Some(segment);
+        self.used.insert(segment.address, segment.bytes);
+        segment.address
     }
 
     pub fn take_unused(&mut self) -> Vec<Segment> {

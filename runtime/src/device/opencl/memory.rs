@@ -1,7 +1,7 @@
 //! Obtains the heap's segments from the driver, and the pinned host memory through which transfers go.
 
 use super::api::{Api, SharedMemory, call, property};
-use super::heap::{ALIGNMENT, Heap, Segment};
+use super::heap::{ALIGNMENT, Heap, Segment, rounded};
 use super::physical::Physical;
 use crate::device::pool::Source;
 use crate::error::{Code, Result};
@@ -57,7 +57,7 @@ impl Supply {
     pub fn grow(&self, heap: &mut Heap, bytes: usize) -> Result {
         let Some((number, planned)) = heap.plan(bytes, self.largest_bytes, self.total_bytes) else { return Ok(()) };
         // Other programs may hold much of the device's memory.
-        for size in [planned, bytes.max(1).next_multiple_of(ALIGNMENT)] {
+        for size in [planned, rounded(bytes)] {
             if let Some(segment) = self.new_segment(number, size)? {
                 heap.add(number, segment);
                 break;
@@ -66,22 +66,31 @@ impl Supply {
         Ok(())
     }
 
+    /// An allocation that ends with its buffer, so that a checker sees its bounds, while there are segments to spare.
+    pub fn allocate_alone(&self, heap: &mut Heap, bytes: usize) -> Result<Option<usize>> {
+        let Some(number) = heap.plan_lone().filter(|_| bytes <= self.largest_bytes) else { return Ok(None) };
+        // Atomic functions reach a byte through its word.
+        let segment = self.new_segment(number, bytes.max(1).next_multiple_of(4))?;
+        Ok(segment.map(|segment| heap.add_lone(number, segment)))
+    }
+
     /// Shared virtual memory is wrapped in a buffer, so that copies and arguments have one form.
     fn new_segment(&self, number: usize, bytes: usize) -> Result<Option<Segment>> {
+        let size = bytes + if self.shared_memory.is_some() { ALIGNMENT } else { 0 };
         let (flags, storage, base) = match self.shared_memory {
             // SAFETY: the context is live.
-            Some(shared) => match unsafe { (shared.allocate)(self.context, READ_WRITE, bytes + ALIGNMENT, 0) } {
+            Some(shared) => match unsafe { (shared.allocate)(self.context, READ_WRITE, size, 0) } {
                 0 => return Ok(None),
                 storage => (READ_WRITE | USE_HOST_POINTER, storage, storage),
             },
             None => (READ_WRITE, 0, segment_address(number) as usize),
         };
-        let buffer = call!(self.api, new clCreateBuffer(self.context, flags, bytes + ALIGNMENT, storage));
+        let buffer = call!(self.api, new clCreateBuffer(self.context, flags, size, storage));
         let Some(buffer) = unless_exhausted(buffer)? else {
             self.free_storage(base);
             return Ok(None);
         };
-        let segment = Segment { buffer, base, address: base.next_multiple_of(ALIGNMENT), bytes };
+        let segment = Segment { buffer, base, address: base.next_multiple_of(ALIGNMENT), bytes: rounded(bytes) };
         // Drivers find a buffer's memory only when it is first used.
         let zero = std::ptr::from_ref(&0u8) as usize;
         let touched =

@@ -161,7 +161,8 @@ impl Device for OpenCl {
 
     fn allocate(&self, bytes: usize, skew: usize) -> Result<Option<usize>> {
         let (mut heap, bytes) = (lock(&self.heap), bytes.saturating_add(skew));
-        let mut block = heap.allocate(bytes);
+        let alone = if settings().pool { None } else { self.supply.allocate_alone(&mut heap, bytes)? };
+        let mut block = alone.or_else(|| heap.allocate(bytes));
         if block.is_none() {
             self.release_unused(&mut heap)?;
             self.supply.grow(&mut heap, bytes)?;
@@ -171,8 +172,9 @@ impl Device for OpenCl {
     }
 
     fn free(&self, address: usize) -> Result {
-        lock(&self.heap).free(address);
-        Ok(())
+        let mut heap = lock(&self.heap);
+        heap.free(address);
+        if settings().pool { Ok(()) } else { self.release_unused(&mut heap) }
     }
 
     fn allocate_pinned(&self, bytes: usize) -> Result<Option<usize>> {
