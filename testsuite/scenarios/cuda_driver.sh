@@ -38,7 +38,13 @@ succeeds env PGI_ACC_TIME=1 ./regions 40 30 60
 said 'kernels=4,500 data=0'
 fails ./regions 40 65
 said 'Out of memory allocating 68157440 bytes of device memory: name=a'
+said 'regions.c main line:6'
 said 'total/free device memory: 67108864/67108864'
+# A launch needs memory of its own, for which the pool gives up what it keeps.
+succeeds env PRETEND=large-stacks ./regions 30 10
+fails env PRETEND=large-stacks ./regions 40
+said 'cuLaunchKernel returned error 2'
+said 'regions.c main line:[67]'
 
 fails env PRETEND=fault ./regions 1
 said 'call to cuStreamSynchronize returned error 700'
@@ -47,6 +53,56 @@ said 'in the kernel at .*regions.c:[67]'
 fails env PRETEND=bad-ptx ./regions 1
 said 'what the assembler said'
 fails env PRETEND=old ./regions 1
-said 'too old: it supports CUDA 10.2'
+said 'too old: it supports CUDA 10.2, and 11.0 is needed'
+said 'regions.c main line:6'
+fails env PRETEND=old-gpu ./regions 1
+said 'the GPU is too old: its compute capability is 6.x'
+said 'regions.c main line:[67]'
 succeeds env -u ACC_DEVICE_TYPE PRETEND=no-device ./regions 1
 said 'running on the CPU.*cuInit returned error 100'
+
+mkdir damaged
+echo 'no library' >damaged/libcuda.so.1
+fails env LD_LIBRARY_PATH="$PWD/damaged" ./regions 1
+said 'the NVIDIA driver cannot be loaded: .*damaged/libcuda.so.1'
+said 'regions.c main line:6'
+if [[ $(/sbin/ldconfig -p) != *libcuda.so.1* ]]; then
+  fails env -u LD_LIBRARY_PATH ./regions 1
+  said 'no nvidia device: .*libcuda.so.1 was not found'
+  said 'regions.c main line:6'
+fi
+
+cat >process.c <<'EOF'
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+static int a[9];
+static void fetch(void) {
+#pragma acc update self(a)
+}
+static void *fetch_in_thread(void *unused) { return fetch(), unused; }
+int main(int count, char **words) {
+  int status = 0;
+  pthread_t thread;
+  if (!strcmp(words[1], "early-handler")) atexit(fetch);
+#pragma acc enter data copyin(a) async
+  if (!strcmp(words[1], "late-handler")) atexit(fetch);
+  if (!strcmp(words[1], "thread")) pthread_create(&thread, 0, fetch_in_thread, 0), pthread_join(thread, 0);
+  if (!strcmp(words[1], "idle-child") && fork()) wait(&status), fetch();
+  if (!strcmp(words[1], "busy-child")) fork() ? (void)wait(&status) : fetch();
+  return status != 0;
+}
+EOF
+accc -ta=nvidia process.c -o process -lpthread
+for harmless in late-handler thread idle-child; do succeeds env PRETEND=strict ./process $harmless; done
+fails env PRETEND=strict ./process early-handler
+said 'An exit handler that uses the GPU must be registered after'
+said 'process.c fetch line:8'
+fails env PRETEND=strict ./process busy-child
+said 'forked after its parent had used CUDA'
+said 'process.c fetch line:8'
+
+accc -O2 -ta=nvidia -I "$SUPPORT/../../programs/support" "$SUPPORT/many_regions.c" -o many -lm
+succeeds ./many 60000

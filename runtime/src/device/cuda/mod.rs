@@ -28,6 +28,7 @@ pub mod attribute {
     pub const MAX_PITCH: u32 = 11;
     pub const MULTIPROCESSOR_COUNT: u32 = 16;
     pub const UNIFIED_ADDRESSING: u32 = 41;
+    pub const COMPUTE_CAPABILITY_MAJOR: u32 = 75;
 }
 
 const LIMIT_STACK_SIZE: c_uint = 0;
@@ -147,6 +148,14 @@ impl Cuda {
         })
     }
 
+    /// The driver needs device memory of its own, for code and for threads' stacks, which the pool may be keeping.
+    fn making_room<T>(&self, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+        match attempt() {
+            Err(error) if error.code() == Code::OutOfMemory => self.trim().and_then(|()| attempt()),
+            result => result,
+        }
+    }
+
     /// Queues a copy straight from or to the host's memory. The driver has read pageable memory on return.
     fn queue_copy(&self, stream: Stream, rectangle: Rectangle, upload: bool) -> Result {
         let Rectangle { host, host_pitch, device, device_pitch, width, rows } = rectangle;
@@ -243,7 +252,7 @@ impl Device for Cuda {
     }
 
     fn load(&self, kernel: &'static Kernel) -> Result {
-        self.modules.function(kernel).map(drop)
+        self.making_room(|| self.modules.function(kernel)).map(drop)
     }
 
     fn finish_opening(&self) {
@@ -251,7 +260,7 @@ impl Device for Cuda {
     }
 
     fn launch(&self, stream: Stream, kernel: &'static Kernel, shape: Shape, arguments: &[u8]) -> Result {
-        let function = self.modules.function(kernel)?;
+        let function = self.making_room(|| self.modules.function(kernel))?;
         let Shape { grid: [x, y, z], block: [width, height, depth] } = shape;
         let size = arguments.len();
         let mut buffer = [
@@ -263,7 +272,10 @@ impl Device for Cuda {
         ];
         let none = std::ptr::null_mut();
         let extra = if size == 0 { none } else { buffer.as_mut_ptr() };
-        call!(self.gpu.bind()?, cuLaunchKernel(function, x, y, z, width, height, depth, 0, stream.0, none, extra))
+        let launch = || {
+            call!(self.gpu.bind()?, cuLaunchKernel(function, x, y, z, width, height, depth, 0, stream.0, none, extra))
+        };
+        self.making_room(launch)
             .map_err(|error| error.note(format!("The grid is {x}x{y}x{z} and the block {width}x{height}x{depth}.")))
     }
 

@@ -3,7 +3,7 @@
 //! soon as the device is open, while it reads its input and copies its data.
 
 use super::driver::call;
-use super::{Gpu, stops};
+use super::{Gpu, attribute, stops};
 use crate::error::{Code, Error, Result};
 use crate::floating_point::Environment;
 use crate::place::{Name, Place};
@@ -19,6 +19,9 @@ use std::thread::{self, JoinHandle};
 
 const JIT_ERROR_LOG_BUFFER: c_uint = 5;
 const JIT_ERROR_LOG_BUFFER_SIZE: c_uint = 6;
+
+/// Our PTX is for `sm_70`.
+const OLDEST_GENERATION: usize = 7;
 
 /// Less PTX than this compiles in a few hundredths of a second.
 const WORTH_THREADS_BYTES: usize = 64 << 10;
@@ -91,6 +94,13 @@ fn load(gpu: Gpu, ptx: usize, slot: &Slot) -> Result<usize> {
     let mut slot = lock(slot);
     if let Some(module) = *slot {
         return Ok(module);
+    }
+    let generation = gpu.attribute(attribute::COMPUTE_CAPABILITY_MAJOR)?;
+    if generation < OLDEST_GENERATION {
+        let headline = format!(
+            "the GPU is too old: its compute capability is {generation}.x, and {OLDEST_GENERATION}.0 is needed"
+        );
+        return Err(Error::new(Code::DeviceInit, headline).note("It may run a program built with -ta=opencl."));
     }
     let mut log = vec![0u8; 4096];
     let mut options = [JIT_ERROR_LOG_BUFFER, JIT_ERROR_LOG_BUFFER_SIZE];
