@@ -51,6 +51,12 @@ pub fn reads_memory(function: &Function, expr: &Expr) -> bool {
     expr.any(&mut |expr| expr.as_load().is_some_and(|place| is_memory(function, place)))
 }
 
+/// Whether the expression loads or divides, and so has to stay under the conditions that guard it.
+pub fn may_fault(function: &Function, expr: &Expr) -> bool {
+    reads_memory(function, expr)
+        || expr.any(&mut |part| matches!(part.kind, ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, ..)))
+}
+
 /// The places in memory that the statements load whatever happens. Only those are safe to load early.
 pub fn certain_loads(block: &[Statement], is_memory: impl Fn(&Place) -> bool) -> Vec<Place> {
     let mut places = Vec::new();

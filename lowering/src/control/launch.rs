@@ -11,8 +11,8 @@ use acc_ir::*;
 
 /// The room for a private array whose size cannot be guessed before the launch.
 const UNKNOWN_ARRAY_BYTES: i64 = 16 * 1024;
-/// Keeps parts of a slab on separate cache lines of the host, and aligned for any type.
-const HOST_PART_ALIGNMENT: i64 = 64;
+/// A page, so that no core's prefetcher takes lines away from the next core's part of a slab.
+const HOST_PART_ALIGNMENT: i64 = 4096;
 const DEVICE_PART_ALIGNMENT: i64 = 16;
 
 /// A tiled product needs this many threads on a multiprocessor, so that some compute while others wait.
@@ -67,6 +67,7 @@ impl Controller<'_> {
             Argument::Address(variable) => self.addresses[&variable].clone(),
             Argument::Lanes => shape.lanes.clone().convert(Type::I32),
             Argument::PerThread => shape.per_thread.clone().convert(Type::I32),
+            Argument::Gap => shape.gap.clone().convert(Type::I32),
             Argument::FirstBlock(axis) => first_block[usize::from(axis)]
                 .map_or(Expr::index(0), |first| self.code.function.load(first))
                 .convert(if axis == 0 { Type::I64 } else { Type::U32 }),

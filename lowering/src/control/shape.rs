@@ -3,7 +3,7 @@
 use super::Controller;
 use crate::builder::{Arithmetic, Builder, divide_up, power_of_two_above, product, round_up};
 use crate::kernel::Needs;
-use crate::schedule::{APART_BLOCK_THREADS, Crew, MAX_BLOCK_THREADS, Schedule, Split, Threads, WARP};
+use crate::schedule::{APART_BLOCK_THREADS, Crew, Gap, MAX_BLOCK_THREADS, Schedule, Split, Threads, WARP};
 use acc_abi::Family;
 use acc_ir::*;
 use acc_source::Diagnostic;
@@ -11,13 +11,16 @@ use acc_source::Diagnostic;
 pub const MAX_GRID: [i64; 3] = [i32::MAX as i64, 65535, 65535];
 const MAX_BLOCK: [i64; 3] = [1024, 1024, 64];
 const LINE_BLOCK: i64 = 128;
-/// A block's width on a grid of two axes. A light body takes twice this, for longer runs of memory.
+/// A block's width on a grid of two axes. A light body takes twice this on long rows, for longer runs of memory.
 const PLANE_WIDTH: i64 = 64;
+const LONG_ROW: i64 = 1000;
 const BLOCK_THREADS: i64 = acc_abi::tuning::MOST_THREADS as i64;
 /// The `cost` of an iteration that takes longer than starting its block does.
 const HEAVY_BODY: i64 = 256;
 /// For a region with one gang, which has only its own threads to hide latency.
 const LONE_BLOCK: i64 = 512;
+/// The last group of rows is seldom full, so there must be several.
+const GROUPS_FOR_A_GAP: i64 = 4;
 const RESIDENT_THREADS: i64 = 2048;
 /// Blocks for each multiprocessor, when each leaves a scalar or an array for the last one to combine.
 const BLOCKS_WITH_SCALARS: i64 = 32;
@@ -39,6 +42,7 @@ pub struct Shape {
     pub block: [Expr; 3],
     pub lanes: Expr,
     pub per_thread: Expr,
+    pub gap: Expr,
     pub most_threads: i64,
     /// The block for large trip counts, for the report. `None` where the user's size is not a constant.
     pub usual_block: [Option<i64>; 3],
@@ -47,7 +51,7 @@ pub struct Shape {
 impl Shape {
     fn new(block: [Expr; 3], most_threads: i64, usual_block: [i64; 3]) -> Shape {
         let (lanes, usual_block) = (product(block.clone()), usual_block.map(Some));
-        Shape { grid: ones(), block, lanes, per_thread: Expr::index(1), most_threads, usual_block }
+        Shape { grid: ones(), block, lanes, per_thread: Expr::index(1), gap: Expr::index(1), most_threads, usual_block }
     }
 
     pub fn owners_in_block(&self, owner: Crew) -> Expr {
@@ -79,11 +83,11 @@ impl Controller<'_> {
         if self.processor == Processor::Device && (!slabs.is_empty() || needs.outlasts_iterations) {
             shape.grid = self.thinned_grid(&shape, needs, slabs, covered);
         }
-        for split in schedule.splits().filter(|split| split.per_thread > 1 && split.threads != Threads::Axis(0)) {
-            if let (Some(axis), Some(gap @ 2..)) = (split.blocks.map(usize::from), split.gap) {
-                let group = (Expr::index(gap) / shape.block[axis].clone()).at_least(1);
-                shape.grid[axis] = self.value(".grid", round_up(shape.grid[axis].clone(), group));
-            }
+        if let Some(axis) =
+            schedule.splits().find(|split| matches!(split.gap, Gap::Chosen(_))).and_then(|split| split.blocks)
+        {
+            let group = (shape.gap.clone() / shape.block[usize::from(axis)].clone()).at_least(1);
+            shape.grid[usize::from(axis)] = self.value(".grid", round_up(shape.grid[usize::from(axis)].clone(), group));
         }
         for (axis, asked) in schedule.grid.iter().enumerate() {
             if let Some(asked) = asked {
@@ -180,7 +184,8 @@ impl Controller<'_> {
             let (x, packed) = (self.value(".x", x), trips[0].clone());
             let is_light = splits.iter().any(|(split, _)| (2..=4).contains(&split.per_thread));
             let width = if is_light { 2 * PLANE_WIDTH } else { PLANE_WIDTH };
-            let narrow = x.clone().at_most(width);
+            let is_long = trips[0].clone().above(LONG_ROW);
+            let narrow = x.clone().at_most(Expr::select(is_long, Expr::index(width), Expr::index(PLANE_WIDTH)));
             let y = self.value(".y", y.at_most(room(narrow.clone())));
             let z = self.value(".z", z.at_most(room(narrow * y.clone())).at_most(MAX_BLOCK[2]));
             let one_warp = Expr::index(if needs.whole_warps { WARP } else { 1 }) / (y.clone() * z.clone());
@@ -192,10 +197,16 @@ impl Controller<'_> {
         };
         if let Some((split, count)) = splits.iter().find(|(split, _)| split.per_thread > 1) {
             let plenty = product(trips).above(self.units.clone() * (RESIDENT_THREADS * split.per_thread));
-            let group = shape.block[usize::from(split.blocks.unwrap_or(0))].clone().at_least(split.gap.unwrap_or(1));
-            let long = count.clone().above(group * (split.per_thread - 1));
+            let long = count
+                .clone()
+                .above(shape.block[usize::from(split.blocks.unwrap_or(0))].clone() * (split.per_thread - 1));
             shape.per_thread = self
                 .value(".per_thread", Expr::select(plenty.and(long), Expr::index(split.per_thread), Expr::index(1)));
+            if let Gap::Chosen(gap) = split.gap {
+                let has_groups = count.clone().above(GROUPS_FOR_A_GAP * gap * split.per_thread);
+                let is_used = shape.per_thread.clone().above(1).and(has_groups);
+                shape.gap = self.value(".gap", Expr::select(is_used, Expr::index(gap), Expr::index(1)));
+            }
         }
         shape
     }

@@ -5,6 +5,7 @@ use super::Generator;
 use super::partition::Range;
 use crate::builder::{Arithmetic, Builder};
 use crate::schedule::{Threads, WARP};
+use crate::usage::may_fault;
 use acc_ir::*;
 
 const LINE_BYTES: i64 = 128;
@@ -12,24 +13,30 @@ const LINE_BYTES: i64 = 128;
 impl Generator<'_> {
     /// How many elements past the start of a line the store of this thread's row begins.
     pub(super) fn skew(&mut self, ranges: &[Range], store: &Place) -> Expr {
-        let skew = self.variable(".skew", Expr::index(0));
-        let mut exists = Expr::bool(true);
-        for range in ranges {
-            let is_row = range.split.threads == Threads::Axis(0);
-            let first = if is_row { Expr::index(0) } else { self.first_iteration(range.split) };
-            exists = exists.and(first.clone().below(range.trips.clone()));
-            self.when(exists.clone(), |this| this.run_one(range, first, Vec::new()));
-        }
-        let size = store.ty.size() as i64;
-        let element = store.clone().address().convert(Type::U64) / size;
-        self.when(exists, |this| this.set(skew, element.apply(BinaryOp::BitAnd, (LINE_BYTES / size).min(WARP) - 1)));
+        let has_iterations = ranges.iter().map(|range| range.trips.clone().above(0)).fold(Expr::bool(true), Expr::and);
+        let may_fault = store.operands().iter().any(|operand| may_fault(&self.code.function, operand))
+            || ranges.iter().any(|range| range.counters.len() > 1);
+        let skew = self.variable(".skew", Expr::integer(Type::U32, 0));
+        self.when(if may_fault { has_iterations } else { Expr::bool(true) }, |this| {
+            for range in ranges {
+                let is_row = range.split.threads == Threads::Axis(0);
+                let first = if is_row { Expr::index(0) } else { this.first_iteration(range.split).convert(Type::I64) };
+                let first = this.value(".first", first);
+                let exists = if is_row { Expr::bool(true) } else { first.clone().below(range.trips.clone()) };
+                this.run_one(range, Expr::select(exists, first, Expr::index(0)), Vec::new());
+            }
+            let size = store.ty.size() as i64;
+            let element = store.clone().address().convert(Type::U64).convert(Type::U32) / size;
+            this.set(skew, element.apply(BinaryOp::BitAnd, (LINE_BYTES / size).min(WARP) - 1));
+        });
         self.get(skew)
     }
 
     /// The iteration for thread `own` of `all`. The first few threads take the last ones' places.
     pub(super) fn turned(&mut self, own: Expr, all: Expr, skew: Expr) -> Expr {
-        let skew = Expr::select(all.clone().below(WARP), Expr::index(0), skew);
-        let shifted = self.value(".shifted", own - skew);
-        Expr::select(shifted.clone().below(0), shifted.clone() + all, shifted)
+        let none = Expr::integer(own.ty.clone(), 0);
+        let skew =
+            self.value(".skew", Expr::select(all.clone().below(WARP), none.clone(), skew.convert(own.ty.clone())));
+        own.clone() - skew.clone() + Expr::select(own.below(skew), all, none)
     }
 }

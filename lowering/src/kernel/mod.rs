@@ -9,6 +9,7 @@ mod bins;
 mod crew;
 mod extract;
 mod finish;
+mod interleave;
 mod ordering;
 mod partition;
 mod reduce;
@@ -59,6 +60,8 @@ pub enum Argument {
     Lanes,
     /// How many iterations a thread takes: 1, or the split's `per_thread`.
     PerThread,
+    /// How far apart those lie: 1, or the split's `Gap::Chosen`.
+    Gap,
     /// The number of the launch's first block on an axis, where the loops need more blocks than a launch has.
     FirstBlock(u8),
     /// The scratch memory's header.
@@ -198,6 +201,7 @@ impl Generator<'_> {
         let variable = known.unwrap_or_else(|| {
             let name = match argument {
                 Argument::PerThread => ".per_thread",
+                Argument::Gap => ".gap",
                 Argument::FirstBlock(_) => ".first_block",
                 Argument::Arrivals => ".arrivals",
                 Argument::SlabStride(_) => ".scratch_stride",

@@ -3,7 +3,7 @@
 
 use super::{Argument, Generator, geometry, i32_constant};
 use crate::builder::{Arithmetic, Builder, product};
-use crate::schedule::{Band, Split, Threads};
+use crate::schedule::{Band, Gap, Split, Threads};
 use acc_ir::*;
 
 /// A split, with its bounds evaluated. All are `I64`.
@@ -134,18 +134,40 @@ impl Generator<'_> {
         Share { place, width, block, blocks }
     }
 
-    /// The number of this thread's first iteration, where there are no chunks.
+    /// The number of this thread's first iteration, where there are no chunks. It is a `U32` where that is enough.
     pub(super) fn first_iteration(&mut self, split: &Split) -> Expr {
+        let ty = if self.is_narrow(split) { Type::U32 } else { Type::I64 };
         let Share { place, width, block, .. } = self.share(split);
-        let start = block * width.clone();
+        let [place, width, block] = [place, width, block].map(|value| value.convert(ty.clone()));
+        let start = block * width;
         if split.per_thread == 1 || split.blocks.is_none() {
             return start + place;
         }
-        let each = self.parameter(Argument::PerThread, Type::I32).convert(Type::I64);
-        let Some(gap) = split.gap else { return start * each + place };
+        let each = self.parameter(Argument::PerThread, Type::I32).convert(ty.clone());
+        if split.gap == Gap::Block {
+            return start * each + place;
+        }
         let own = start + place;
-        let within = own.clone().apply(BinaryOp::BitAnd, gap - 1);
+        let within = own.clone().with(BinaryOp::BitAnd, self.gap(split).convert(ty) - 1);
         (own - within.clone()) * each + within
+    }
+
+    /// A 32-bit index has at most 2^32 values, and blocks whose sizes are powers of two cover no more than that.
+    fn is_narrow(&self, split: &Split) -> bool {
+        let bytes: u64 = split.headers().map(|header| self.code.function.variables[header.variable].ty.size()).sum();
+        let is_power_of_two = |size: &Expr| size.as_integer().is_some_and(|size| size.count_ones() == 1);
+        matches!(split.threads, Threads::Axis(_))
+            && self.is_covered(split)
+            && bytes <= 4
+            && self.schedule.block.iter().flatten().all(is_power_of_two)
+    }
+
+    fn gap(&mut self, split: &Split) -> Expr {
+        match split.gap {
+            Gap::Block => self.share(split).width,
+            Gap::Fixed(gap) => Expr::index(gap),
+            Gap::Chosen(_) => self.parameter(Argument::Gap, Type::I32),
+        }
     }
 
     fn deal_out(&mut self, range: &Range, facts: LoopFacts, body: Block) {
@@ -162,11 +184,12 @@ impl Generator<'_> {
             self.run_stretch(range, boundary(block.clone()), boundary(block + 1), facts, body);
         } else if range.split.per_thread == 1 {
             let course = self.course(range);
-            let (mut first, all) = (self.first_iteration(range.split), blocks * width);
+            let mut first = self.first_iteration(range.split);
             if let Some(skew) = &range.skew {
-                first = self.turned(first, all.clone(), skew.clone());
+                let all = blocks.clone().convert(first.ty.clone()) * width.clone().convert(first.ty.clone());
+                first = self.turned(first, all, skew.clone());
             }
-            self.follow(&course, first, all, |this, at| this.run_at(&course, at, body));
+            self.follow(&course, first.convert(Type::I64), blocks * width, |this, at| this.run_at(&course, at, body));
         } else if range.split.blocks.is_some() {
             self.run_several_at_once(range, body);
         } else if range.split.is_ragged {
@@ -214,12 +237,40 @@ impl Generator<'_> {
                 body(this, at);
             });
         }
+        if self.seldom_strides(course.range.split) {
+            return self.stride_opaquely(course, first, stride, body);
+        }
         let variable = self.function().add_local(".at", course.ty.clone());
         let at = self.get(variable);
         let body = self.nested(|this| body(this, at));
         // The bound tells LLVM which way the loop goes.
         let step = stride.at_least(1).at_most(1 << 48) * course.step;
         self.push(StatementKind::Loop(Box::new(Loop::new(variable, first, course.last.clone(), step, body))));
+    }
+
+    /// Where the host could only guess the trip counts of a nest, it is mostly right.
+    fn seldom_strides(&self, split: &Split) -> bool {
+        matches!(split.threads, Threads::Axis(_))
+            && self.schedule.uses(Threads::Axis(1))
+            && self.schedule.grid.iter().all(Option::is_none)
+    }
+
+    /// A loop whose index LLVM cannot follow, or it would keep every address of the body in registers of its own.
+    fn stride_opaquely(&mut self, course: &Course, first: Expr, stride: Expr, body: impl FnOnce(&mut Self, Expr)) {
+        let (goes_on, variable) = (
+            self.variable(".goes_on", course.reaches(first.clone())),
+            self.variable(".at", first.convert(course.ty.clone())),
+        );
+        let (at, condition) = (self.get(variable), self.get(goes_on));
+        self.repeat_while(condition.clone(), |this| {
+            body(this, at.clone());
+            let next = this.value(".next", at.clone().convert(Type::I64) + stride * course.step);
+            this.set(goes_on, course.reaches(next.clone()));
+            this.set(
+                variable,
+                next.with(if course.step > 0 { BinaryOp::Min } else { BinaryOp::Max }, course.last.clone()),
+            );
+        });
     }
 
     fn run_at(&mut self, course: &Course, at: Expr, body: Block) {
@@ -235,6 +286,7 @@ impl Generator<'_> {
     /// `per_thread` iterations that lie `gap` apart, with no test between them, so that their loads overlap.
     fn run_unrolled(&mut self, course: &Course, at: Expr, gap: Expr, body: Block) {
         let gap = gap.convert(course.ty.clone()) * course.step;
+        let mut turns = Vec::new();
         for turn in 0..course.range.split.per_thread {
             let (at, mut body) = (at.clone() + gap.clone() * turn, body.clone());
             // Spelled out, the turn is a constant part of each subscript.
@@ -242,8 +294,9 @@ impl Generator<'_> {
                 let reads = statement.expressions_mut().into_iter();
                 reads.for_each(|expr| course.index.iter().for_each(|index| expr.substitute(*index, &at)));
             });
-            self.run_at(course, at, body);
+            turns.push(self.nested(|this| this.run_at(course, at, body)));
         }
+        self.interleave(turns, &Vec::from_iter(course.range.counters.iter().map(|counter| counter.variable)));
     }
 
     /// The launch says whether a thread takes several iterations or one.
@@ -252,7 +305,8 @@ impl Generator<'_> {
         let (course, most) = (self.course(range), range.split.per_thread);
         let count = self.parameter(Argument::PerThread, Type::I32);
         let each = count.clone().convert(Type::I64);
-        let (start, gap) = (self.first_iteration(range.split), range.split.gap.map_or(width.clone(), Expr::index));
+        let (start, gap) =
+            (self.first_iteration(range.split).convert(Type::I64), self.gap(range.split).convert(Type::I64));
         self.follow(&course, start, blocks * width * each, |this, at| {
             let later =
                 |turn: Expr| at.clone().convert(Type::I64) + turn.convert(Type::I64) * gap.clone() * course.step;

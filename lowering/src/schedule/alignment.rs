@@ -2,7 +2,7 @@
 
 use super::stride::{Change, Varying};
 use super::{Split, Threads};
-use crate::usage::{contains_effect, has_labels, is_memory, owned_variables, reads_memory};
+use crate::usage::{contains_effect, has_labels, is_memory, may_fault, owned_variables};
 use acc_ir::*;
 
 /// The first store that is dense along the x axis, if its address can be worked out before the body runs.
@@ -16,10 +16,8 @@ pub fn store_to_align(function: &Function, splits: &[Split], body: &[Statement])
     let has_outer_address =
         |array: VarId| function.variables[array].host().is_some_and(|host| host.address.variables().is_disjoint(&own));
     let suits = |place: &Place, is_certain: bool| {
-        let is_known = |operand: &&Expr| {
-            operand.variables().is_disjoint(&own)
-                && (is_certain || !reads_memory(function, operand) && !divides(operand))
-        };
+        let is_known =
+            |operand: &&Expr| operand.variables().is_disjoint(&own) && (is_certain || !may_fault(function, operand));
         is_memory(function, place)
             && place.ty.size().is_power_of_two()
             && place.ty.size() <= 16
@@ -37,10 +35,6 @@ pub fn store_to_align(function: &Function, splits: &[Split], body: &[Statement])
         });
     }
     found.filter(|_| row.step.as_integer() == Some(1))
-}
-
-fn divides(expr: &Expr) -> bool {
-    expr.any(&mut |part| matches!(part.kind, ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, ..)))
 }
 
 /// Whether a result would depend on which thread takes which iteration. Addresses must not decide that.

@@ -4,7 +4,7 @@
 use super::alignment::{rounds_by_order, store_to_align};
 use super::bands::{Named, as_loop, band_from, gang_axis, sole_nest, writes_gang_private};
 use super::stride::{loads_reused_along, order_for_lanes, prefers_lanes_inside};
-use super::{Band, KernelSource, Schedule, Split, Threads, WARP};
+use super::{Band, Gap, KernelSource, Schedule, Split, Threads, WARP};
 use crate::builder::product;
 use crate::usage::{base_variable, cost, has_labels, is_memory};
 use acc_ir::*;
@@ -67,9 +67,13 @@ pub fn schedule(function: &Function, source: &KernelSource) -> Option<Schedule> 
         };
         let is_unrolled = splits[0].per_thread > 1;
         splits[0].gap = match splits.len() {
-            1 => schedule.block[0].is_none().then_some(WARP),
-            _ if is_stencil(function, body) || schedule.block.iter().any(Option::is_some) => Some(1),
-            _ => Some(ALIKE_ROWS),
+            1 if schedule.block[0].is_some() => Gap::Block,
+            1 => Gap::Fixed(WARP),
+            _ if reused > 0 || is_stencil(function, body) || schedule.block.iter().any(Option::is_some) => {
+                Gap::Fixed(1)
+            }
+            _ if store_to_align(function, &splits, body).is_none() => Gap::Fixed(1),
+            _ => Gap::Chosen(ALIKE_ROWS),
         };
         splits.rotate_left(usize::from(is_unrolled));
     }

@@ -75,13 +75,22 @@ pub struct Split {
     pub threads: Threads,
     /// How many iterations a thread may take at once.
     pub per_thread: i64,
-    /// How far apart those lie, on a grid: a power of two, or by default the block's width. With a gap, the
-    /// launch has whole groups of so many threads on the axis.
-    pub gap: Option<i64>,
+    pub gap: Gap,
     /// The trip count varies from one time to the next, and is often small.
     pub is_ragged: bool,
     /// From `gang(static:)`: how many consecutive iterations a block takes.
     pub chunk: Option<Expr>,
+}
+
+/// How far apart a thread's several iterations lie. Numbers are powers of two, and the launch has whole groups of
+/// that many threads on the axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gap {
+    /// The width of the block.
+    Block,
+    Fixed(i64),
+    /// So many if the loop is long, and otherwise 1.
+    Chosen(i64),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -199,7 +208,7 @@ impl Split {
             blocks,
             threads,
             per_thread: 1,
-            gap: None,
+            gap: Gap::Block,
             is_ragged: false,
             chunk,
         }

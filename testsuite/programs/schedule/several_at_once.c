@@ -50,6 +50,36 @@ static void under_the_constructs_sizes(int m, int n) {
   for (int at = 0; at < m * n; at++) CHECK_EQUAL(cells[at], 3 * (at / n) + at % n);
 }
 
+// Each iteration's statements keep their order, and a maximum sees the iterations before.
+static void statement_by_statement(int n, int *a, int *b) {
+  int largest = 0;
+#pragma acc parallel loop reduction(max:largest) copy(a[0:n], b[0:n])
+  for (int i = 0; i < n; i++) {
+    int before = a[i];
+    a[i] = b[i] + i;
+    if (a[i] % 3 == 0) b[i] = a[i] - before;
+    if ((a[i] ^ 0x5555) > largest) largest = a[i] ^ 0x5555;
+  }
+  int want = 0;
+  for (int i = 0; i < n; i++) {
+    CHECK(a[i] == i && b[i] == (i % 3 ? 0 : i));
+    if ((i ^ 0x5555) > want) want = i ^ 0x5555;
+  }
+  CHECK_EQUAL(largest, want);
+}
+
+static void in_two_steps(int n) {
+  int total = 0, *counts = calloc(2, sizeof *counts);
+#pragma acc parallel loop reduction(+:total)
+  for (int i = 0; i < n; i++) {
+    int more = total + 1;
+    total = more;
+  }
+#pragma acc parallel loop reduction(+:counts[0:2])
+  for (int i = 0; i < n; i++) counts[i % 2] += 1;
+  CHECK(total == n && counts[0] == (n + 1) / 2 && counts[1] == n / 2);
+}
+
 static void beside_a_nest(void) {
   int counts[101] = {0};
 #pragma acc kernels num_gangs(3)
@@ -64,6 +94,8 @@ static void beside_a_nest(void) {
 int main(void) {
   beside_a_nest();
   int scale = acc_get_device_type() == acc_device_nvidia ? 37 : 1;
+  statement_by_statement(70001 * scale, calloc(70001 * scale, sizeof(int)), calloc(70001 * scale, sizeof(int)));
+  in_two_steps(70001 * scale);
   ragged(3);
   ragged(1001 * scale);
   narrow(33);
