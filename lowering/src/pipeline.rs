@@ -3,7 +3,7 @@
 use crate::control::{self, Analysed};
 use crate::link::Joined;
 use crate::report::Report;
-use crate::{Options, Output, Targets, analysis, emit, specialize, transform};
+use crate::{Options, Output, Targets, analysis, emit, specialize, transform, usage};
 use acc_ir::*;
 use acc_source::{Diagnostics, WorkingOn};
 use std::collections::HashSet;
@@ -101,6 +101,7 @@ fn lower_block(entry: &mut Function, block: Block, state: &mut ModuleState) -> B
 
 fn analyse(entry: &mut Function, mut region: Region, state: &mut ModuleState) -> Analysed {
     transform::simplify(entry, &mut region);
+    let named_reductions = region.reductions.len();
     analysis::annotate_loops(entry, &mut region, &state.options, &mut state.diagnostics);
     if region.kind == RegionKind::Serial {
         keep_in_order(&mut region.body, |_| true);
@@ -116,8 +117,13 @@ fn analyse(entry: &mut Function, mut region: Region, state: &mut ModuleState) ->
     let mut versions = vec![mem::take(&mut region.body)];
     if !assumptions.is_empty() {
         keep_in_order(&mut cautious, |counted| !counted.facts.assumes.is_empty());
+        // A variable that lives in one kernel of the first version may pass between launches in the second.
+        let twin = |variable| (variable, usage::local_twin(entry, variable));
+        let twins = declared_variables(&cautious).into_iter().map(twin).collect();
+        usage::rename(entry, &mut cautious, &twins);
         versions.push(cautious);
     }
+    transform::keep_untouched_truths(entry, &mut region, named_reductions, &mut versions);
     Analysed { region, versions, assumptions, implicit }
 }
 

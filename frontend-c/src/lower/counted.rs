@@ -155,8 +155,14 @@ impl Builder<'_, '_> {
         let own_length = body.block.len();
         body.block.extend(others);
         let values = bounds.iter().map(|bound| &bound.value).chain([&step]).cloned().chain([self.function.load(index)]);
+        let leaves_early = leaves_early(parts, body);
+        // A counted pointer has no value after its loop.
+        let is_own_pointer = first_value.ty == Type::Pointer
+            && ir::declared_variables(&self.block[start..]).contains(&index)
+            && first.is_some();
+        let is_plain = is_own_pointer && !leaves_early || is_plain(&first_value, &step, &bounds, leaves_early);
         let is_counted = self.are_invariant(&values.collect::<Vec<_>>(), parts, &body.block, promised)
-            && (promised || (effects.is_empty() && is_plain(&first_value, &step, &bounds, leaves_early(parts, body))));
+            && (promised || (effects.is_empty() && is_plain));
         if !is_counted {
             body.block.truncate(own_length);
             return Ok(false);

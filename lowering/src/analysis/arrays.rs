@@ -5,6 +5,7 @@ use super::atoms::all;
 use super::dependence::Pair;
 use super::host_code::{Temporaries, harmless};
 use super::judgement::{Cause, Judgement, Obstacle};
+use super::reductions::normalizes;
 use super::solver::Solver;
 use super::spell::spell_base;
 use super::storage::Family;
@@ -28,6 +29,13 @@ pub type Group<'s, 'a> = Vec<&'s Access<'a>>;
 struct Needs {
     conditions: Vec<Expr>,
     distinct_rows: bool,
+}
+
+/// The members of a record that no iteration updates are reduced too, so they have to be numbers.
+fn can_reduce(ty: &Type, operator: ReductionOp) -> bool {
+    let Type::Record(record) = ty else { return true };
+    let is_number = |member: &Member| member.ty.is_integer() || member.ty.is_float();
+    operator == ReductionOp::Add && !record.members.is_empty() && record.members.iter().all(is_number)
 }
 
 impl<'s, 'a> Judgement<'s, 'a> {
@@ -102,7 +110,13 @@ impl<'s, 'a> Judgement<'s, 'a> {
     pub fn pairs(&self, group: &Group<'s, 'a>, by_statement: bool) -> impl Iterator<Item = Pair<'s, 'a>> {
         let mut seen = HashSet::new();
         let distinct = group.iter().filter(|access| {
-            seen.insert((&access.path, access.scope, access.kind, by_statement.then_some(access.statement)))
+            seen.insert((
+                &access.path,
+                access.scope,
+                access.kind,
+                access.stored,
+                by_statement.then_some(access.statement),
+            ))
         });
         let (writes, reads): (Group, Group) = distinct.partition(|access| access.writes());
         let count = writes.len();
@@ -138,7 +152,7 @@ impl<'s, 'a> Judgement<'s, 'a> {
             if count > PAIR_LIMIT || tests > TEST_LIMIT {
                 return unknown(pair.second, Cause::Unknown);
             }
-            if self.may_conflict(&pair) {
+            if self.may_conflict(&pair) && !self.store_alike(&pair) {
                 tests += 1;
                 for condition in [1, -1]
                     .into_iter()
@@ -154,6 +168,13 @@ impl<'s, 'a> Judgement<'s, 'a> {
             }
         }
         Ok(needs)
+    }
+
+    /// Whether both accesses store one value, the same in every iteration, so that their order cannot be seen.
+    fn store_alike(&self, Pair { first, second, .. }: &Pair) -> bool {
+        first
+            .stored
+            .is_some_and(|value| first.stored == second.stored && !value.ty.is_record() && self.is_invariant(value))
     }
 
     /// Whether the accesses choose between pointers that may point to the same row.
@@ -212,8 +233,8 @@ impl<'s, 'a> Judgement<'s, 'a> {
     fn resolve(&mut self, group: &Group<'s, 'a>, mut conflict: Obstacle<'s, 'a>) {
         if let Some(variable) = self.small_variable(group, REDUCTION_LIMIT)
             && let Some(&Some(operator)) = self.updates.get(&variable)
-            && !self.survey.function.variables[variable].ty.is_record()
-            && !self.normalizes(operator, variable)
+            && can_reduce(&self.survey.function.variables[variable].ty, operator)
+            && !normalizes(self.survey.function, operator, variable)
         {
             return self.facts.reductions.push(Reduction { operator, item: Private::whole(variable) });
         }
@@ -237,7 +258,7 @@ impl<'s, 'a> Judgement<'s, 'a> {
 
     fn copyable_variable(&self, group: &Group) -> Option<VarId> {
         let (variable, bytes) = self.sized_variable(group)?;
-        let is_testable = self.survey.context.is_evaluable(&bytes) && !self.is_read_later(variable);
+        let is_testable = self.survey.context.is_evaluable(&bytes);
         bytes.as_integer().map_or(is_testable, |bytes| bytes <= PRIVATE_LIMIT).then_some(variable)
     }
 
@@ -275,13 +296,15 @@ impl<'s, 'a> Judgement<'s, 'a> {
                 };
                 certain.iter().any(inside)
             };
-            if writes.iter().all(is_repeated) {
-                self.facts.last_values.push(variable);
-            } else {
-                return false;
+            match writes.iter().all(is_repeated) {
+                true => self.facts.last_values.push(variable),
+                false if self.is_trusted => self.facts.stored_back.push(variable),
+                false => return false,
             }
         }
-        if let Some((_, bytes)) = self.sized_variable(group).filter(|(_, bytes)| bytes.as_integer().is_none()) {
+        // A trusted loop has no way back: every gang would run all of it, if it ran in order.
+        let is_tested = |(_, bytes): &(VarId, Expr)| bytes.as_integer().is_none() && !self.is_trusted;
+        if let Some((_, bytes)) = self.sized_variable(group).filter(is_tested) {
             let holds = harmless(self.survey.function, bytes.with(BinaryOp::LessEqual, Expr::index(RUN_TIME_LIMIT)));
             let failure = format!("'{}' is too large to copy for each thread", self.name(group));
             self.facts.assumes.push(Assumption { setup: Vec::new(), holds, failure });

@@ -1,10 +1,12 @@
 //! Turns integer expressions into polynomials and conditions into facts, and back.
 //!
-//! Arithmetic is read as exact. For unsigned types that is so in any subscript that stays inside its array.
-//! Their comparisons and quotients say nothing once an operand has wrapped below zero.
+//! Arithmetic is read as exact. For unsigned and narrowed types that is so in any subscript that stays inside its
+//! array. Their comparisons and quotients say nothing once an operand has wrapped, which one made from data may do
+//! at any time.
 
 use super::context::Context;
 use super::polynomial::*;
+use super::reductions::widens;
 use super::storage::{Effects, Reads};
 use acc_ir::*;
 use std::cell::{OnceCell, RefCell};
@@ -13,6 +15,8 @@ use std::rc::Rc;
 
 /// A larger constant in unsigned or narrowed arithmetic is there to make it wrap, as in a hash.
 const EXACT_LIMIT: u64 = 1 << 24;
+/// The same for a factor under a comparison or a quotient, where a wrap would show.
+const FACTOR_LIMIT: u64 = 1 << 14;
 const CASE_LIMIT: usize = 8;
 
 #[derive(Debug)]
@@ -95,7 +99,8 @@ impl<'a> Atoms<'a> {
             ExprKind::Integer(value) => return Some((*value).into()),
             ExprKind::Convert(operand) if operand.ty.is_integer() && expr.ty.is_integer() => {
                 let value = self.polynomial(operand);
-                let is_same = is_wide && (operand.ty.size() <= expr.ty.size() || is_small(&value));
+                let is_recast_datum = operand.as_load().is_some() && self.may_overflow(expr);
+                let is_same = is_wide && !is_recast_datum && (operand.ty.size() <= expr.ty.size() || is_small(&value));
                 return is_same.then_some(value);
             }
             _ if !is_wide || !expr.ty.is_integer() => return None,
@@ -113,20 +118,62 @@ impl<'a> Atoms<'a> {
         }
         let (a, b) = (self.polynomial(left), self.polynomial(right));
         let power = b.as_constant().filter(|shift| (0..32).contains(shift)).map(|shift| 1 << shift);
-        let is_exact = self.wrapped(left).is_none() && self.wrapped(right).is_none();
+        let is_exact = || self.is_exact(left) && self.is_exact(right);
         match op {
             Add => Some(&a + &b),
             Subtract => Some(&a - &b),
             Multiply => Some(&a * &b),
             ShiftLeft => Some(&a * power?),
-            ShiftRight if is_exact => Some(self.floor(&a, &power?.into())),
-            Divide if is_exact => Some(self.quotient(&a, &b)),
-            Remainder if is_exact => Some(&a - &(&b * &self.quotient(&a, &b))),
+            ShiftRight if is_exact() => Some(self.floor(&a, &power?.into())),
+            Divide if is_exact() => Some(self.quotient(&a, &b)),
+            Remainder if is_exact() => Some(&a - &(&b * &self.quotient(&a, &b))),
             _ => None,
         }
     }
 
-    /// The fact that says that an unsigned expression has wrapped, unless it cannot.
+    /// Whether the expression always equals its polynomial. A product of two 32-bit values may well be a hash.
+    fn is_exact(&self, expr: &Expr) -> bool {
+        let is_product = expr.ty == Type::U32 && self.polynomial(expr).degree() > 1;
+        !is_product && !self.may_overflow(expr) && self.wraps(expr).is_empty()
+    }
+
+    /// Whether some step may leave its type's range where nothing known says when.
+    fn may_overflow(&self, expr: &Expr) -> bool {
+        let operands = exact_operands(expr);
+        let is_large = |value: Polynomial| {
+            value.terms().any(|(atoms, factor)| !atoms.is_empty() && factor.unsigned_abs() > FACTOR_LIMIT)
+        };
+        let is_at_risk = match &expr.kind {
+            ExprKind::Convert(operand) => {
+                !widens(&operand.ty, &expr.ty) && (expr.ty.is_signed() || expr.ty.size() < operand.ty.size())
+            }
+            _ => !expr.ty.is_signed(),
+        };
+        let is_hashed = || expr.ty == Type::U32 && operands.len() == 2 && is_large(self.polynomial(expr));
+        !operands.is_empty() && is_at_risk && (self.reads_data(expr) || is_hashed())
+            || operands.iter().any(|operand| self.may_overflow(operand))
+    }
+
+    /// Indices, and what the host knows, are taken to be sizes and positions.
+    fn reads_data(&self, expr: &Expr) -> bool {
+        let is_index =
+            |expr: &Expr| expr.as_variable().is_some_and(|variable| self.context.indices.contains(&variable));
+        expr.any(&mut |expr| expr.as_load().is_some() && !is_index(expr) && !self.context.is_evaluable(expr))
+    }
+
+    /// The facts that say that the expression, or a part of it that was then widened, has wrapped below zero.
+    fn wraps(&self, expr: &Expr) -> Vec<Polynomial> {
+        let mut facts = Vec::from_iter(self.wrapped(expr));
+        let mut waiting = vec![expr];
+        while let Some(outer) = waiting.pop() {
+            let operands = exact_operands(outer);
+            let widened = operands.iter().filter(|operand| operand.ty.size() < outer.ty.size());
+            facts.extend(widened.filter_map(|operand| self.wrapped(operand)));
+            waiting.extend(operands);
+        }
+        facts
+    }
+
     fn wrapped(&self, expr: &Expr) -> Option<Polynomial> {
         if expr.ty.is_signed() {
             return None;
@@ -171,11 +218,14 @@ impl<'a> Atoms<'a> {
         match &expr.kind {
             _ if !expr.ty.is_integer() => {}
             ExprKind::Binary(op, left, right) => facts.extend(self.define_operation(atom, *op, left, right)),
-            ExprKind::Unary(UnaryOp::Abs, operand) if expr.ty.is_signed() => {
+            ExprKind::Unary(UnaryOp::Abs, operand) if expr.ty.is_signed() && self.is_exact(operand) => {
                 let value = self.polynomial(operand);
                 facts.extend(extreme(atom, &value, &-&value, 1));
             }
-            ExprKind::Select(condition, then, otherwise) if expr.ty.is_signed() => {
+            ExprKind::Select(condition, then, otherwise)
+                if expr.ty.is_signed()
+                    && [then, otherwise].iter().all(|arm| self.is_exact(arm) && !may_divide_by_zero(arm)) =>
+            {
                 let arm = |truth, value: &Expr| {
                     cases_of(
                         self.condition(condition, truth)
@@ -192,7 +242,7 @@ impl<'a> Atoms<'a> {
 
     fn define_operation(&self, atom: &Polynomial, op: BinaryOp, left: &Expr, right: &Expr) -> Vec<Choice> {
         let (a, b) = (self.polynomial(left), self.polynomial(right));
-        let is_exact = self.wrapped(left).is_none() && self.wrapped(right).is_none() && left.ty.size() >= 4;
+        let is_exact = self.is_exact(left) && self.is_exact(right) && left.ty.size() >= 4;
         match (op, b.as_constant()) {
             (BinaryOp::Min, _) if is_exact => extreme(atom, &a, &b, -1),
             (BinaryOp::Max, _) if is_exact => extreme(atom, &a, &b, 1),
@@ -212,6 +262,19 @@ impl<'a> Atoms<'a> {
         }
     }
 
+    /// One choice that holds whenever the condition has this truth.
+    pub fn cases(&self, expr: &Expr, truth: bool) -> Choice {
+        let choices = self.condition(expr, truth);
+        // What is left out must not make the rest look as if it were all that decides.
+        let is_long = choices.iter().map(Vec::len).fold(1, usize::saturating_mul) > CASE_LIMIT;
+        cases_of(choices.into_iter().chain(is_long.then(|| self.opaque(expr, truth))))
+    }
+
+    fn opaque(&self, condition: &Expr, truth: bool) -> Choice {
+        let atom = Polynomial::from(self.atom(condition));
+        certain(if truth { &atom + -1 } else { -&atom })
+    }
+
     /// Facts that hold whenever the condition has this truth.
     pub fn condition(&self, expr: &Expr, truth: bool) -> Vec<Choice> {
         use BinaryOp::*;
@@ -226,20 +289,20 @@ impl<'a> Atoms<'a> {
             }
             ExprKind::Unary(UnaryOp::Not, operand) => self.condition(operand, !truth),
             ExprKind::Binary(op @ (And | Or | BitAnd | BitOr), left, right) => {
-                let (left, right) = (self.condition(left, truth), self.condition(right, truth));
                 match matches!(op, And | BitAnd) == truth {
-                    true => [left, right].concat(),
-                    false => vec![[cases_of(left), cases_of(right)].concat()],
+                    true => [self.condition(left, truth), self.condition(right, truth)].concat(),
+                    // A quotient's definition says that its divisor is not zero, which the left side may be testing.
+                    false if may_divide_by_zero(right) => {
+                        vec![[self.cases(left, truth), self.opaque(right, truth)].concat()]
+                    }
+                    false => vec![[self.cases(left, truth), self.cases(right, truth)].concat()],
                 }
             }
             ExprKind::Convert(operand) if is_number(operand) => {
                 self.comparison(NotEqual, operand, &Expr::integer(operand.ty.clone(), 0), truth)
             }
             ExprKind::Binary(op, left, right) if is_number(left) => self.comparison(*op, left, right, truth),
-            _ => {
-                let atom = Polynomial::from(self.atom(expr));
-                vec![certain(if truth { &atom + -1 } else { -&atom })]
-            }
+            _ => vec![self.opaque(expr, truth)],
         }
     }
 
@@ -250,6 +313,11 @@ impl<'a> Atoms<'a> {
         {
             return self.condition(inner, truth == (op == NotEqual));
         }
+        let (whole, wraps) = (left.clone().with(op, right.clone()), [self.wraps(left), self.wraps(right)].concat());
+        if self.may_overflow(left) || self.may_overflow(right) || !wraps.is_empty() && self.context.is_evaluable(&whole)
+        {
+            return vec![self.opaque(&whole, truth)];
+        }
         let (a, b) = (self.polynomial(left), self.polynomial(right));
         let mut choice = match (op, truth) {
             (Equal, true) | (NotEqual, false) => vec![equal(&a, &b)],
@@ -259,7 +327,7 @@ impl<'a> Atoms<'a> {
             (Greater, true) | (LessEqual, false) => certain(below(&b, &a)),
             _ => certain(at_most(&b, &a)),
         };
-        choice.extend([left, right].into_iter().filter_map(|side| self.wrapped(side)).map(|fact| vec![fact]));
+        choice.extend(wraps.into_iter().map(|fact| vec![fact]));
         vec![choice]
     }
 
@@ -286,6 +354,24 @@ impl<'a> Atoms<'a> {
     }
 }
 
+/// The operands of a step that polynomials treat as exact.
+fn exact_operands(expr: &Expr) -> Vec<&Expr> {
+    use BinaryOp::*;
+    let is_exact = matches!(
+        expr.kind,
+        ExprKind::Convert(_)
+            | ExprKind::Unary(UnaryOp::Negate, _)
+            | ExprKind::Binary(Add | Subtract | Multiply | ShiftLeft, ..)
+    );
+    expr.children().into_iter().filter(|operand| is_exact && operand.ty.is_integer() && expr.ty.size() >= 4).collect()
+}
+
+fn may_divide_by_zero(expr: &Expr) -> bool {
+    expr.any(&mut |expr| {
+        matches!(&expr.kind, ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, _, divisor) if divisor.ty.is_integer() && divisor.as_integer().is_none())
+    })
+}
+
 pub fn all(conditions: impl IntoIterator<Item = Expr>) -> Expr {
     conditions.into_iter().fold(Expr::bool(true), |all, condition| all.with(BinaryOp::And, condition))
 }
@@ -296,7 +382,7 @@ pub fn any(conditions: impl IntoIterator<Item = Expr>) -> Expr {
 }
 
 /// One choice that all of these imply. It leaves out those that would make it too long.
-pub fn cases_of(choices: impl IntoIterator<Item = Choice>) -> Choice {
+fn cases_of(choices: impl IntoIterator<Item = Choice>) -> Choice {
     choices.into_iter().fold(vec![Vec::new()], |cases: Choice, choice| {
         if choice.len() > 1 && cases.len() * choice.len() > CASE_LIMIT {
             return cases;

@@ -1,6 +1,6 @@
 //! What holds throughout a region: its clauses, and which values host code can compute at its start.
 
-use super::storage::{Effects, Memory};
+use super::storage::{Effects, Memory, Storage};
 use crate::Options;
 use acc_ir::*;
 use std::collections::BTreeSet;
@@ -22,6 +22,8 @@ pub struct Context {
     /// The `old` variables of the atomic statements that capture a value.
     pub captures: BTreeSet<VarId>,
     pub effects: Effects,
+    /// The variables that count loops.
+    pub indices: BTreeSet<VarId>,
     /// The variables that the host has at the region's start, and whose names no statement sets.
     settled: BTreeSet<VarId>,
     /// The variables whose data, or whose targets, may be newer on the device.
@@ -44,6 +46,7 @@ impl Context {
             live_out: region.reductions.iter().map(|reduction| reduction.item.variable).collect(),
             implicitly_private: BTreeSet::new(),
             captures: captures(&region.body),
+            indices: indices(&region.body),
             settled: BTreeSet::new(),
             mapped: BTreeSet::new(),
             device_only: BTreeSet::new(),
@@ -80,6 +83,24 @@ impl Context {
 
     /// Whether host code at the region's start gets the value that the expression has everywhere in the region.
     pub fn is_evaluable(&self, expr: &Expr) -> bool {
+        self.is_readable(expr) && self.memory.is_invariant(expr, &self.effects)
+    }
+
+    /// The same, as long as the region stores to what the expression reads under no other name.
+    pub fn is_evaluable_unless_aliased(&self, expr: &Expr) -> bool {
+        let is_stored = |read: &Storage| {
+            self.effects.stores.iter().any(|store| self.memory.origins(&store.family).contains(&read.family))
+        };
+        self.is_evaluable(expr)
+            || self.is_readable(expr) && !self.effects.calls && !self.memory.reads(expr).memory.iter().any(is_stored)
+    }
+
+    /// Whether the variable itself may be newer on the device.
+    pub fn is_mapped(&self, variable: VarId) -> bool {
+        self.mapped.contains(&variable)
+    }
+
+    fn is_readable(&self, expr: &Expr) -> bool {
         let is_unknown = &mut |expr: &Expr| match &expr.kind {
             ExprKind::OnDevice | ExprKind::Geometry(_) => true,
             // The host might trap where the region would never get.
@@ -87,7 +108,7 @@ impl Context {
             ExprKind::Load(place) if self.may_be_stale(place) => true,
             _ => expr.place().and_then(Place::root_variable).is_some_and(|root| !self.settled.contains(&root)),
         };
-        !expr.any(is_unknown) && self.memory.is_invariant(expr, &self.effects)
+        !expr.any(is_unknown)
     }
 
     /// Pointers, descriptors and other members are taken to agree on both sides. Arrays of numbers are not.
@@ -109,6 +130,12 @@ fn without_closing_assignments<'a>(block: &'a [Statement], memory: &Memory) -> &
         _ => false,
     };
     &block[..block.len() - block.iter().rev().take_while(is_closing).count()]
+}
+
+fn indices(block: &[Statement]) -> BTreeSet<VarId> {
+    let mut indices = BTreeSet::new();
+    walk_block(block, &mut |statement| indices.extend(statement.as_loop().map(|counted| counted.variable)));
+    indices
 }
 
 fn captures(block: &[Statement]) -> BTreeSet<VarId> {

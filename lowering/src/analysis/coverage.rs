@@ -59,6 +59,24 @@ impl Patch {
     }
 }
 
+/// Whether equal subscripts would make the write store all of this member of the record that is read.
+fn stores_member(write: &Access, read: &Access, member: &Member) -> bool {
+    let (ours, theirs) = (write.path.last(), read.path.last());
+    let Some((Step::Member { offset, .. }, outer)) = ours.steps.split_last() else { return false };
+    (*offset, write.path.storage.ty.size()) == (member.offset, member.ty.size() * member.count)
+        && (&write.path.storage.family, &ours.pointer) == (&read.path.storage.family, &theirs.pointer)
+        && !theirs.irregular
+        && outer.len() == theirs.steps.len()
+        && outer.iter().zip(&theirs.steps).all(are_alike)
+}
+
+fn are_alike(steps: (&Step, &Step)) -> bool {
+    match steps {
+        (Step::Index(a), Step::Index(b)) => a.stride == b.stride,
+        (a, b) => a == b,
+    }
+}
+
 impl Survey<'_> {
     /// What the write stores in one run of `outer`, which is around it.
     pub fn patch(&self, write: &Access, outer: ScopeId) -> Option<Patch> {
@@ -95,8 +113,26 @@ impl Survey<'_> {
 
     /// Whether the writes have always stored the element earlier in the same run of `within`.
     pub fn is_written_before(&self, read: &Access, writes: &[&Access], within: ScopeId) -> bool {
+        let covers = |part: Option<&Member>| {
+            let covering = writes.iter().copied().filter(|write| {
+                self.may_cover(write, read) || part.is_some_and(|member| stores_member(write, read, member))
+            });
+            self.is_covered(read, covering, within)
+        };
+        match &read.path.storage.ty {
+            Type::Record(record) if !record.members.is_empty() => record.members.iter().map(Some).all(covers),
+            _ => covers(None),
+        }
+    }
+
+    fn is_covered<'w>(
+        &self,
+        read: &Access,
+        writes: impl DoubleEndedIterator<Item = &'w Access<'w>>,
+        within: ScopeId,
+    ) -> bool {
         let mut misses = Vec::new();
-        for write in writes.iter().rev().filter(|write| self.may_cover(write, read)) {
+        for write in writes.rev() {
             for patch in self.earlier_patches(write, read, within) {
                 let cases = patch.misses(read.last_subscripts());
                 if cases.is_empty() {
@@ -124,10 +160,6 @@ impl Survey<'_> {
     /// Whether equal subscripts would put the second access inside what the first stores.
     fn may_cover(&self, write: &Access, access: &Access) -> bool {
         let (ours, theirs) = (write.path.last(), access.path.last());
-        let is_alike = |steps: (&Step, &Step)| match steps {
-            (Step::Index(a), Step::Index(b)) => a.stride == b.stride,
-            (a, b) => a == b,
-        };
         let is_whole = match theirs.steps.get(ours.steps.len()) {
             None => {
                 ours.steps.len() == theirs.steps.len() && write.path.storage.ty.size() >= access.path.storage.ty.size()
@@ -138,7 +170,7 @@ impl Survey<'_> {
             && ours.pointer == theirs.pointer
             && !(theirs.irregular || access.escapes())
             && is_whole
-            && ours.steps.iter().zip(&theirs.steps).all(is_alike)
+            && ours.steps.iter().zip(&theirs.steps).all(are_alike)
     }
 
     /// What the write has stored in the same iteration as the read, and in earlier ones of loops around both.

@@ -5,7 +5,7 @@ use super::ranges::Hull;
 use acc_ir::*;
 
 /// Far beyond any subscript, and far from overflow when a size is added.
-const FAR: i64 = 1 << 60;
+pub const FAR: i64 = 1 << 60;
 
 /// The new `Local` variables are numbered ahead, so that the function can stay borrowed until `declare`.
 pub struct Temporaries {

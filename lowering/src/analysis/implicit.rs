@@ -3,11 +3,13 @@
 use super::context::Context;
 use super::host_code::{HostCode, Temporaries, harmless};
 use super::liveness::exposed_reads;
+use super::rehearsal::rehearsed_section;
 use super::sections::{Anchor, Section, Use};
 use super::spell::spell_expr;
 use super::storage::Family;
 use super::survey::{Access, AccessKind, ROOT, Survey};
 use crate::Options;
+use crate::usage::relabel;
 use acc_ir::*;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -33,8 +35,9 @@ pub fn implicit_data(
     let uses = planner.uses();
     super::warnings::check_data_clauses(&survey, region, &uses, diagnostics);
     let items = uses.iter().filter_map(|used| planner.item(used, &mut code)).collect();
-    let setup = code.block;
+    let mut setup = code.block;
     temporaries.declare(function);
+    setup.chunks_mut(1).for_each(|rehearsal| relabel(function, rehearsal));
     ImplicitData { setup, items }
 }
 
@@ -86,7 +89,7 @@ impl<'s, 'a> Planner<'s, 'a> {
         let family = &access.path.storage.family;
         let is_array = |id: VarId| self.survey.function.variables[id].elements() != Some(Expr::index(1));
         self.survey.loops_around(access.scope).map(|counted| &counted.source.facts).any(|facts| {
-            let is_dropped = |item: &Private| is_array(item.variable) && !facts.last_values.contains(&item.variable);
+            let is_dropped = |item: &Private| is_array(item.variable) && !facts.keeps(item.variable);
             facts.private.iter().any(|item| family.is_item(item) && is_dropped(item))
         })
     }
@@ -197,7 +200,9 @@ impl<'s, 'a> Planner<'s, 'a> {
         {
             return (DataAction::CopyOut, section);
         }
-        match used.of_large_record(survey).or_else(|| used.inferred(survey, code)).or_else(whole) {
+        let section = used.of_large_record(survey).or_else(|| used.inferred(survey, code)).or_else(whole);
+        let may_copy = copy != DataAction::Present;
+        match section.or_else(|| may_copy.then(|| rehearsed_section(survey, used, &self.region.body, code)).flatten()) {
             Some(section) => (copy, section),
             None if used.accesses.is_empty() || self.may_be_set_by_hand(used) => {
                 (DataAction::NoCreate, used.without_size(survey))

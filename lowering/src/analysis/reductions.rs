@@ -206,6 +206,14 @@ impl Update<'_> {
     }
 }
 
+/// Whether a reduction would turn a value that no iteration updates into 0 or 1.
+pub fn normalizes(function: &Function, operator: ReductionOp, variable: VarId) -> bool {
+    use ReductionOp::*;
+    matches!(operator, And | Or | Equivalent | NotEquivalent)
+        && function.language == Language::C
+        && function.variables[variable].ty != Type::Bool
+}
+
 fn binary_op(operator: ReductionOp) -> BinaryOp {
     match operator {
         ReductionOp::Add => BinaryOp::Add,
@@ -223,7 +231,7 @@ fn binary_op(operator: ReductionOp) -> BinaryOp {
 }
 
 /// Whether every integer of one type is one of the other.
-fn widens(from: &Type, to: &Type) -> bool {
+pub fn widens(from: &Type, to: &Type) -> bool {
     let is_larger = to.size() > from.size() && (to.is_signed() || !from.is_signed());
     from.is_integer() && to.is_integer() && (from == to || is_larger)
 }

@@ -38,13 +38,7 @@ impl Judgement<'_, '_> {
     }
 
     fn judge_carried(&mut self, variable: VarId, update: Option<ReductionOp>, stores: &[&Statement]) {
-        let asked = self.asked_reduction(variable).filter(|_| self.is_trusted || update.is_some());
-        let is_inferable = |operator: &ReductionOp| {
-            self.is_trusted
-                || asked.is_some()
-                || !(self.normalizes(*operator, variable) && self.is_conditional(variable))
-        };
-        if let Some(operator) = asked.filter(|_| self.is_trusted).or(update.filter(is_inferable)) {
+        if let Some(operator) = self.asked_reduction(variable).filter(|_| self.is_trusted).or(update) {
             self.facts.reductions.push(Reduction { operator, item: Private::whole(variable) });
         } else if !self.is_trusted {
             self.obstacles.push(Obstacle::Recurrence(variable));
@@ -52,35 +46,11 @@ impl Judgement<'_, '_> {
             self.facts.private.push(Private::whole(variable));
             match self.setting(self.body(), variable) {
                 Setting::All if self.is_read_at_once(variable) => self.obstacles.push(Obstacle::Recurrence(variable)),
-                _ if !self.is_wanted(variable) => {}
+                _ if !self.wanted_after.contains(&variable) => {}
                 Setting::All | Setting::AllOrNone => self.facts.last_values.push(variable),
                 _ => self.facts.stored_back.push(variable),
             }
         }
-    }
-
-    /// Whether what the loop leaves in a scalar matters. A pointer into the device's memory is no use to the host.
-    fn is_wanted(&self, variable: VarId) -> bool {
-        let is_pointer = self.survey.function.variables[variable].ty == Type::Pointer;
-        self.wanted_after.contains(&variable) && !(is_pointer && self.survey.context.live_out.contains(&variable))
-    }
-
-    /// Whether a reduction would turn a value that no iteration updates into 0 or 1.
-    pub fn normalizes(&self, operator: ReductionOp, variable: VarId) -> bool {
-        use ReductionOp::*;
-        matches!(operator, And | Or | Equivalent | NotEquivalent)
-            && self.survey.function.language == Language::C
-            && self.survey.function.variables[variable].ty != Type::Bool
-    }
-
-    /// Whether a branch may keep every iteration from setting the variable.
-    fn is_conditional(&self, variable: VarId) -> bool {
-        self.setting(self.body(), variable) != Setting::All
-            && any_statement(self.body(), &mut |statement| match statement.kind {
-                StatementKind::Goto(_) => true,
-                StatementKind::Loop(_) => false,
-                _ => statement.blocks().into_iter().any(|inner| assigned_variables(inner).contains(&variable)),
-            })
     }
 
     /// The operator of a clause outside or inside this loop.
@@ -107,7 +77,7 @@ impl Judgement<'_, '_> {
                 _ if stores.iter().all(is_directed) => {}
                 _ if !self.is_read(variable, stores) && (self.is_trusted || self.is_flag(stores)) => return,
                 _ if !self.is_trusted => self.obstacles.push(Obstacle::LastValue(variable)),
-                _ if self.is_wanted(variable) => self.facts.stored_back.push(variable),
+                _ if self.wanted_after.contains(&variable) => self.facts.stored_back.push(variable),
                 _ => {}
             }
         }

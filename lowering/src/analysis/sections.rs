@@ -47,7 +47,7 @@ pub struct Axis {
 }
 
 impl<'a> Use<'_, 'a> {
-    fn origin(&self, survey: &Survey) -> Expr {
+    pub fn origin(&self, survey: &Survey) -> Expr {
         match &self.anchor {
             Anchor::Variable => {
                 survey.function.variables[self.root].host().map_or(Expr::null(), |host| host.address.clone())
@@ -124,6 +124,16 @@ impl<'a> Use<'_, 'a> {
         (spare > SPARE_BYTES).then(|| Section { extent, spelling: self.name(survey) })
     }
 
+    pub fn has_jagged_rows(&self, survey: &Survey<'a>) -> bool {
+        let deepest = self.accesses.iter().map(|access| access.path.segments.len()).max().unwrap_or(0);
+        (self.depth + 1..deepest).any(|depth| self.level(survey, depth).is_jagged())
+    }
+
+    fn level<'l>(&'l self, survey: &'l Survey<'a>, depth: usize) -> Level<'l, 'a> {
+        let accesses = self.accesses.iter().copied().filter(|access| access.path.segments.len() > depth);
+        Level { survey, depth, accesses: accesses.collect() }
+    }
+
     pub fn inferred(&self, survey: &Survey<'a>, code: &mut HostCode) -> Option<Section> {
         let (axes, element_size) = self.axes(survey)?;
         let spelling = spell(survey, self.name(survey), axes.iter().map(|axis| axis.spell(survey)).collect());
@@ -135,18 +145,17 @@ impl<'a> Use<'_, 'a> {
     /// Slowest first, with the size of an element.
     pub fn axes(&self, survey: &Survey<'a>) -> Option<(Vec<Axis>, u64)> {
         let is_moved = self.anchor == Anchor::Target && !survey.context.is_evaluable(&survey.function.load(self.root));
-        if is_moved || self.accesses.iter().any(|access| access.escapes()) {
+        if is_moved || self.has_jagged_rows(survey) || self.accesses.iter().any(|access| access.escapes()) {
             return None;
         }
         let deepest = self.accesses.iter().map(|access| access.path.segments.len() - 1).max()?;
         let (mut axes, mut element_size) = (Vec::new(), 0);
         for depth in self.depth..=deepest {
-            let accesses = self.accesses.iter().copied().filter(|access| access.path.segments.len() > depth);
-            let level = Level { survey, depth, accesses: accesses.collect() };
+            let level = self.level(survey, depth);
             let declared = Some(&survey.function.variables[self.root]).filter(|_| depth == 0);
             let (more, size) =
                 level.by_dimension(declared).or_else(|| level.by_bytes(declared).filter(|_| depth == deepest))?;
-            if depth < deepest && more.is_empty() || depth > self.depth && level.is_jagged() {
+            if depth < deepest && more.is_empty() {
                 return None;
             }
             axes.extend(more);

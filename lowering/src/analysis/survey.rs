@@ -1,6 +1,6 @@
 //! Lists a block's memory accesses in program order, each with the loops and conditions around it.
 
-use super::atoms::{Atoms, cases_of};
+use super::atoms::Atoms;
 use super::context::Context;
 use super::polynomial::*;
 use super::ranges::{Hull, Precision};
@@ -62,6 +62,8 @@ pub struct Access<'a> {
     pub shown: Expr,
     pub span: &'a Span,
     pub kind: AccessKind,
+    /// The value that an assignment stores.
+    pub stored: Option<&'a Expr>,
     pub scope: ScopeId,
     pub path: Path,
     /// For each segment of the path, its subscripts counted from 0.
@@ -157,7 +159,12 @@ impl<'a> Survey<'a> {
     /// Whether the atom may differ between two points of the scope, or two iterations of it.
     pub fn varies(&self, atom: Atom, scope: ScopeId) -> bool {
         let scope = &self.scopes[scope];
-        let reads_index = |counted: &Counted| self.atoms.meaning(atom).reads.scalars.contains(&counted.source.variable);
+        // An index whose address is taken somewhere is read as memory.
+        let reads_index = |counted: &Counted| {
+            let (meaning, index) = (self.atoms.meaning(atom), counted.source.variable);
+            meaning.reads.scalars.contains(&index)
+                || !self.context.memory.is_scalar(index) && meaning.expr.variables().contains(&index)
+        };
         scope.as_loop().is_some_and(reads_index) || self.atoms.is_changed(atom, &scope.effects)
     }
 
@@ -221,7 +228,7 @@ impl<'a> Walk<'a> {
 
     fn guarded(&mut self, condition: &Expr, truth: bool, effects: Effects, inside: impl FnOnce(&mut Self)) {
         let atoms = &self.survey.atoms;
-        let kind = ScopeKind::Guard { skipped: cases_of(atoms.condition(condition, !truth)) };
+        let kind = ScopeKind::Guard { skipped: atoms.cases(condition, !truth) };
         self.scoped(kind, atoms.condition(condition, truth), effects, inside);
     }
 
@@ -262,10 +269,13 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn assign(&mut self, place: &Place, value: &Expr, span: &'a Span) {
+    fn assign(&mut self, place: &Place, value: &'a Expr, span: &'a Span) {
         let is_traced = self.survey.context.memory.is_scalar_place(place);
         self.escape(value, if is_traced { AccessKind::Copied } else { AccessKind::Escape { writes: true } }, span);
         self.access(place, AccessKind::Write, span);
+        if let Some(write) = self.survey.accesses.last_mut().filter(|_| !is_traced) {
+            write.stored = Some(value);
+        }
     }
 
     fn atomic(&mut self, target: &Place, old: VarId, update: Option<&Expr>, span: &'a Span) {
@@ -353,7 +363,17 @@ impl<'a> Walk<'a> {
         let subscripts = path.segments.iter().map(positions).collect();
         let may_be_skipped = self.has_returned || !self.pending.is_empty();
         let (scope, statement) = (self.scope.unwrap_or(ROOT), self.statements);
-        self.survey.accesses.push(Access { shown, span, kind, scope, path, subscripts, may_be_skipped, statement });
+        self.survey.accesses.push(Access {
+            shown,
+            span,
+            kind,
+            stored: None,
+            scope,
+            path,
+            subscripts,
+            may_be_skipped,
+            statement,
+        });
     }
 }
 

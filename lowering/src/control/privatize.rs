@@ -25,10 +25,12 @@ fn privatize_block(code: &mut Code, block: &mut Block, outer_last: &HashMap<VarI
 fn privatize_loop(code: &mut Code, counted: &mut Loop, span: &Span, outer_last: &HashMap<VarId, Expr>) {
     let mut items = std::mem::take(&mut counted.facts.private);
     let last_values = std::mem::take(&mut counted.facts.last_values);
-    let mut was_set = HashMap::new();
+    let (mut was_set, mut mirrored) = (HashMap::new(), Vec::new());
     for variable in std::mem::take(&mut counted.facts.stored_back) {
         if leave_to_inner_loop(&mut counted.body, variable) {
             items.retain(|item| item.variable != variable);
+        } else if !code.function.variables[variable].is_scalar() {
+            mirrored.push(variable);
         } else if items.contains(&Private::whole(variable)) && assigned_variables(&counted.body).contains(&variable) {
             let flag = code.function.add_local(".was_set", Type::Bool);
             flag_stores(&code.function, &mut counted.body, variable, flag);
@@ -59,6 +61,9 @@ fn privatize_loop(code: &mut Code, counted: &mut Loop, span: &Span, outer_last: 
         let replicas: Vec<_> = items.iter().map(|item| Replica::declare(code, item)).collect();
         for (item, replica) in items.iter().zip(&replicas) {
             replica.redirect(&mut code.function, &mut body);
+            if mirrored.contains(&item.variable) {
+                mirror_stores(&mut body, replica.name, item.variable);
+            }
             if let Some(&flag) = was_set.get(&item.variable) {
                 code.push(StatementKind::Declare(flag));
                 code.set(flag, Expr::bool(false));
@@ -94,6 +99,20 @@ fn leave_to_inner_loop(body: &mut Block, variable: VarId) -> bool {
             true
         }
         _ => false,
+    }
+}
+
+/// Iterations may store to different parts of an array or a record, so each store goes to the original as well.
+fn mirror_stores(block: &mut Block, copy: VarId, original: VarId) {
+    for mut statement in std::mem::take(block) {
+        if let StatementKind::Assign { place, value } = &statement.kind
+            && place.root_variable() == Some(copy)
+        {
+            let place = Place { root: Root::Variable(original), ..place.clone() };
+            block.push(Statement::assign(&statement.span, place, value.clone()));
+        }
+        statement.blocks_mut().into_iter().for_each(|inner| mirror_stores(inner, copy, original));
+        block.push(statement);
     }
 }
 

@@ -3,6 +3,7 @@
 
 use crate::Options;
 use crate::analysis::{Context, Effects};
+use crate::usage::extent_variables;
 use acc_ir::*;
 use std::collections::BTreeSet;
 use std::slice;
@@ -11,6 +12,8 @@ use std::slice;
 pub fn replace_inductions(function: &Function, region: &mut Region) -> bool {
     let context = Context::new(function, region, &Options::default());
     let named = region.reductions.iter().map(|reduction| reduction.item.variable).collect();
+    // Shapes are not rewritten.
+    let named = &extent_variables(function, &region.body) | &named;
     let mut pass = Pass { function, context: &context, named, changed: false };
     walk_block(&region.body, &mut |statement| {
         let clauses = statement.as_loop().into_iter().flat_map(|counted| &counted.clauses);
@@ -39,7 +42,7 @@ fn postpone_advances(context: &Context, block: &mut Block) {
 struct Pass<'a> {
     function: &'a Function,
     context: &'a Context,
-    /// The variables in reduction clauses.
+    /// The variables in reduction clauses and in shapes.
     named: BTreeSet<VarId>,
     changed: bool,
 }

@@ -14,9 +14,11 @@ mod restrict;
 mod results;
 mod structure;
 mod substitute;
+mod truths;
 
 pub use device_types::split_off_cores;
 pub use inline::inline_calls;
+pub use truths::keep_untouched_truths;
 
 use crate::Options;
 use crate::analysis::Context;

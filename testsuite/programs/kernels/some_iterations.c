@@ -89,6 +89,51 @@ static void untouched_truths(void) {
   for (int i = 0; i < N; i++)
     if (b[i] < 0) all = all && b[i] < -3, some = some || b[i] < -5;
   CHECK(all == 5 && some == 2);
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++)
+    if (b[i] < 0) all = all && b[i] < -3, some = some || b[i] < -5;
+  CHECK(all == 5 && some == 2);
+#pragma acc kernels
+  for (int i = 0; i < b[0] - 1; i++) all = all && b[i] < -3;
+  CHECK_EQUAL(all, 5);
+#pragma acc kernels loop independent
+  for (int i = 0; i < N; i++)
+    if (b[i] % 2) all = all && b[i] != 151, some = some || b[i] < 0;
+  CHECK(all == 0 && some == 1);
+
+#pragma acc parallel loop gang
+  for (int i = 0; i < N; i++) {
+    int holds = b[i];
+#pragma acc loop vector
+    for (int j = 0; j < M; j++)
+      if (j > i) holds = holds && j != 2 * i;
+    r[i] = holds;
+  }
+  for (int i = 0; i < N; i++) CHECK_EQUAL(r[i], i >= M - 1 ? i + 1 : i == 0 || 2 * i >= M);
+}
+
+static void pointer(void) {
+  int *found = NULL;
+#pragma acc data copy(b)
+#pragma acc kernels loop independent
+  for (int i = 0; i < N; i++)
+    if (b[i] == 40) found = &b[i], r[i] = *found;
+  CHECK(found == &b[39] && r[39] == 40);
+}
+
+// The array outlives the loop and no clause makes it private, but the iterations must still not share it.
+static void work_array(void) {
+  static int work[8];
+#pragma acc parallel loop copy(work)
+  for (int i = 0; i < N; i++) {
+    if (i % 3 == 0) continue;
+    for (int k = 0; k < 5; k++) work[k] = b[i] * k;
+#pragma acc loop vector
+    for (int j = 0; j < M; j++) a[i][j] = work[j % 5];
+  }
+  for (int i = 0; i < N; i++)
+    for (int j = 0; j < M && i % 3; j++) CHECK_EQUAL(a[i][j], (i + 1) * (j % 5));
+  CHECK(work[1] > 0 && work[5] == 0);
 }
 
 int main(void) {
@@ -98,5 +143,7 @@ int main(void) {
   temporaries();
   nested_last_value();
   untouched_truths();
+  pointer();
+  work_array();
   return 0;
 }

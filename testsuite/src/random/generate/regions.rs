@@ -36,7 +36,8 @@ impl Mapping {
 impl Generator {
     pub(super) fn body(&mut self) -> Lines {
         let (language, mut all) = (self.language, Used::default());
-        let steps = self.list(1..=2, |this| {
+        let most = if self.chance(3) { 3 } else { 1 };
+        let steps = self.list(1..=most, |this| {
             let lines = if this.regions > 0 && this.chance(3) { this.host_step() } else { Vec::new() };
             let lines = [lines, this.part(Self::region)].concat();
             let used = mem::take(&mut this.used);
@@ -103,9 +104,10 @@ impl Generator {
             self.choose(&[Kernels, Kernels, Kernels, Kernels, Kernels, Parallel, Parallel, Parallel, Parallel, Serial]);
         let is_promised = self.construct == Parallel && !self.chance(5) && !self.plan.is_aliased;
         self.nest = Nest { is_promised, ..Nest::default() };
+        let most = if self.chance(2) { 3 } else { 1 };
         let body = self.scoped(|this| match is_promised {
             true => this.gang_code(),
-            false => this.list(1..=2, Self::region_statement),
+            false => this.list(1..=most, Self::region_statement),
         });
         self.nest = Nest::default();
         let mut clauses = self.part(|this| this.launch_clauses(is_promised));

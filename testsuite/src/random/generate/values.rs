@@ -38,7 +38,7 @@ impl Generator {
     fn nested_value(&mut self, depth: usize) -> Value {
         self.part(|this| {
             let shape = if depth == 0 { 0 } else { this.choices.below(16) };
-            if shape < 7 {
+            if shape < 7 || depth == 1 && this.chance(2) {
                 return this.operand();
             }
             let [left, right] = [(); 2].map(|()| this.nested_value(depth - 1));

@@ -1,0 +1,312 @@
+//! Finds the section of a pointer's target by running the region's loops on the host, with nothing but the
+//! arithmetic that leads to its addresses. This serves where `ranges` has no formula: triangular packing, pointers
+//! that move, loops that are not counted.
+//!
+//! It is exact, where a wider guess might reach outside the allocation. Only conditions on data are taken to be
+//! true. It runs only when the data is about to be copied, and so costs about as much as the copy.
+
+use super::host_code::{FAR, HostCode, harmless};
+use super::liveness::exposed_reads;
+use super::sections::{Anchor, Section, Use, spell};
+use super::storage::{Family, Path};
+use super::survey::{AccessKind, Survey};
+use crate::usage::{is_closed, jumps};
+use acc_ir::*;
+use std::collections::{BTreeSet, HashMap};
+use std::slice;
+
+/// One of the statements that it adds has the labels of `body`.
+pub fn rehearsed_section(survey: &Survey, used: &Use, body: &[Statement], code: &mut HostCode) -> Option<Section> {
+    let levels = used.accesses.iter().map(|access| access.path.segments.len()).max()? - used.depth;
+    let is_lost = |kind| matches!(kind, AccessKind::Escape { .. }) || kind == AccessKind::Copied && levels > 1;
+    if levels == 0 || used.accesses.iter().any(|access| is_lost(access.kind)) || used.has_jagged_rows(survey) {
+        return None;
+    }
+    let mut ends_of_level = |_| [(); 2].map(|()| code.temporaries.add(Type::I64, &code.span));
+    let ends: Vec<_> = (0..levels).map(&mut ends_of_level).collect();
+    let (origin, start) = (used.origin(survey), code.temporaries.add(Type::I64, &code.span));
+    let script = Rehearsal::new(survey, used, body, start.clone().load(), &ends).script(body)?;
+    code.block.push(Statement::assign(&code.span, start, origin.clone().convert(Type::I64)));
+    for [low, high] in &ends {
+        code.block.push(Statement::assign(&code.span, low.clone(), Expr::index(FAR)));
+        code.block.push(Statement::assign(&code.span, high.clone(), Expr::index(-FAR)));
+    }
+    let is_present = code.temporaries.add(Type::I32, &code.span);
+    let (arguments, result) = (vec![origin.clone(), Expr::index(1)], Some(is_present.clone()));
+    code.block
+        .push(Statement::new(&code.span, StatementKind::Call { symbol: "acc_is_present".into(), arguments, result }));
+    let script = on_copies(survey.function, script, code);
+    code.block.push(Statement::when(&code.span, !is_present.load().convert(Type::Bool), script));
+
+    let range = |(level, ends): (usize, &[Place; 2])| range_between(ends, level + 1 < levels, code);
+    let ranges = ends.iter().enumerate().map(range).collect();
+    let spelling = spell(survey, used.name(survey), vec!["?:?".to_owned(); levels]);
+    Some(Section { extent: DataExtent::Section { origin, element_size: Expr::index(1), ranges }, spelling })
+}
+
+/// In bytes, or in pointers for a table.
+fn range_between([low, high]: &[Place; 2], is_table: bool, code: &mut HostCode) -> DataRange {
+    let (low, high, unit) =
+        (low.clone().load(), high.clone().load(), if is_table { Type::Pointer.size() as i64 } else { 1 });
+    let is_used = low.clone().with(BinaryOp::LessEqual, high.clone());
+    let mut if_used = |bytes: Expr| code.keep(Expr::select(is_used.clone(), bytes / unit, Expr::index(0)));
+    DataRange {
+        first: if_used(low.clone()),
+        count: if_used(high - low + 1),
+        stride: Expr::index(unit),
+        indirect: is_table,
+    }
+}
+
+/// Makes the script set copies of the region's variables, and keeps it from faulting.
+fn on_copies(function: &Function, mut script: Block, code: &mut HostCode) -> Block {
+    let (exposed, mut copies, mut block) = (exposed_reads(&script), HashMap::new(), Vec::new());
+    for variable in assigned_variables(&script).into_iter().filter(|variable| *variable < function.variables.next_idx())
+    {
+        let copy = code.temporaries.add(function.variables[variable].ty.clone(), &code.span);
+        copies.extend(copy.as_variable().map(|copy| (variable, copy)));
+        if exposed.contains(&variable) && function.variables[variable].host().is_some() {
+            block.push(Statement::assign(&code.span, copy, function.load(variable)));
+        }
+    }
+    rename_variables(&mut script, &copies);
+    walk_block_mut(&mut script, &mut |statement| {
+        statement.expressions_mut().into_iter().for_each(|expr| *expr = harmless(function, expr.clone()));
+    });
+    [block, script].concat()
+}
+
+struct Rehearsal<'r, 's, 'a> {
+    survey: &'r Survey<'a>,
+    used: &'r Use<'s, 'a>,
+    /// The address from which the data is counted, as it was before any pointer moved.
+    start: Expr,
+    /// For each level of pointers, the least and the greatest byte reached.
+    ends: &'r [[Place; 2]],
+    /// The variables whose values at the region's start may be read.
+    exposed: BTreeSet<VarId>,
+    /// The scalars that the region sets and the host cannot follow. An index counts only outside its loop.
+    unknown: BTreeSet<VarId>,
+    /// The indices of the loops around, as far as the host runs those.
+    indices: Vec<VarId>,
+    /// False once a jump depends on data. No jump is then taken.
+    follows_jumps: bool,
+    /// The scalars that the script reads.
+    needed: BTreeSet<VarId>,
+}
+
+impl<'r, 's, 'a> Rehearsal<'r, 's, 'a> {
+    fn new(
+        survey: &'r Survey<'a>,
+        used: &'r Use<'s, 'a>,
+        body: &[Statement],
+        start: Expr,
+        ends: &'r [[Place; 2]],
+    ) -> Self {
+        let (context, exposed) = (survey.context, exposed_reads(body));
+        let mut unknown = assigned_variables(body);
+        unknown.retain(|variable| {
+            let ty = &survey.function.variables[*variable].ty;
+            let is_followed = ty.is_integer() || matches!(ty, Type::Pointer | Type::Bool);
+            !is_followed
+                || context.indices.contains(variable)
+                || exposed.contains(variable) && context.is_mapped(*variable)
+        });
+        let (indices, needed) = (Vec::new(), BTreeSet::new());
+        let mut rehearsal =
+            Rehearsal { survey, used, start, ends, exposed, unknown, indices, follows_jumps: true, needed };
+        loop {
+            let before = (rehearsal.unknown.len(), rehearsal.follows_jumps);
+            rehearsal.find_unknown(body);
+            if !rehearsal.follows_jumps {
+                rehearsal.unknown.extend(assigned_variables(body));
+            }
+            if before == (rehearsal.unknown.len(), rehearsal.follows_jumps) {
+                return rehearsal;
+            }
+        }
+    }
+
+    fn is_known(&self, expr: &Expr) -> bool {
+        let context = self.survey.context;
+        match &expr.kind {
+            _ if *expr == self.start => true,
+            ExprKind::Load(place) => match place.as_variable().filter(|variable| context.memory.is_scalar(*variable)) {
+                Some(variable) if self.survey.scopes[0].effects.assigned.contains(&variable) => {
+                    self.indices.contains(&variable) || !self.unknown.contains(&variable)
+                }
+                _ => context.is_evaluable_unless_aliased(expr),
+            },
+            ExprKind::AddressOf(place)
+                if place.root_variable().is_some_and(|root| self.survey.function.variables[root].host().is_none()) =>
+            {
+                false
+            }
+            _ if expr.ty.is_float() || expr.children().is_empty() => context.is_evaluable(expr),
+            _ => expr.children().into_iter().all(|child| self.is_known(child)),
+        }
+    }
+
+    /// Whether the host can take the same way through a statement that holds others.
+    fn is_followed(&self, statement: &Statement) -> bool {
+        let may_not_end = match &statement.kind {
+            StatementKind::While { body, .. } => !self.follows_jumps && !jumps(body).is_empty(),
+            _ => false,
+        };
+        !may_not_end && statement.expressions().into_iter().all(|expr| self.is_known(expr))
+    }
+
+    fn inside<T>(&mut self, statement: &Statement, visit: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.indices.len();
+        self.indices
+            .extend(statement.as_loop().filter(|_| self.is_followed(statement)).map(|counted| counted.variable));
+        let result = visit(self);
+        self.indices.truncate(outer);
+        result
+    }
+
+    fn find_unknown(&mut self, block: &[Statement]) {
+        for statement in block {
+            let alone = slice::from_ref(statement);
+            if matches!(statement.kind, StatementKind::Call { .. } | StatementKind::Atomic { .. })
+                || !self.is_followed(statement)
+            {
+                self.unknown.extend(&assigned_variables(alone) - &declared_variables(alone));
+                self.follows_jumps &= is_closed(alone, &jumps(alone));
+            }
+            self.inside(statement, |this| statement.blocks().into_iter().for_each(|inner| this.find_unknown(inner)));
+        }
+    }
+
+    /// The statements that note the addresses, and those that they depend on. Nothing if one depends on data.
+    fn script(&mut self, body: &[Statement]) -> Option<Block> {
+        loop {
+            let script = self.block(body)?;
+            let used = used_variables(&script);
+            if used.is_subset(&self.needed) {
+                return Some(script);
+            }
+            self.needed.extend(used);
+        }
+    }
+
+    fn block(&mut self, block: &[Statement]) -> Option<Block> {
+        let mut script = Vec::new();
+        for statement in block {
+            let span = &statement.span;
+            for expr in statement.expressions() {
+                script.extend(self.notes_in(expr, span)?);
+            }
+            if let Some(place) = statement.destination() {
+                script.extend(self.notes(place, span)?);
+            }
+            script.extend(self.inside(statement, |this| this.statement(statement))?);
+        }
+        Some(script)
+    }
+
+    fn statement(&mut self, statement: &Statement) -> Option<Block> {
+        let is_wanted = |variable: VarId| self.needed.contains(&variable) && !self.unknown.contains(&variable);
+        let span = &statement.span;
+        match &statement.kind {
+            StatementKind::Assign { place, .. } if place.as_variable().is_some_and(is_wanted) => {
+                Some(Vec::from_iter(self.survey.context.memory.is_scalar_place(place).then(|| statement.clone())))
+            }
+            StatementKind::Goto(_) | StatementKind::Label(_) if self.follows_jumps => Some(vec![statement.clone()]),
+            StatementKind::If { condition, then, otherwise } => {
+                let arms = [self.block(then)?, self.block(otherwise)?];
+                Some(self.branch(condition, arms, span))
+            }
+            StatementKind::Loop(counted) => {
+                let body = self.block(&counted.body)?;
+                Some(if self.is_followed(statement) { self.counted(counted, body, span) } else { body })
+            }
+            StatementKind::While { condition, body } => {
+                let body = [self.block(body)?, self.notes_in(condition, span)?].concat();
+                let is_repeated = self.is_followed(statement) && !body.is_empty();
+                let repeated =
+                    |body| vec![Statement::new(span, StatementKind::While { condition: condition.clone(), body })];
+                Some(if is_repeated { repeated(body) } else { body })
+            }
+            _ => Some(Vec::new()),
+        }
+    }
+
+    /// A loop whose trips all do the same runs only once.
+    fn counted(&self, counted: &Loop, body: Block, span: &Span) -> Block {
+        let is_own = |variable: &VarId| *variable < self.survey.function.variables.next_idx();
+        let has_state =
+            assigned_variables(&body).iter().any(|set| is_own(set) && !self.survey.context.indices.contains(set));
+        if has_state || used_variables(&body).contains(&counted.variable) {
+            let [first, last, step] = [&counted.first, &counted.last, &counted.step].map(Expr::clone);
+            return vec![Statement::counted(span, Loop::new(counted.variable, first, last, step, body))];
+        }
+        self.branch(&counted.trips().with(BinaryOp::Greater, Expr::index(0)), [body, Vec::new()], span)
+    }
+
+    fn branch(&self, condition: &Expr, [then, otherwise]: [Block; 2], span: &Span) -> Block {
+        if !self.is_known(condition) || then.is_empty() && otherwise.is_empty() {
+            return [then, otherwise].concat();
+        }
+        vec![Statement::new(span, StatementKind::If { condition: condition.clone(), then, otherwise })]
+    }
+
+    fn notes_in(&self, expr: &Expr, span: &Span) -> Option<Block> {
+        let notes = |expr: &Expr| self.notes_in(expr, span);
+        let (condition, arms) = match &expr.kind {
+            ExprKind::Select(condition, then, otherwise) => (condition, [notes(then)?, notes(otherwise)?]),
+            ExprKind::Binary(BinaryOp::And, left, right) => (left, [notes(right)?, Vec::new()]),
+            ExprKind::Binary(BinaryOp::Or, left, right) => (left, [Vec::new(), notes(right)?]),
+            _ => {
+                let own = expr.as_load().map(|place| self.notes(place, span));
+                return Some(expr.children().into_iter().map(notes).chain(own).collect::<Option<Vec<_>>>()?.concat());
+            }
+        };
+        Some([notes(condition)?, self.branch(condition, arms, span)].concat())
+    }
+
+    /// Widens the ends to take in the place, if it is in the data.
+    fn notes(&self, place: &Place, span: &Span) -> Option<Block> {
+        if self.survey.context.memory.is_scalar_place(place) {
+            return Some(Vec::new());
+        }
+        let Some((level, offset)) = self.offset_of(place)? else { return Some(Vec::new()) };
+        let [low, high] = self.ends.get(level).filter(|_| self.is_known(&offset))?;
+        let widen = |end: &Place, op, to| Statement::assign(span, end.clone(), end.clone().load().with(op, to));
+        let last = offset.clone() + (place.ty.size() as i64 - 1);
+        Some(vec![widen(low, BinaryOp::Min, offset), widen(high, BinaryOp::Max, last)])
+    }
+
+    /// The level of the data in which the place lies, and its distance in bytes from that level's pointer. The inner
+    /// answer is nothing for a place elsewhere, and the outer one where that cannot be told.
+    fn offset_of(&self, place: &Place) -> Option<Option<(usize, Expr)>> {
+        let (memory, used) = (&self.survey.context.memory, self.used);
+        let path = memory.path(place);
+        let model = &used.accesses[0].path.storage.family;
+        let anchor = Family { root: model.root, hops: model.hops[..used.depth].to_vec() };
+        let is_moved = used.anchor == Anchor::Target && !self.survey.context.is_evaluable(&used.origin(self.survey));
+        if !is_moved && used.accesses.iter().any(|access| access.path == path) {
+            return Some(Some((path.segments.len() - 1 - used.depth, self.bytes_into_segment(&path))));
+        }
+        let mut origins = memory.origins(&path.storage.family);
+        origins.retain(|origin| origin.root.is_none_or(|root| !memory.is_scalar(root) || self.exposed.contains(&root)));
+        let is_copied = used.accesses.iter().any(|access| access.escapes());
+        let is_below = |origin: &Family| origin.root == anchor.root && origin.hops.starts_with(&anchor.hops);
+        match origins.as_slice() {
+            [only] if *only == anchor && (is_moved || is_copied) => {
+                Some(Some((0, place.clone().address().convert(Type::I64) - self.start.clone())))
+            }
+            _ if (is_moved || is_copied) && origins.iter().any(|origin| origin.root.is_none() || is_below(origin)) => {
+                None
+            }
+            _ => Some(None),
+        }
+    }
+
+    fn bytes_into_segment(&self, path: &Path) -> Expr {
+        path.last().steps.iter().fold(Expr::index(0), |bytes, step| match step.clone() {
+            Step::Index(Subscript { index, lower, stride }) => bytes + (index - lower) * stride,
+            Step::Member { offset, .. } => bytes + offset as i64,
+        })
+    }
+}

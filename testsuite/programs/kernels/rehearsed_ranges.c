@@ -1,0 +1,86 @@
+// Pointers with no clause, whose ranges have no formula. Each array ends at a page that may not be touched.
+//@ flags: -Minfo=accel
+#include "check.h"
+#include <string.h>
+#include <sys/mman.h>
+
+enum { N = 37, PACKED = N * (N + 1) / 2, PAGE = 4096 };
+
+static int *fenced(int count) {
+  size_t bytes = (count * sizeof(int) + PAGE - 1) / PAGE * PAGE;
+  char *memory = mmap(NULL, bytes + PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  CHECK(memory != MAP_FAILED && mprotect(memory + bytes, PAGE, PROT_NONE) == 0);
+  int *array = (int *)(memory + bytes) - count;
+  for (int i = 0; i < count; i++) array[i] = i;
+  return array;
+}
+
+static void triangles(int n) {
+  int *lower = fenced(PACKED), *upper = fenced(PACKED), *counted = fenced(PACKED), next = 0;
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++) {
+    for (int j = 0; j <= i; j++) lower[i * (i + 1) / 2 + j] += 1;
+    for (int j = i; j < n; j++) upper[i * n - i * (i - 1) / 2 + j - i] += 2;
+  }
+#pragma acc serial
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j <= i; j++) counted[next++] += 3;
+  for (int i = 0; i < PACKED; i++) CHECK(lower[i] == i + 1 && upper[i] == i + 2 && counted[i] == i + 3);
+}
+
+static void bound_behind_a_pointer(int *n, int *values) {
+#pragma acc serial
+  for (int i = 0; i < *n; i++) values[i] *= 2;
+}
+
+static void moving_pointers(int n) {
+  int *first = fenced(N), *second = fenced(N), *third = fenced(N), *from = second, *to = third;
+#pragma acc kernels
+  for (int *at = first; at < first + n; at++) *at += 5;  //~ info: Loop is parallelizable
+#pragma acc serial
+  while (to != third + n) *to++ = -*from++;
+  for (int i = 0; i < N; i++) CHECK(first[i] == i + 5 && third[i] == -i);
+}
+
+static void library_calls(int n, int m) {
+  int *from = fenced(N * 3), *to = fenced(N * 3), *cleared = fenced(N * 3);
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++) {
+    memcpy(to + i * m, from + (n - 1 - i) * m, m * sizeof *to);
+    if (from[i] % 2) memset(&cleared[i * m], 0, 2 * sizeof *cleared);
+  }
+  for (int i = 0; i < N * 3; i++) CHECK(to[i] == (N - 1 - i / 3) * 3 + i % 3 && cleared[i] == (i / 3 % 2 && i % 3 < 2 ? 0 : i));
+}
+
+static void quotients(int n, int m) {
+  int *in = fenced(N), *restrict out = fenced(N), *halves = fenced(64), *rows[3] = {fenced(N), fenced(N), fenced(N)}, **table = rows;
+#pragma acc kernels
+  {
+    for (int i = 0; i < n; i++) out[i] = in[(i * i + 2) % (n - 1) / m + i % m * (n / m)] + table[i * i % m][i * i * i % n];
+    for (int width = 32; width > 0; width /= 2)
+      for (int i = 0; i < width; i++) halves[i] += halves[i + width];
+  }
+  for (int i = 0; i < N; i++) CHECK_EQUAL(out[i], (i * i + 2) % (N - 1) / 3 + i % 3 * (N / 3) + i * i * i % N);
+  CHECK_EQUAL(halves[0], 63 * 32);
+}
+
+static void already_present(int n) {
+  int *packed = fenced(PACKED);
+#pragma acc enter data copyin(packed[0:PACKED])
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++) packed[i * (i + 1) / 2] = -1;
+#pragma acc exit data copyout(packed[0:PACKED])
+  CHECK(packed[6] == -1 && packed[7] == 7);
+}
+
+int main(void) {
+  int n = N, *values = fenced(N);
+  triangles(n);
+  bound_behind_a_pointer(&n, values);
+  for (int i = 0; i < N; i++) CHECK_EQUAL(values[i], 2 * i);
+  moving_pointers(n);
+  library_calls(n, 3);
+  quotients(n, 3);
+  already_present(n);
+  return 0;
+}

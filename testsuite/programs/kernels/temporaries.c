@@ -1,0 +1,115 @@
+// Variables that analysis has to follow through addresses, jumps, members and both versions of a region.
+//@ flags: -Minfo=accel
+#include "check.h"
+
+enum { N = 203 };
+static int a[N], b[N];
+
+#pragma acc routine seq
+static int steps_down(const int *from) {
+  int below = *from - 1;
+  return below > 0 ? 1 + steps_down(&below) : 1;
+}
+
+static void index_with_an_address(void) {
+  int i, depth;
+
+  for (i = 0; i < N; i++) a[i] = 1;
+#pragma acc kernels
+  {
+#pragma acc loop auto
+    for (i = 1; i < N; i++) a[i] += a[i - 1];
+    i = 3, depth = steps_down(&i);
+  }
+  CHECK(a[N - 1] == N && depth == 3);
+}
+
+#pragma acc routine seq
+static void set_first(int *array) { array[0] = -1; }
+
+// Setting one element does not end the life of the others.
+static void first_element(void) {
+  int work[2], left;
+#pragma acc kernels
+  {
+    for (int i = 0; i < N; i++) work[0] = i, work[1] = 2 * i, a[i] = work[0] + work[1];
+    set_first(work);
+    left = work[0] + work[1];
+  }
+  CHECK_EQUAL(left, 2 * (N - 1) - 1);
+}
+
+static void jump_out_of_a_scope(void) {
+  int found = 0;
+#pragma acc serial copy(found)
+  {
+    int at;
+    for (int i = 0; i < N; i++) {
+      at = i + 1;
+      if (b[i] == 17) goto hit;
+    }
+    goto done;
+  hit:
+    found = at;
+  done:;
+  }
+  CHECK_EQUAL(found, 18);
+}
+
+static void counter_in_a_shape(void) {
+#pragma acc serial
+  {
+    int length = 1;
+    for (int i = 0; i < 9; i++) {
+      int work[length];
+      for (int k = 0; k < length; k++) work[k] = k;
+      a[i] = work[length - 1] + work[0];
+      length += 40;
+    }
+  }
+  CHECK_EQUAL(a[8], 320);
+}
+
+// If the pointers overlap, the outer loop runs on the host and `sum` passes from one launch to the next.
+static void both_versions(int n, const int *in, int *out) {
+#pragma acc kernels
+  for (int i = 0; i < n; i++) {
+    int sum = 1;
+    for (int j = 0; j < n; j++) sum += in[i];
+    out[i] = sum;
+  }
+}
+
+typedef struct { double x, y; } pair;
+
+static void members(void) {
+  pair own, total = {1, 2}, all[N];
+#pragma acc kernels
+  for (int i = 0; i < N; i++) {  //~ info: Loop is parallelizable
+    own.x = b[i], own.y = 1;
+    all[i] = own;
+    total.x += own.x;
+  }
+  CHECK(all[9].x == 9 && all[9].y == 1 && total.x == 1 + N * (N - 1) / 2 && total.y == 2);
+}
+
+static void one_value_stored(void) {
+  int marks[N + 3] = {0};
+#pragma acc kernels
+  for (int i = 0; i < N; i++)  //~ info: Loop is parallelizable
+    if (b[i] % 9 == 0) marks[b[i] / 3] = 1, marks[i + 3] = 1;
+  CHECK(marks[0] && !marks[1] && marks[6] && marks[201] && !marks[202]);
+}
+
+int main(void) {
+  for (int i = 0; i < N; i++) b[i] = i;
+  index_with_an_address();
+  first_element();
+  jump_out_of_a_scope();
+  counter_in_a_shape();
+  both_versions(N, b, a);
+  for (int i = 0; i < N; i++) CHECK_EQUAL(a[i], 1 + N * i);
+  members();
+  one_value_stored();
+  return 0;
+}
