@@ -23,7 +23,11 @@ pub fn call(entry: &str, arguments: &[HostArgument], is_hidden: impl Fn(&str) ->
     let (mut declarations, mut evaluations, mut actuals) = (interface(entry, arguments), Vec::new(), Vec::new());
     for (index, argument) in arguments.iter().enumerate() {
         let temporary = format!("accc_value{index}");
-        actuals.push(match evaluation(&temporary, argument, &is_hidden) {
+        let statements = match argument.passing {
+            Passing::Holder => Some(location(&temporary, &argument.text)),
+            _ => evaluation(&temporary, argument, &is_hidden),
+        };
+        actuals.push(match statements {
             _ if argument.passing == Passing::DeviceAddress => device_address(entry, index),
             Some(statements) => {
                 declarations.push(format!("integer(8) :: {temporary}"));
@@ -56,6 +60,16 @@ fn evaluation(temporary: &str, argument: &HostArgument, is_hidden: impl Fn(&str)
     Some(if hidden.is_empty() { statements } else { in_block(statements) })
 }
 
+/// gfortran passes a descriptor itself only to a dummy that is declared like the variable.
+fn location(temporary: &str, declaration: &str) -> Vec<String> {
+    let (attributes, name) = declaration.rsplit_once(" :: ").expect("a holder's text is a declaration");
+    let interface = format!(
+        "interface;pure subroutine acc__locate(holder, address);import;{attributes}, optional, intent(in) :: holder;\
+         integer(8), intent(out) :: address;end subroutine;end interface"
+    );
+    in_block(interface.split(';').map(str::to_owned).chain([format!("call acc__locate({name}, {temporary})")]).collect())
+}
+
 pub fn in_block(statements: Vec<String>) -> Vec<String> {
     [vec!["block".to_owned()], statements, vec!["end block".to_owned()]].concat()
 }
@@ -84,7 +98,7 @@ fn dummy_type(passing: Passing) -> &'static str {
         Passing::Descriptor => "type(*), dimension(..), target, optional, intent(in)",
         Passing::ClassAddress => "class(*), target, optional, intent(in)",
         Passing::ClassDescriptor => "class(*), dimension(..), target, optional, intent(in)",
-        Passing::Integer => "integer(c_int64_t), value",
+        Passing::Integer | Passing::Holder => "integer(c_int64_t), value",
         Passing::DeviceAddress => "integer(c_int64_t), intent(out)",
     }
 }

@@ -97,7 +97,6 @@ impl<'a> Rewriter<'a> {
 
 impl<'a> Device<'a> {
     fn new(semantics: &'a Semantics<'a>, host: &Expr, scope: ScopeId, address: String) -> Result<Self, Diagnostic> {
-        let symbols = semantics.symbols;
         let host = match &host.kind {
             ExprKind::Apply(whole, _) => whole,
             _ => host,
@@ -111,13 +110,7 @@ impl<'a> Device<'a> {
         let ty = match ty {
             _ if variable.is_polymorphic() || matches!(variable.shape, crate::symbols::Shape::AssumedRank) => None,
             Ty::Character => Some(format!("character(len=len({host}))")),
-            Ty::Derived(derived) => {
-                let mut visible = symbols.chain(scope).flat_map(|scope| &symbols.scopes[scope].names);
-                let found = visible.find(|&(_, &symbol)| semantics.at(scope).derived_type(symbol) == Some(derived));
-                found.map(|(name, _)| format!("type({name})"))
-            }
-            Ty::Any => None,
-            ty => Some(semantics.describe(ty)),
+            ty => semantics.at(scope).spell(ty),
         };
         Ok(Device {
             host: host.to_string(),

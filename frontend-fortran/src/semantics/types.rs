@@ -127,6 +127,20 @@ impl<'a> Semantics<'a> {
 }
 
 impl<'a> Context<'a> {
+    /// The type as a declaration here would write it, unless it has no name here or needs a length.
+    pub fn spell(&self, ty: Ty) -> Option<String> {
+        let symbols = self.semantics.symbols;
+        match ty {
+            Ty::Derived(derived) => {
+                let mut visible = symbols.chain(self.scope).flat_map(|scope| &symbols.scopes[scope].names);
+                let (name, _) = visible.find(|&(_, &symbol)| self.derived_type(symbol) == Some(derived))?;
+                Some(format!("type({name})"))
+            }
+            Ty::Any | Ty::Character => None,
+            ty => Some(self.semantics.describe(ty)),
+        }
+    }
+
     pub fn default_integer(&self) -> Ty {
         Ty::Integer(self.semantics.symbols.kinds.integer)
     }

@@ -5,12 +5,13 @@ use super::designator::trailing_axes;
 use super::object::{Object, Selector};
 use super::{Passing, linear};
 use crate::semantics::{Result, Ty};
+use crate::symbols::Shape;
 use crate::syntax::parse_expression;
 use crate::tree::ExprKind;
 use acc_constructs::{Evaluation, Scope};
 use acc_directives::{Part, Reference, Subscript};
 use acc_ir::{
-    BinaryOp, DataAction, DataExtent, DataItem, DataRange, Expr, Function, HostBytes, Private, Run, Span, Step, Type,
+    BinaryOp, DataAction, DataExtent, DataItem, DataRange, Expr, Function, Holder, HostBytes, Private, Run, Span, Step, Type,
     VarId,
 };
 
@@ -222,6 +223,7 @@ impl Builder<'_> {
         let Some((variable, address)) = self.host_root(reference, object)? else { return Ok(None) };
         let is_member = object.place.steps.iter().any(|step| matches!(step, Step::Member { .. }));
         let holder = self.handover.holders.get(&variable).filter(|_| !is_member).cloned();
+        let holder = holder.or_else(|| self.dummy_holder(reference, object.ty, action));
         if matches!(action, DataAction::Attach | DataAction::Detach) && holder.is_none() {
             // Kernels never read the descriptor of a whole variable: they are given what it describes.
             return match object.status.allocated.as_integer() {
@@ -245,6 +247,24 @@ impl Builder<'_> {
             record,
             ..DataItem::new(action, &reference.text, extent)
         }))
+    }
+
+    /// An allocatable or pointer dummy may be a component in its caller, which a data directive then attaches.
+    fn dummy_holder(&mut self, reference: &Reference, ty: Ty, action: DataAction) -> Option<Holder> {
+        let is_update = matches!(action, DataAction::UpdateDevice | DataAction::UpdateSelf);
+        let site = self.site.filter(|_| self.handover.directive.is_none() && !is_update && !reference.has_members())?;
+        let variable = self.symbols.variable(self.symbols.lookup(site.scope, &reference.name)?)?;
+        let is_suitable = !variable.is_polymorphic() && !matches!(variable.shape, Shape::AssumedRank);
+        if !(variable.attributes.dummy && variable.is_indirect() && is_suitable) {
+            return None;
+        }
+        let kind = if variable.attributes.pointer { "pointer" } else { "allocatable" };
+        let shape = match variable.rank() {
+            0 => String::new(),
+            rank => format!(", dimension({})", vec![":"; rank].join(",")),
+        };
+        let declaration = format!("{}, {kind}{shape} :: {}", self.semantics.at(site.scope).spell(ty)?, reference.name);
+        Some(Holder { address: self.argument(declaration, Passing::Holder, None), size: variable.holder_type().size() })
     }
 
     /// The variable at `address`, if it is one record and the object is a component of it.

@@ -66,6 +66,9 @@ pub enum Passing {
     Integer,
     /// `integer(8), intent(out)`: receives the device's address for the variable that `text` names.
     DeviceAddress,
+    /// `integer(8), value`: the address of the descriptor of an allocatable or pointer dummy, or 0 if it is absent.
+    /// `text` is the dummy's declaration, which ends in `:: name`.
+    Holder,
 }
 
 /// Where a directive stands in host code.

@@ -194,6 +194,11 @@ exported! {
         data::acc_memcpy_d2d_async(to.base, from.base, bytes.size(), *to_device, *from_device, queue);
     }
 
+    /// For generated code, which has no other way to the address of a descriptor.
+    fn acc__locate_(holder: usize, address: &mut usize) { *address = holder }
+    /// Its symbol under `-Msecond_underscore`.
+    fn acc__locate__(holder: usize, address: &mut usize) { acc__locate_(holder, address) }
+
     fn acc_set_device_(device: Integer) { extensions::acc_set_device(*device) }
     fn acc_get_device_() -> c_int { extensions::acc_get_device() }
     fn acc_get_memory_() -> usize { extensions::acc_get_memory() }

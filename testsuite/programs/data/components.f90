@@ -56,7 +56,33 @@ program components
   call ask(.false.)
   !$acc end data
   if (any(t(5, :) /= [3, 2, 1])) error stop 'attach'
+
+  !$acc data copyin(cells, t)
+  do i = 1, 3
+    call build(cells(i)%a, cells(i)%p, i)
+  end do
+  call link()
+  !$acc parallel loop copyout(x%f)
+  do i = 1, 3
+    x%f(i) = sum(cells(i)%a) + cells(i)%p(5)
+  end do
+  !$acc end data
+  if (any(x%f(:3) /= [2, 6, 12])) error stop 'dummies'
 contains
+  subroutine build(a, p, n)
+    real, allocatable :: a(:)
+    real, pointer :: p(:)
+    integer :: n
+    allocate (a(2:n + 1), source=real(n))
+    !$acc enter data copyin(a) attach(p)
+  end subroutine
+
+  subroutine link(others, one)
+    type(cell), pointer, optional :: others(:, :)
+    integer, allocatable, optional :: one
+    !$acc enter data copyin(others, one)
+  end subroutine
+
   subroutine ask(given, a)
     logical :: given
     real, optional :: a(:, :)
