@@ -74,7 +74,10 @@ fn finish(generator: &Generator, machine: &Machine) -> Result<String, Diagnostic
     }
     machine.optimize(&llvm.module, "default<O3>", false);
     let ptx = machine.assembly(&llvm.module).map_err(|message| generator.failure(&message))?;
-    Ok(ptx.lines().map(|line| narrowed_store(line).unwrap_or_else(|| line.to_owned()) + "\n").collect())
+    Ok(ptx
+        .lines()
+        .map(|line| narrowed_store(line).or_else(|| hidden_negation(line)).unwrap_or_else(|| line.to_owned()) + "\n")
+        .collect())
 }
 
 /// Cuts the register of a store that takes only its low bits in an instruction of its own. LLVM's registers have no
@@ -89,6 +92,12 @@ fn narrowed_store(line: &str) -> Option<String> {
     };
     (width < register_width)
         .then(|| format!("\t{{ .reg .b{width} low; cvt.u{width}.u{register_width} low, {register};{store}, low; }}"))
+}
+
+/// Spells a negation as two instructions. NVIDIA's assembler 13.0 may compute `x + (-y >> 1)` as `x - (y >> 1)`.
+fn hidden_negation(line: &str) -> Option<String> {
+    let (result, operand) = line.strip_prefix("\tneg.s32")?.trim().strip_suffix(';')?.split_once(", ")?;
+    Some(format!("\tnot.b32 {result}, {operand}; add.s32 {result}, {result}, 1;"))
 }
 
 fn link_libdevice(generator: &Generator, machine: &Machine) -> Result<(), Diagnostic> {

@@ -210,7 +210,7 @@ impl Printer<'_> {
                     [left, right].map(|pointer| self.pointer(pointer).0.cast(&self.file.value_type(ty)));
                 left.infix("-", Precedence::Sum, right)
             }
-            _ => self.operator(op, left, right),
+            _ => self.guarded_shift(op, left, right).unwrap_or_else(|| self.operator(op, left, right)),
         }
     }
 
@@ -237,6 +237,13 @@ impl Printer<'_> {
         match (&operand.ty, to) {
             (_, Type::Integer { .. }) if let ExprKind::Geometry(geometry) = operand.kind => {
                 self.geometry(geometry).cast(&self.file.value_type(to))
+            }
+            // A device address and its pointer agree in their lowest bits, which tell its alignment.
+            (Type::Integer { bits: 64, .. }, Type::Integer { bits: ..64, .. })
+                if let ExprKind::Convert(pointer) = &operand.kind
+                    && pointer.ty == Type::Pointer =>
+            {
+                self.convert(pointer, to)
             }
             (Type::Pointer, Type::Integer { bits: 64, .. }) => {
                 self.address_of(self.pointer(operand).0, self.space_of(operand)).cast(&self.file.value_type(to))

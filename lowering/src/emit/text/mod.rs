@@ -18,6 +18,7 @@ mod scopes;
 mod statement;
 mod tidy;
 mod uniform;
+mod workarounds;
 
 use super::stops::Stops;
 use crate::Options;

@@ -44,6 +44,9 @@ impl Printer<'_> {
     }
 
     fn assignment(&self, place: &Place, value: &Expr) -> String {
+        if let Some(value) = self.guarded_countdown(place, value) {
+            return self.store(place, value, Space::Global);
+        }
         if place.ty != Type::Pointer {
             return self.update(place, value).unwrap_or_else(|| self.store(place, self.value(value), Space::Global));
         }

@@ -76,7 +76,7 @@ impl OpenCl {
         let context = device.create_context()?;
         let queue = call!(api, new clCreateCommandQueue(context, device.id, QUEUE_PROFILING))?;
         let is_across_a_bus = device.number(property::HOST_UNIFIED_MEMORY) == 0;
-        // NVIDIA's driver is slow to move a part of shared virtual memory over the bus.
+        // Across a bus, the driver backs shared virtual memory with as much host memory, which is slow to obtain.
         let shares_addresses = settings().opencl_shared_memory.unwrap_or(!is_across_a_bus);
         let supply = Supply::new(device, context, device.shared_memory().filter(|_| shares_addresses))?;
         let [units, block_threads, shared_bytes] =
