@@ -34,6 +34,7 @@ fn main() -> ExitCode {
     }
     let mut machine = Machine::new(matches.get_one("commands").cloned());
     machine.targets = matches.get_many("targets").map_or(machine.targets, |targets| targets.cloned().collect());
+    machine.timeout *= 5;
     let flags = matches.get_one::<String>("flags").into_iter().flat_map(|flags| flags.split_whitespace());
     machine.flags = flags.map(str::to_owned).collect();
     let arguments = libtest_mimic::Arguments { test_threads: matches.get_one("jobs").copied(), ..Default::default() };

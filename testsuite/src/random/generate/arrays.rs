@@ -4,9 +4,6 @@ use super::Generator;
 use super::positions::Position;
 use crate::random::language::{Kind, Language, commas};
 
-/// An array is shared by further statements only while it has no more elements than this.
-const MOST_ELEMENTS: i64 = 100_000;
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     /// Never written. Its values are from -9 to 9.
@@ -84,9 +81,9 @@ impl Array {
         self.layout == Layout::Flat || self.layout == Layout::Held && language == Language::C
     }
 
-    fn fits(&self, subscripts: &[Position]) -> bool {
+    fn fits(&self, subscripts: &[Position], most_elements: i64) -> bool {
         let grown = self.extents.iter().zip(subscripts).map(|(extent, subscript)| (*extent).max(subscript.high + 1));
-        self.extents.len() == subscripts.len() && grown.product::<i64>() <= MOST_ELEMENTS
+        self.extents.len() == subscripts.len() && grown.product::<i64>() <= most_elements
     }
 
     /// With subscripts or ranges, slowest first.
@@ -120,6 +117,11 @@ impl Generator {
         }
     }
 
+    /// An array is shared by further statements only while it is no larger.
+    fn most_elements(&self) -> i64 {
+        2 * self.plan.budget
+    }
+
     fn layout(&mut self) -> Layout {
         use Layout::*;
         let c = [Shaped, Flat, Flat, Flat, Fixed, Described, Held, Field];
@@ -144,7 +146,7 @@ impl Generator {
             extents: vec![0; rank],
             lower: self.language.pick(0, self.choose(&[1, 0, 1, -2])),
             is_special: self.chance(2) && !overlaps,
-            overlap: overlaps.then(|| self.choose(&[0, 1, 0, 3, 40, 2 * MOST_ELEMENTS])),
+            overlap: overlaps.then(|| self.choose(&[0, 1, 0, 3, 40, self.most_elements()])),
             is_reported: role == Role::Output,
         };
         self.arrays.push(array);
@@ -174,7 +176,9 @@ impl Generator {
     ) -> usize {
         let skipped = self.choices.below(6);
         let suits = |array: &usize| {
-            self.arrays[*array].role == role && self.arrays[*array].fits(subscripts) && is_allowed(self, *array)
+            self.arrays[*array].role == role
+                && self.arrays[*array].fits(subscripts, self.most_elements())
+                && is_allowed(self, *array)
         };
         let found = (0..self.arrays.len()).filter(suits).collect::<Vec<_>>().into_iter().cycle().nth(skipped);
         found.unwrap_or_else(|| self.part(|this| this.add_array(role, subscripts.len(), Layout::Shaped)))
@@ -207,7 +211,7 @@ impl Generator {
     /// Subscripts for any element of an array that is not too large.
     pub(super) fn any_subscripts(&mut self) -> Vec<Position> {
         let rank = self.choose(&[1, 2, 2, 1, 2, 3]).min(self.scope.indices.len() + 1);
-        let mut room = MOST_ELEMENTS;
+        let mut room = self.most_elements();
         (0..rank).map(|_| self.subscript_within(&mut room)).collect()
     }
 
@@ -258,6 +262,13 @@ impl Generator {
         };
         let subscripts: Vec<_> = claim.fixed.iter().enumerate().map(subscript).collect();
         self.element(claim.array, &subscripts)
+    }
+
+    /// The claim's element at the innermost index, in the dimension that the claim leaves open.
+    pub(super) fn element_along(&mut self, claim: &Claim, offset: i64) -> String {
+        let index = self.scope.indices.last().map(|index| index.position.clone()).unwrap_or_default().plus(offset);
+        let subscript = |fixed: &Option<(usize, Position)>| fixed.clone().map_or(index.clone(), |(_, at)| at);
+        self.element(claim.array, &claim.fixed.iter().map(subscript).collect::<Vec<_>>())
     }
 
     /// A one-dimensional array of the procedure's own.

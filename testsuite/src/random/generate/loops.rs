@@ -40,6 +40,8 @@ pub enum Span {
     Any,
     /// About as long as this one of the program's sizes.
     Size(usize),
+    /// Upwards over every position below that size.
+    Exactly(usize),
     /// Different in each iteration of the loop around.
     Ragged,
     /// Every position below this one.
@@ -175,6 +177,7 @@ impl Generator {
         let start = Position::constant(self.choose(&[0, 0, 0, 1, 2]));
         let [start, end] = match *span {
             Span::Whole(length) => [Position::constant(0), Position::constant(length)],
+            Span::Exactly(number) => [Position::constant(0), self.size(number)],
             Span::Size(number) if self.chance(7) && self.parallel_depth() > 0 => {
                 self.triangle(start, self.size(number))
             }
@@ -223,11 +226,25 @@ impl Generator {
     fn header(&mut self, [start, end]: [Position; 2], span: &Span, is_parallel: bool) -> String {
         let name = INDEX_NAMES[self.scope.indices.len()];
         let steps = ["1", "1", "1", "1", "1", "1", "1", "1", "-1", "-1", "2", "3", "-2", "stride"];
-        let step = self.choose(&steps[..if matches!(span, Span::Whole(_)) { 10 } else { steps.len() }]);
+        let step = self.choose(match span {
+            Span::Exactly(_) => &steps[..1],
+            Span::Whole(_) => &steps[..10],
+            _ => &steps,
+        });
         let (last, is_falling) = (end.clone().plus(-1), step.starts_with('-'));
         let types = ["int", "int", "int", "int", "long", "short", "unsigned", "unsigned long"];
         let may_be_unsigned = !is_falling && last.low >= 0;
-        let own_type = self.choose(&types[..if may_be_unsigned { types.len() } else { 6 }]);
+        let is_plain = matches!(span, Span::Exactly(_));
+        let own_type = self.choose(
+            &types[..if is_plain {
+                1
+            } else if may_be_unsigned {
+                types.len()
+            } else {
+                6
+            }],
+        );
+        let own_type = if own_type == "short" && end.high > 30_000 { "long" } else { own_type };
         let own_type = Some(own_type).filter(|_| self.is_c() && self.plan.index_type.is_none());
         let position = Position::new(name, start.low, last.high.max(start.low));
         let is_unsigned = own_type.is_some_and(|name| name.starts_with("unsigned"));

@@ -6,9 +6,11 @@
 
 mod array_syntax;
 mod arrays;
+mod control;
 mod declarations;
 mod folds;
 mod loops;
+mod neighbours;
 mod positions;
 mod regions;
 mod routines;
@@ -98,6 +100,8 @@ struct Generator {
     routines: BTreeSet<String>,
     regions: usize,
     construct: Construct,
+    /// Those that the region's body has asked for.
+    construct_clauses: String,
     used: Used,
     nest: Nest,
     scope: Scope,
@@ -119,6 +123,7 @@ pub fn generate(name: &str, language: Language, mut choices: Choices) -> (Progra
         routines: BTreeSet::new(),
         regions: 0,
         construct: Construct::Host,
+        construct_clauses: String::new(),
         used: Used::default(),
         nest: Nest::default(),
         scope: Scope { visits: 1, ..Scope::default() },
@@ -140,10 +145,14 @@ impl Plan {
         }
         let small: &[i64] = &[3, 0, 1, 2, 5, 7, 8, 13, 19, 33];
         let tiled: &[i64] = &[17, 16, 19, 24, 32, 33, 41];
-        let (options, budget): ([&[i64]; 3], _) = match choices.below(8) {
-            0..3 => ([small; 3], 10_000),
-            3..6 => ([tiled; 3], 40_000),
-            6 => ([&[67, 64, 129, 140], &[18, 65, 70], &[17, 20, 25]], 200_000),
+        let (options, budget): ([&[i64]; 3], _) = match choices.below(128) {
+            0..48 => ([small; 3], 10_000),
+            48..92 => ([tiled; 3], 40_000),
+            // Enough to give each thread of the emulator several iterations, and then each of a large GPU.
+            92..96 => ([&[70_001, 65_536], &[1, 2], &[3]], 220_000),
+            96..100 => ([&[260, 511], &[257, 300], &[1, 2, 3]], 220_000),
+            100 => ([&[1_100_003, 1052], &[1, 1049], &[2]], 1_200_000),
+            101..114 => ([&[67, 64, 129, 140], &[18, 65, 70], &[17, 20, 25]], 200_000),
             _ => ([&[300, 256, 513, 1031, 2050], &[3, 1, 5, 17], &[2, 4, 9]], 40_000),
         };
         let mut sizes = options.map(|options| choose(choices, options));

@@ -110,7 +110,7 @@ impl Generator {
             false => this.list(1..=most, Self::region_statement),
         });
         self.nest = Nest::default();
-        let mut clauses = self.part(|this| this.launch_clauses(is_promised));
+        let mut clauses = mem::take(&mut self.construct_clauses) + &self.part(|this| this.launch_clauses(is_promised));
         clauses += &self.part(Self::region_data);
         let (queue, wait) = self.part(Self::queue_clauses);
         let name = ["kernels", "parallel", "serial"][mem::replace(&mut self.construct, Host) as usize];
@@ -134,7 +134,27 @@ impl Generator {
             let value = this.value();
             if this.chance(3) { this.keep(value).1 } else { Vec::new() }
         });
-        [before, self.list(1..=2, Self::outer_nest)].concat()
+        [before, self.gang_array(), self.list(1..=2, Self::outer_nest)].concat()
+    }
+
+    /// Sometimes, an array of which each gang has a copy, and the code that changes that copy.
+    fn gang_array(&mut self) -> Lines {
+        if !self.chance(5) {
+            return Vec::new();
+        }
+        self.part(|this| {
+            let length = this.choose(&[4, 70]);
+            let (array, is_filled) = (this.add_work_array(length), this.chance(2));
+            let name = if is_filled { "private" } else { "firstprivate" };
+            this.construct_clauses += &clause(name, [&this.arrays[array].name]);
+            let set = &mut |this: &mut Self| {
+                let (value, at) = (this.value(), this.any_index());
+                this.language.assign(&this.element(array, &[at]), value.text)
+            };
+            let lines = this.sequential_loop(Span::Whole(if is_filled { length } else { 2 }), set);
+            this.scope.work_arrays.push(array);
+            lines
+        })
     }
 
     /// A statement of a region that means what its code means in order.
@@ -157,6 +177,9 @@ impl Generator {
     }
 
     fn outer_nest(&mut self) -> Lines {
+        if self.chance(3) && !self.nest.is_promised {
+            return self.series();
+        }
         if self.chance(if self.plan.sizes.iter().all(|size| *size >= 16) { 2 } else { 5 }) {
             return self.shaped_nest();
         }

@@ -75,20 +75,16 @@ impl Generator {
 
     /// The sum's loop stands outside the loop along a row, after a loop that may scale the row.
     fn product_by_rows(&mut self) -> Lines {
-        let (mut claim, scaling) = (self.claim(1), self.chance(2));
-        let (kind, column) = (self.arrays[claim.array].kind, claim.fixed.iter().position(Option::is_none));
-        let mut own_element = |this: &mut Self| {
-            let index = Some((this.scope.indices.len() - 1, this.outer_index(0)));
-            column.into_iter().for_each(|column| claim.fixed[column].clone_from(&index));
-            this.claimed_element(&claim)
-        };
+        let (claim, scaling) = (self.claim(1), self.chance(2));
+        let kind = self.arrays[claim.array].kind;
         let scale = &mut |this: &mut Self| {
-            let place = own_element(this);
+            let place = this.element_along(&claim, 0);
             this.language.assign(&place, format!("2 * {}", this.read_result(place.clone(), kind).text))
         };
         let before = if scaling { self.band(&[Span::Size(1)], scale) } else { Vec::new() };
         let add = &mut |this: &mut Self| {
-            let (place, value) = (own_element(this), this.read_across(&[2, 1]).joined("*", this.read_across(&[1, 0])));
+            let (place, value) =
+                (this.element_along(&claim, 0), this.read_across(&[2, 1]).joined("*", this.read_across(&[1, 0])));
             this.add_to(&place, kind, value)
         };
         [before, self.sequential_loop(Span::Size(2), &mut |this| this.band(&[Span::Size(1)], add))].concat()

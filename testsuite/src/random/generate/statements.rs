@@ -1,6 +1,6 @@
 //! The statements of a loop's body.
 
-use super::arrays::{Claim, Layout, Role};
+use super::arrays::{Array, Claim, Layout, Role};
 use super::loops::{Index, MOST_PARALLEL_LOOPS, Span};
 use super::positions::Position;
 use super::values::Value;
@@ -21,13 +21,14 @@ impl Generator {
             15..17 => self.temporary(),
             17 => self.index_temporary(),
             18..21 => self.branch(Self::block),
-            21 => self.jump(),
+            21 | 9 => self.control_statement(),
+            8 => self.hashed_store(),
             22 => self.atomic_statement(),
             23..26 if has_room && self.parallel_depth() < MOST_PARALLEL_LOOPS => self.inner_band(),
             26 | 27 if has_room => self.sequential_loop(Span::Any, &mut Self::block),
             28..31 if has_room => self.inner_sum(),
             31 if has_room => self.work_array(),
-            32 if has_room => self.while_loop(),
+            32 if has_room && self.parallel_depth() < MOST_PARALLEL_LOOPS => self.recurrence(),
             33 if has_room && self.parallel_depth() < MOST_PARALLEL_LOOPS => self.whole_row(),
             34.. if is_free => self.free_statement(),
             _ => self.store(),
@@ -35,7 +36,7 @@ impl Generator {
     }
 
     /// Stores to an element of the iteration's own.
-    fn store(&mut self) -> Lines {
+    pub(super) fn store(&mut self) -> Lines {
         let value = self.value();
         self.store_value(value)
     }
@@ -54,12 +55,24 @@ impl Generator {
         self.update(&place, self.arrays[claim.array].kind, value)
     }
 
-    fn update(&mut self, place: &str, kind: Kind, value: Value) -> Lines {
+    pub(super) fn update(&mut self, place: &str, kind: Kind, value: Value) -> Lines {
         match self.choices.below(8) {
             5 | 6 => self.add_to(place, kind, value),
             7 if kind.is_wide() => self.call_subroutine(place, kind, value),
             _ => self.language.assign(place, self.suited_to(kind, value).text),
         }
+    }
+
+    /// Stores under a condition on unsigned arithmetic that wraps, or in Fortran on bits.
+    fn hashed_store(&mut self) -> Lines {
+        let [first, second] = [(); 2].map(|()| self.nested_value(0)).map(|value| self.as_kind(Kind::Int, value).text);
+        let (first, second) =
+            if self.is_c() { (format!("(unsigned){first}"), format!("(unsigned){second}")) } else { (first, second) };
+        let c = ["A + B < A", "(int)(A - B) < 0", "A - 1 < 5", "(A * 2654435761u >> 30) > 1", "(long)(A - B) > 9"];
+        let fortran = ["iand(A, 3) == 1", "btest(A, 2)", "ishft(A, -1) > B", "ieor(A, B) < 0", "modulo(A, 3) == 1"];
+        let condition = self.choose(&self.language.pick(c, fortran)).replace('A', &first).replace('B', &second);
+        self.nest.is_irregular = true;
+        self.language.branch(&condition, self.store(), Vec::new())
     }
 
     /// Each statement that reads what its neighbours made is likelier to show their faults.
@@ -125,35 +138,6 @@ impl Generator {
         })
     }
 
-    pub(super) fn branch(&mut self, mut block: impl FnMut(&mut Self) -> Lines) -> Lines {
-        self.nest.is_irregular = true;
-        if self.chance(5)
-            && let Some(depth) =
-                self.scope.indices.iter().rposition(|index| index.position.low == 0 && index.position.high > 0)
-        {
-            // Subscripts may then reach the neighbour before, which does not exist for the first iteration.
-            let condition = format!("{} > 0", self.scope.indices[depth].position);
-            let then = self.scoped(|this| {
-                this.scope.indices[depth].position.low = 1;
-                block(this)
-            });
-            return self.language.branch(&condition, then, Vec::new());
-        }
-        let (condition, then) = (self.condition(), self.scoped(&mut block));
-        let otherwise = if self.chance(3) { self.scoped(&mut block) } else { Vec::new() };
-        self.language.branch(&condition, then, otherwise)
-    }
-
-    fn jump(&mut self) -> Lines {
-        let jump = match self.chance(2) && self.scope.may_break {
-            true => self.language.pick("break", "exit"),
-            false if self.scope.may_continue => self.language.pick("continue", "cycle"),
-            false => return self.store(),
-        };
-        self.nest.is_irregular = true;
-        [self.language.branch(&self.condition(), self.language.statement(jump), Vec::new()), self.store()].concat()
-    }
-
     fn inner_band(&mut self) -> Lines {
         let count = if self.chance(4) { MOST_PARALLEL_LOOPS - self.parallel_depth() } else { 1 };
         self.band(&vec![Span::Any; count], &mut Self::block)
@@ -167,28 +151,19 @@ impl Generator {
         self.then_use(lines)
     }
 
-    fn while_loop(&mut self) -> Lines {
-        self.nest.is_irregular = true;
-        let start = self.subscript();
-        let start = self.modulo(start, &Position::constant(4));
-        let (name, lines) = self.set_temporary(Kind::Int, &start.to_string());
-        let step = self.language.assign(&name, format!("{name} - 1"));
-        let body = self.scoped(|this| {
-            (this.scope.may_continue, this.scope.may_break) = (true, true);
-            this.scope.visits *= 3;
-            this.block()
-        });
-        let header = format!("{}while ({name} > 0)", self.language.pick("", "do "));
-        [lines, self.language.repeat(&header, [step, body].concat())].concat()
-    }
-
     /// Fills a work array and reads it. A free nest may leave it partly as an earlier iteration had it.
     fn work_array(&mut self) -> Lines {
         let length = if self.scope.visits * 40 > self.plan.budget { 3 } else { self.choose(&[3, 5, 40]) };
         let array = self.add_work_array(length);
         let is_private = self.nest.is_promised || self.chance(3) && !self.nest.frames.is_empty();
         let filled = if !is_private && self.chance(4) { length - 1 } else { length };
-        if is_private {
+        let mut declaration = Vec::new();
+        if is_private && self.is_c() && self.chance(2) {
+            let Array { name, kind, .. } = &self.arrays[array];
+            let extent =
+                if self.choices.below(2) == 0 { length.to_string() } else { format!("stride + {}", length - 2) };
+            declaration = self.language.statement(format!("{} {name}[{extent}]", self.language.type_name(*kind)));
+        } else if is_private {
             let frame = self.nest.frames.last_mut().expect("a promised nest has a directive");
             frame.private.push(self.arrays[array].name.clone());
         } else {
@@ -204,7 +179,7 @@ impl Generator {
         self.scope.work_arrays.push(array);
         let text = self.work_element(array);
         let value = self.read_array(array, text);
-        [lines, self.store_value(value), self.list(0..=1, Self::statement)].concat()
+        [declaration, lines, self.store_value(value), self.list(0..=1, Self::statement)].concat()
     }
 
     /// A statement that may make iterations depend on each other.
@@ -220,7 +195,8 @@ impl Generator {
             }
             4 if self.has_room_for_loop() => self.counter(),
             5 if self.has_room_for_loop() => self.final_index(),
-            6 if self.is_c() => self.store_through_pointer(),
+            6 if self.is_c() && self.has_room_for_loop() && self.chance(2) => self.walking_pointer(),
+            6 | 7 if self.is_c() => self.store_through_pointer(),
             6 | 7 if !self.is_c() && self.has_room_for_loop() => self.array_statement(),
             8 | 9 if let Some(claim) = self.nest.claims.last().cloned() => self.touch_neighbour(claim),
             _ => {
@@ -272,6 +248,19 @@ impl Generator {
         let is_visible = (!self.is_c() || self.plan.index_type.is_some()) && !lines[0].contains("acc loop");
         let name = self.shared_scalar().0;
         [lines, if is_visible { self.language.assign(&name, index) } else { Vec::new() }].concat()
+    }
+
+    fn walking_pointer(&mut self) -> Lines {
+        let (name, mut declaration) = (self.fresh_name("walker"), Vec::new());
+        let body = &mut |this: &mut Self| {
+            let (value, at) = (this.value(), [Position::new("1", 0, this.scope.visits + 1)]);
+            let array = this.array_where(Role::Output, &at, |this, array| this.arrays[array].layout != Layout::Field);
+            let (start, kind) = (this.element(array, &at), this.arrays[array].kind);
+            declaration = vec![format!("{} *{name} = &{start};", this.language.type_name(kind))];
+            this.language.assign(&format!("*{name}++"), this.suited_to(kind, value).text)
+        };
+        let lines = self.sequential_loop(Span::Any, body);
+        enclose("{", [declaration, lines].concat(), "}")
     }
 
     fn store_through_pointer(&mut self) -> Lines {

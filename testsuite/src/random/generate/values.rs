@@ -35,7 +35,7 @@ impl Generator {
         self.nested_value(2)
     }
 
-    fn nested_value(&mut self, depth: usize) -> Value {
+    pub(super) fn nested_value(&mut self, depth: usize) -> Value {
         self.part(|this| {
             let shape = if depth == 0 { 0 } else { this.choices.below(16) };
             if shape < 7 || depth == 1 && this.chance(2) {
