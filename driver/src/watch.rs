@@ -7,20 +7,35 @@ use crate::error::{Error, Result};
 use crate::job::Job;
 use crate::object_file::{self, LinkerFile};
 use crate::settings::Stage;
-use acc_abi::{WATCH_PREFIX, WATCHED_FUNCTIONS};
+use acc_abi::{WATCH_PREFIX, WATCHED_FUNCTIONS, WATCHED_MPI_ROUTINES};
 use std::path::Path;
 use std::process::Command;
 
-/// Reports take their lines from return addresses, so these need line tables, and calls that return.
-pub const INSTRUMENTATION: [&str; 7] = [
+/// Reports take their lines from return addresses, so these need line tables, calls that return, and like code on
+/// different lines kept apart. No load may be moved to where the source has none.
+pub const INSTRUMENTATION: &[&str] = &[
     "-fsanitize=thread",
     "--param=tsan-instrument-func-entry-exit=0",
     "-Wno-tsan",
     "-g",
     "-fno-optimize-sibling-calls",
+    "-fno-tree-tail-merge",
+    "-fno-crossjumping",
+    "-fno-ipa-icf",
+    "-fno-code-hoisting",
+    "-fno-tree-loop-im",
+    "-fno-hoist-adjacent-loads",
     "-mstringop-strategy=libcall",
     "-fno-tree-loop-distribute-patterns",
 ];
+
+fn is_watched(symbol: &str) -> bool {
+    let in_fortran = symbol.strip_suffix("_f08_").or(symbol.strip_suffix('_'));
+    let is_routine = |routine: &str| routine == symbol || in_fortran == Some(&routine.to_lowercase());
+    symbol.starts_with("__tsan_")
+        || WATCHED_FUNCTIONS.split(' ').any(|function| function == symbol)
+        || WATCHED_MPI_ROUTINES.split(' ').any(is_routine)
+}
 
 /// Sends those calls, and the calls of libraries that use the program's data, to the runtime.
 pub fn redirect_calls(job: &Job, host_object: &Path) -> Result<()> {
@@ -28,8 +43,7 @@ pub fn redirect_calls(job: &Job, host_object: &Path) -> Result<()> {
         return Err(Error::new("'check' needs an object file: use -c, not -S"));
     }
     let LinkerFile::Object(object) = object_file::read(host_object)? else { return Ok(()) };
-    let is_watched = |name: &&String| name.starts_with("__tsan_") || WATCHED_FUNCTIONS.split(' ').any(|f| f == *name);
     let renamed =
-        object.undefined.iter().filter(is_watched).map(|name| format!("--redefine-sym={name}={WATCH_PREFIX}{name}"));
+        object.undefined.iter().filter(|name| is_watched(name)).map(|name| format!("--redefine-sym={name}={WATCH_PREFIX}{name}"));
     job.session.run(Command::new("objcopy").args(renamed).arg(host_object))
 }

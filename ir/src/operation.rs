@@ -166,6 +166,8 @@ pub struct DataRange {
     pub first: Expr,
     pub count: Expr,
     pub stride: Expr,
+    /// For messages: the subscript that the user writes for element 0.
+    pub lower: Expr,
     /// Each element is a pointer, and the remaining ranges count from where it points.
     pub indirect: bool,
 }

@@ -182,7 +182,7 @@ impl<'a> Verifier<'a> {
             DataExtent::Section { origin, element_size, ranges } => {
                 self.typed(origin, &Type::Pointer)?;
                 self.indices(
-                    ranges.iter().flat_map(|range| [&range.first, &range.count, &range.stride]).chain([element_size]),
+                    ranges.iter().flat_map(|range| [&range.first, &range.count, &range.stride, &range.lower]).chain([element_size]),
                 )
             }
             DataExtent::Descriptor(address) | DataExtent::Unsized(address) => self.typed(address, &Type::Pointer),

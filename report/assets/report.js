@@ -21,7 +21,7 @@ document.addEventListener("click", (event) => {
   if (heading) sortBy(heading);
 });
 
-const { labels, lanes } = JSON.parse(document.getElementById("timeline-data").textContent);
+const { startup, labels, lanes } = JSON.parse(document.getElementById("timeline-data").textContent);
 const canvas = document.getElementById("timeline");
 const pen = canvas.getContext("2d");
 const NAMES_WIDTH = 170, AXIS_HEIGHT = 20, LANE_HEIGHT = 20;
@@ -30,7 +30,7 @@ const palette = getComputedStyle(document.documentElement);
 const colourOf = (name) => palette.getPropertyValue(`--${name}`).trim();
 const colours = labels.map(([kind]) => colourOf(kind.replace(" ", "-")) || colourOf("data"));
 const runEnd = lanes.flatMap((lane) => lane.bars).reduce((end, [start, length]) => Math.max(end, start + length), 1);
-let view = [0, runEnd];
+let view = [startup < runEnd ? startup : 0, runEnd];
 let dragStart = null;
 
 const scale = () => (canvas.clientWidth - NAMES_WIDTH) / (view[1] - view[0]);

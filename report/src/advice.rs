@@ -27,6 +27,9 @@ const FEW_BLOCKS: u64 = 32;
 /// Less of the run than this is not worth a change.
 const SMALL_SHARE: f64 = 0.02;
 const UNEVEN: f64 = 1.25;
+/// Host code between two directives is worth a word if the device stands idle for this share of the run meanwhile.
+const IDLE_SHARE: f64 = 0.15;
+const MOST_NAMES: usize = 4;
 
 /// The most costly first.
 pub fn advise<'a>(run: &'a Run, summary: &Summary<'a>) -> Vec<Advice<'a>> {
@@ -45,6 +48,7 @@ pub fn advise<'a>(run: &'a Run, summary: &Summary<'a>) -> Vec<Advice<'a>> {
                 .filter(|advice| advice.cost >= least_cost),
         );
     }
+    advice.extend(idle_devices(run));
     advice.sort_by(|one, other| other.cost.total_cmp(&one.cost));
     advice
 }
@@ -65,27 +69,63 @@ fn repeated_uploads<'a>(run: &'a Run, summary: &Summary<'a>) -> Vec<Advice<'a>> 
             repeats.entry((Place::of(event), &details.variable, came_back)).or_default().push(event);
         }
     }
-    let advise = |((place, variable, came_back), events): ((Place<'a>, _, bool), Vec<&Event>)| {
-        let (times, line, cost) = (count(events.len()), place.line, total(&events));
-        let is_region = matches!(summary[&place].kind, Kind::Compute | Kind::Data | Kind::EnterData);
-        let text = match (came_back, is_region) {
-            (false, true) => format!(
-                "`{variable}` was copied in {times} times unchanged ({}): put a data region around the loop that repeats line {line}.",
-                time(cost)
-            ),
-            (false, false) => format!(
-                "`{variable}` was copied in {times} times unchanged ({}): update it only when the host has changed it.",
-                time(cost)
-            ),
-            (true, true) => format!(
-                "`{variable}` was copied out and in again {times} times: unless the host uses it in between, put a data region around the loop that repeats line {line}."
-            ),
-            // An update in each direction is how halos are exchanged.
-            (true, false) => return None,
-        };
-        (events.len() >= FEW).then_some(Advice { place, text, cost: if came_back { 2.0 * cost } else { cost } })
+    let mut groups: BTreeMap<_, Vec<Vec<&Event>>> = BTreeMap::new();
+    for ((place, _, came_back), events) in repeats.into_iter().filter(|(_, events)| events.len() >= FEW) {
+        groups.entry((place, came_back)).or_default().push(events);
+    }
+    let advise = |((place, came_back), variables)| repeated_upload(place, summary[&place].kind, came_back, variables);
+    groups.into_iter().filter_map(advise).collect()
+}
+
+/// `variables` holds the needless uploads of each.
+fn repeated_upload<'a>(place: Place<'a>, kind: Kind, came_back: bool, mut variables: Vec<Vec<&Event>>) -> Option<Advice<'a>> {
+    variables.sort_by(|one, other| total(other).total_cmp(&total(one)));
+    let names: Vec<_> = variables.iter().map(|events| format!("`{}`", events[0].details.variable)).collect();
+    let (subject, it) = match &names[..] {
+        [only] => (format!("{only} was"), "it"),
+        [first @ .., last] if names.len() <= MOST_NAMES => (format!("{} and {last} were", first.join(", ")), "them"),
+        _ => (format!("{} and {} more were", names[..MOST_NAMES - 1].join(", "), names.len() + 1 - MOST_NAMES), "them"),
     };
-    repeats.into_iter().filter_map(advise).collect()
+    let times = count(variables.iter().map(Vec::len).min()?);
+    let cost = total(&variables.concat()) * if came_back { 2.0 } else { 1.0 };
+    let cure = format!("put a data region around the loop that repeats line {}", place.line);
+    let unchanged = format!("{subject} copied in {times} times unchanged ({})", time(cost));
+    let text = match (came_back, matches!(kind, Kind::Compute | Kind::Data | Kind::EnterData)) {
+        (false, true) => format!("{unchanged}: {cure}."),
+        (false, false) => format!("{unchanged}: update {it} only when the host has changed {it}."),
+        (true, true) => format!(
+            "{subject} copied out and in again {times} times ({}): unless the host uses {it} in between, {cure}.",
+            time(cost)
+        ),
+        // An update in each direction is how halos are exchanged.
+        (true, false) => return None,
+    };
+    Some(Advice { place, text, cost })
+}
+
+/// Host code that runs again and again between the same two directives, with nothing for the device to do.
+fn idle_devices(run: &Run) -> Vec<Advice<'_>> {
+    let mut latest: HashMap<u32, &Event> = HashMap::new();
+    let mut gaps: BTreeMap<_, Vec<f64>> = BTreeMap::new();
+    // A data construct spans the host's code too.
+    for event in run.events.iter().filter(|event| event.kind != Kind::Data) {
+        let busy = latest.entry(event.rank).or_insert(event);
+        if event.start > busy.end() {
+            gaps.entry((Place::behind(busy), Place::behind(event))).or_default().push(event.start - busy.end());
+        }
+        *busy = if event.end() > busy.end() { event } else { busy };
+    }
+    let whole = run.length() * run.ranks.len() as f64;
+    let advise = |((place, next), gaps): ((_, Place), Vec<f64>)| {
+        let cost = gaps.iter().sum();
+        let text = format!(
+            "The device stood idle for {} ({:.0}% of the run) while the host went from here to {next}: move the loops in between to the device, or overlap them with `async` work.",
+            time(cost),
+            100.0 * cost / whole
+        );
+        (gaps.len() >= FEW && cost > IDLE_SHARE * whole).then_some(Advice { place, text, cost })
+    };
+    gaps.into_iter().filter_map(advise).collect()
 }
 
 fn small_transfers<'a>(place: Place<'a>, directive: &Directive) -> Option<Advice<'a>> {

@@ -5,11 +5,15 @@ use crate::listing::{Line, Listing};
 use crate::quantity::{bytes, count, time};
 use crate::summary::{Directive, Entry, Place, Summary, Work};
 use crate::timeline::{self, MOST_BARS};
-use crate::trace::{Kind, Run};
+use crate::trace::{Event, Kind, Run};
+use crate::verdicts::is_obstacle;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use std::collections::BTreeMap;
 
 /// For the whole page. The directives share it, and each shows its first entries and its slowest.
 const MOST_ENTRIES: usize = 20_000;
+/// Of the cells that `work_cells` makes.
+const WORK_HEADINGS: [&str; 4] = ["Kernels", "Uploads", "Downloads", "Moved"];
 
 pub fn page(run: &Run, summary: &Summary, advice: &[Advice], listings: &[Listing]) -> String {
     let name = run.program.as_ref().and_then(|program| program.file_name()).map(|name| name.to_string_lossy());
@@ -31,6 +35,8 @@ pub fn page(run: &Run, summary: &Summary, advice: &[Advice], listings: &[Listing
                 (advice_section(advice, listings))
                 (timeline_section(run))
                 (directives_section(summary, listings))
+                (kernels_section(run, listings))
+                (transfers_section(run, listings))
                 h2 { "Source" }
                 @for (index, listing) in listings.iter().enumerate() { (source(index, listing, total.time())) }
                 script #timeline-data type="application/json" { (PreEscaped(timeline::json(run))) }
@@ -48,6 +54,7 @@ fn totals(run: &Run, total: Work) -> Markup {
         (time(total.kernels), format!("in {} kernels", count(launches))),
         (time(total.transfers()), format!("moving {}", bytes(total.bytes))),
     ];
+    figures.extend((run.startup() > 0.05 * run.length()).then(|| (time(run.startup()), "until the device was ready".to_owned())));
     figures.extend(
         (run.ranks.len() > 1).then(|| (count(run.ranks.len()), "ranks, whose device times are summed".to_owned())),
     );
@@ -55,10 +62,9 @@ fn totals(run: &Run, total: Work) -> Markup {
 }
 
 fn link(place: Place, listings: &[Listing]) -> Markup {
-    let name = place.file.rsplit('/').next().unwrap_or_default();
     match listings.iter().position(|listing| listing.file == place.file) {
         Some(index) => {
-            html! { a href={ "#line-" (index) "-" (place.line) } title=(place.file) { (name) ":" (place.line) } }
+            html! { a href={ "#line-" (index) "-" (place.line) } title=(place.file) { (place) } }
         }
         None => html! { (place.function) },
     }
@@ -96,11 +102,11 @@ fn timeline_section(run: &Run) -> Markup {
     }
 }
 
-fn headings(words: &[&str], numbers: &[&str]) -> Markup {
+fn headings(words: &[&str], numbers: &[&[&str]]) -> Markup {
     html! {
         thead { tr {
             @for name in words { th { button { (name) } } }
-            @for name in numbers.iter().chain(&["Kernels", "Uploads", "Downloads", "Moved"]) { th.number { button { (name) } } }
+            @for name in numbers.concat() { th.number { button { (name) } } }
         } }
     }
 }
@@ -123,8 +129,8 @@ fn directives_section(summary: &Summary, listings: &[Listing]) -> Markup {
     let most_entries = (MOST_ENTRIES / summary.len().max(1)).clamp(10, 2000);
     html! {
         h2 { "Regions" }
-        table #regions {
-            (headings(&["Directive", "Procedure", "Kind"], &["Entries", "Host time"]))
+        table #regions.ruled {
+            (headings(&["Directive", "Procedure", "Kind"], &[&["Entries", "Host time"], &WORK_HEADINGS]))
             @for (place, directive) in directives {
                 tbody {
                     tr {
@@ -142,10 +148,15 @@ fn directives_section(summary: &Summary, listings: &[Listing]) -> Markup {
     }
 }
 
+fn spread(directive: &Directive, length: impl Fn(&Entry) -> f64) -> String {
+    let mut lengths: Vec<_> = directive.entries.iter().map(length).collect();
+    lengths.sort_by(f64::total_cmp);
+    let [least, median, most] = [0, lengths.len() / 2, lengths.len() - 1].map(|index| time(lengths[index]));
+    format!("median {median} ({least} to {most})")
+}
+
 fn entries(directive: &Directive, most: usize) -> Markup {
     let mut shown: Vec<(usize, &Entry)> = (1..).zip(&directive.entries).collect();
-    let mut lengths: Vec<_> = shown.iter().map(|(_, entry)| entry.event.length).collect();
-    lengths.sort_by(f64::total_cmp);
     if shown.len() > most {
         shown[most / 2..].sort_by(|(_, one), (_, other)| other.event.length.total_cmp(&one.event.length));
         shown.truncate(most);
@@ -154,11 +165,12 @@ fn entries(directive: &Directive, most: usize) -> Markup {
     html! {
         details {
             summary {
-                "Each entry: least " (time(lengths[0])) ", median " (time(lengths[lengths.len() / 2])) ", most " (time(lengths[lengths.len() - 1]))
+                "Each entry: " (spread(directive, |entry| entry.event.length)) " on the host"
+                @if directive.work.time() > 0.0 { ", " (spread(directive, |entry| entry.work.time())) " on the device" }
             }
-            @if shown.len() < lengths.len() { p.note { "The first " (count(most / 2)) " are shown, and as many of the slowest." } }
+            @if shown.len() < directive.entries.len() { p.note { "The first " (count(most / 2)) " are shown, and as many of the slowest." } }
             div.scrolls { table {
-                (headings(&[], &["Entry", "Rank", "Start", "Host time"]))
+                (headings(&[], &[&["Entry", "Rank", "Start", "Host time"], &WORK_HEADINGS]))
                 @for (ordinal, entry) in shown {
                     tbody { tr {
                         td.number data-value=(ordinal) { (count(ordinal)) }
@@ -166,6 +178,69 @@ fn entries(directive: &Directive, most: usize) -> Markup {
                         (number(entry.event.start, &time(entry.event.start)))
                         (number(entry.event.length, &time(entry.event.length)))
                         (work_cells(entry.work))
+                    } }
+                }
+            } }
+        }
+    }
+}
+
+/// The events that have each key, the group that took longest first.
+fn grouped<'a, K: Ord>(run: &'a Run, key: impl Fn(&'a Event) -> Option<K>) -> Vec<(K, Vec<&'a Event>, Work)> {
+    let mut groups: BTreeMap<K, Vec<&Event>> = BTreeMap::new();
+    for (key, event) in run.events.iter().filter_map(|event| Some((key(event)?, event))) {
+        groups.entry(key).or_default().push(event);
+    }
+    let with_work = |(key, events): (K, Vec<&'a Event>)| (key, events.clone(), Work::of(events));
+    let mut groups: Vec<_> = groups.into_iter().map(with_work).collect();
+    groups.sort_by(|one, other| other.2.time().total_cmp(&one.2.time()));
+    groups
+}
+
+fn kernels_section(run: &Run, listings: &[Listing]) -> Markup {
+    let kernels = grouped(run, |event| (event.kind == Kind::Kernel).then(|| Place::of(event)));
+    let whole = Work::of(&run.events).kernels;
+    html! {
+        @if !kernels.is_empty() {
+            h2 { "Kernels" }
+            div.tall { table #kernels.ruled {
+                (headings(&["Loop", "Procedure", "Grid", "Block"], &[&["Launches", "Mean", "Time", "Share"]]))
+                @for (place, events, Work { kernels: total, .. }) in kernels {
+                    @let longest = events.iter().max_by(|one, other| one.length.total_cmp(&other.length));
+                    @let (mean, share) = (total / events.len() as f64, 100.0 * total / whole.max(f64::MIN_POSITIVE));
+                    tbody { tr {
+                        td { (link(place, listings)) }
+                        td { (place.function) }
+                        @if let Some(Event { details, .. }) = longest { td { (details.grid) } td { (details.block) } }
+                        (number(events.len() as f64, &count(events.len())))
+                        (number(mean, &time(mean)))
+                        (number(total, &time(total)))
+                        (number(share, &format!("{share:.1}%")))
+                    } }
+                }
+            } }
+        }
+    }
+}
+
+fn transfers_section(run: &Run, listings: &[Listing]) -> Markup {
+    let is_transfer = |event: &Event| matches!(event.kind, Kind::Upload | Kind::Download);
+    let transfers = grouped(run, |event| is_transfer(event).then(|| (Place::of(event), &event.details.variable, event.kind)));
+    html! {
+        @if !transfers.is_empty() {
+            h2 { "Transfers" }
+            div.tall { table #transfers.ruled {
+                (headings(&["Directive", "Variable", "Direction"], &[&["Count", "Moved", "Time", "Rate"]]))
+                @for ((place, variable, kind), events, work) in transfers {
+                    @let rate = work.bytes as f64 / work.time().max(1e-3) * 1e6;
+                    tbody { tr {
+                        td { (link(place, listings)) }
+                        td { code { (variable) } }
+                        td { (kind.name()) }
+                        (number(events.len() as f64, &count(events.len())))
+                        (number(work.bytes as f64, &bytes(work.bytes)))
+                        (number(work.time(), &time(work.time())))
+                        (number(rate, &format!("{}/s", bytes(rate as u64))))
                     } }
                 }
             } }
@@ -195,6 +270,6 @@ fn source_line(number: u32, line: &Line, total_time: f64) -> Markup {
             td {}
         }
         td.number.note { (number) }
-        td { pre { (line.text) } @for verdict in &line.verdicts { div.verdict { (verdict) } } }
+        td { pre { (line.text) } @for verdict in &line.verdicts { div.verdict.obstacle[is_obstacle(verdict)] { (verdict) } } }
     }
 }

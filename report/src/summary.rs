@@ -23,6 +23,15 @@ impl<'a> Place<'a> {
     }
 }
 
+impl std::fmt::Display for Place<'_> {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self.line {
+            0 => out.write_str(self.function),
+            line => write!(out, "{}:{line}", self.file.rsplit('/').next().unwrap_or_default()),
+        }
+    }
+}
+
 /// Device time and bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Work {

@@ -62,6 +62,26 @@ fn uploads_draw_advice_only_if_the_data_is_unchanged() {
 }
 
 #[test]
+fn the_variables_of_one_directive_share_their_advice() {
+    let upload = |start, name| event("upload", start, 10, json!({"variable": name, "bytes": 99, "host": name}));
+    let uploads = |names: &'static [&str]| {
+        vec![repeated("compute", 5, |start| names.iter().map(|name| upload(start, name)).collect())]
+    };
+    check(uploads(&["a", "b"]), &["`a` and `b` were copied in 4 times unchanged"]);
+    check(uploads(&["a", "b", "c", "d", "e"]), &["`a`, `b`, `c` and 2 more were copied in"]);
+}
+
+#[test]
+fn host_code_draws_advice_only_if_the_device_is_idle_meanwhile() {
+    let steps = |kernel_time| {
+        let step = |start| [event("compute", start, 10, Value::Null), kernel(start + 5, kernel_time, "99", "128")];
+        vec![(0..5).flat_map(|number| step(1000 * number)).collect()]
+    };
+    check(steps(395), &["The device stood idle for 2.40 ms (55% of the run) while the host went from here to a.c:40"]);
+    check(steps(900), &[]);
+}
+
+#[test]
 fn a_round_trip_is_suspect_in_a_region_but_not_in_updates() {
     let both_ways = |start| vec![transfer("upload", start, 8000, start), transfer("download", start + 600, 8000, 0)];
     check(vec![repeated("compute", 5, both_ways)], &["copied out and in again 4 times"]);

@@ -10,6 +10,8 @@ pub const MOST_BARS: usize = 200_000;
 
 #[derive(Default, Serialize)]
 struct Timeline {
+    /// Where the first view starts, in nanoseconds.
+    startup: u64,
     /// Each a kind and a description.
     labels: Vec<(&'static str, String)>,
     lanes: Vec<Lane>,
@@ -24,7 +26,7 @@ struct Lane {
 
 /// JSON that cannot end the `script` element that holds it.
 pub fn json(run: &Run) -> String {
-    let mut timeline = Timeline::default();
+    let mut timeline = Timeline { startup: (run.startup() * 1e3) as u64, ..Timeline::default() };
     let mut label_indices = HashMap::new();
     let mut lanes: BTreeMap<(u32, u32, usize), Lane> = BTreeMap::new();
     let mut open_until: HashMap<(u32, u32), Vec<f64>> = HashMap::new();

@@ -139,6 +139,12 @@ impl Run {
         self.events.iter().map(Event::end).fold(0.0, f64::max)
     }
 
+    /// When the last rank's device was ready, if that was before any device had work.
+    pub fn startup(&self) -> f64 {
+        let before_work = self.events.iter().take_while(|event| !event.kind.is_device_work());
+        before_work.filter(|event| event.kind == Kind::Init).map(Event::end).fold(0.0, f64::max)
+    }
+
     /// Whether the event ran on a GPU or its emulator, and not on the host's cores.
     pub fn is_on_device(&self, event: &Event) -> bool {
         let name = self.track_names.get(&(event.rank, event.track));

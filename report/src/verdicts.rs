@@ -9,6 +9,9 @@ use std::{fs, path::Path};
 pub const SECTION: &str = ".accc.info";
 const VERSION: u32 = 1;
 
+/// These say nothing that a kernel's time beside its loop does not.
+const FORMALITIES: [&str; 2] = ["Accelerator kernel generated", "Generating Tesla code"];
+
 #[derive(Serialize, Deserialize)]
 struct Record {
     version: u32,
@@ -65,5 +68,11 @@ fn parse_report(record: &Record) -> Vec<Verdict> {
             text: text.to_owned(),
         });
     }
+    verdicts.retain(|verdict| !FORMALITIES.contains(&&*verdict.text));
     verdicts
+}
+
+/// Whether the verdict says why a loop is not parallel.
+pub(crate) fn is_obstacle(verdict: &str) -> bool {
+    ["prevents", "dependence", "Accelerator restriction", "scalar kernel", "serial kernel"].iter().any(|words| verdict.contains(words))
 }

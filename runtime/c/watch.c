@@ -113,13 +113,29 @@ void __accrt_watch__gfortran_transfer_array_write(void *statement, void *descrip
   _gfortran_transfer_array_write(statement, descriptor, kind, length);
 }
 
-/* MPI's routines whose first three arguments are a buffer to send, its count and its type, or that have the buffer
-   to receive in second. Every argument fits a word in each implementation, and spare ones do no harm. */
+/* Fortran's intrinsic functions that gfortran leaves to its library, and that read all of their first argument. The
+   result's descriptor comes before it. Every argument fits a word, and spare ones do no harm. */
 
 typedef intptr_t Word;
 #define WORDS Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, Word k, Word l, Word m
 #define SAME_WORDS a, b, c, d, e, f, g, h, i, j, k, l, m
 
+#define INTRINSIC(name, reads_second)                                                                                  \
+  WEAK void _gfortran_##name(WORDS);                                                                                   \
+  void __accrt_watch__gfortran_##name(WORDS) {                                                                         \
+    __accrt_host_read_array((void *)b, CALLER);                                                                        \
+    if (reads_second) __accrt_host_read_array((void *)c, CALLER);                                                      \
+    _gfortran_##name(SAME_WORDS);                                                                                      \
+  }
+#define ON_REALS(name, reads_second) INTRINSIC(name##_r4, reads_second) INTRINSIC(name##_r8, reads_second)
+
+ON_REALS(matmul, 1) ON_REALS(sum, 0) ON_REALS(maxval, 0) ON_REALS(minval, 0)
+ON_REALS(maxloc0_4, 0) ON_REALS(minloc0_4, 0) INTRINSIC(cshift0_4, 0) INTRINSIC(spread, 0)
+
+/* MPI's routines that send all of their first argument. Every argument fits a word in each implementation. Open MPI's
+   mpi_f08 has the same arguments as its other Fortran modules. */
+
+WEAK extern char mpi_fortran_in_place_;
 WEAK int MPI_Type_size(Word type, int *size);
 WEAK int MPI_Type_get_extent(Word type, Word *lower, Word *extent);
 WEAK void mpi_type_size_(Word type, int *size, int *error);
@@ -129,20 +145,27 @@ WEAK void mpi_type_get_extent_(Word type, Word *lower, Word *extent, int *error)
 static void sends(Word buffer, int count, Word type, int is_fortran, const void *caller) {
   int size = 0, error;
   Word lower = 0, extent = 0;
-  if (count <= 0) return;
+  if (!buffer || count <= 0) return;
   if (is_fortran) mpi_type_size_(type, &size, &error), mpi_type_get_extent_(type, &lower, &extent, &error);
   else MPI_Type_size(type, &size), MPI_Type_get_extent(type, &lower, &extent);
   if (extent == size) __accrt_host_read((char *)buffer + lower, (size_t)count * size, caller);
 }
 
-#define SENDER(name, fortran_name, count, type)                                                                        \
-  WEAK int MPI_##name(WORDS);                                                                                          \
-  WEAK void mpi_##fortran_name##_(WORDS);                                                                              \
-  int __accrt_watch_MPI_##name(WORDS) { return sends(a, count, type, 0, CALLER), MPI_##name(SAME_WORDS); }             \
-  void __accrt_watch_mpi_##fortran_name##_(WORDS) {                                                                    \
-    sends(a, *(int *)count, type, 1, CALLER);                                                                          \
-    mpi_##fortran_name##_(SAME_WORDS);                                                                                 \
-  }
+/* MPI_IN_PLACE is 1 in Open MPI, and -1 in MPICH. */
+static int is_in_place(Word buffer) { return buffer == 1 || buffer == -1 || buffer == (Word)&mpi_fortran_in_place_; }
 
-SENDER(Send, send, b, c) SENDER(Ssend, ssend, b, c) SENDER(Isend, isend, b, c) SENDER(Issend, issend, b, c)
-SENDER(Sendrecv, sendrecv, b, c) SENDER(Reduce, reduce, c, d) SENDER(Allreduce, allreduce, c, d)
+#define FORTRAN_SENDER(name, buffer, count, type)                                                                      \
+  WEAK void name(WORDS);                                                                                               \
+  void __accrt_watch_##name(WORDS) { sends(buffer, *(int *)count, type, 1, CALLER), name(SAME_WORDS); }
+#define SENDER(name, fortran_name, buffer, count, type)                                                                \
+  WEAK int MPI_##name(WORDS);                                                                                          \
+  int __accrt_watch_MPI_##name(WORDS) { return sends(buffer, count, type, 0, CALLER), MPI_##name(SAME_WORDS); }        \
+  FORTRAN_SENDER(mpi_##fortran_name##_, buffer, count, type)                                                           \
+  FORTRAN_SENDER(mpi_##fortran_name##_f08_, buffer, count, type)
+#define SENDS(name, fortran_name) SENDER(name, fortran_name, (is_in_place(a) ? 0 : a), b, c)
+#define REDUCES(name, fortran_name) SENDER(name, fortran_name, (is_in_place(a) ? b : a), c, d)
+
+SENDS(Send, send) SENDS(Ssend, ssend) SENDS(Bsend, bsend) SENDS(Isend, isend) SENDS(Issend, issend)
+SENDS(Sendrecv, sendrecv) SENDS(Sendrecv_replace, sendrecv_replace) SENDS(Gather, gather) SENDS(Gatherv, gatherv)
+SENDS(Allgather, allgather) SENDS(Allgatherv, allgatherv) SENDS(Alltoall, alltoall)
+REDUCES(Reduce, reduce) REDUCES(Allreduce, allreduce) REDUCES(Iallreduce, iallreduce)

@@ -33,6 +33,12 @@ macro_rules! routine {
 pub(crate) use routine;
 
 impl Name {
+    /// Whether it is of something that the compiler has made up.
+    pub fn is_generated(self) -> bool {
+        // SAFETY: a name is null or a constant C string.
+        unsafe { self.0.as_ref() }.is_none_or(|&first| first == b'.' as c_char)
+    }
+
     pub fn text(self) -> Cow<'static, str> {
         if self.0.is_null() {
             return Cow::Borrowed("");

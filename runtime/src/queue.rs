@@ -15,6 +15,8 @@ use std::collections::{BTreeMap, VecDeque};
 
 /// How many timed operations or dependences a queue may hold before the runtime waits for them.
 const BACKLOG_LIMIT: usize = 8192;
+/// With this many timed operations in a queue, the host looks for those that are over.
+const LEAD: usize = 32;
 
 /// Further numbers share these queues, as the specification allows, so that a program which gives every step a new
 /// number does not use up memory and streams.
@@ -256,6 +258,7 @@ impl Session {
             let marks = [start, self.device().mark(stream)?];
             let time = self.tick();
             self.current_queue().timed.push_back(Timed { time, origin, work, marks });
+            self.report_overtaken()?;
         }
         observe::enqueued(&origin, &work, tool_info);
         self.limit_backlog()
@@ -268,6 +271,16 @@ impl Session {
             Some(last) if device.share_if_ahead(last.marks[1])? => Ok(last.marks[1]),
             _ => device.mark(queue.stream),
         }
+    }
+
+    /// A host that is far ahead of the device has time to report the work that is over.
+    fn report_overtaken(&mut self) -> Result {
+        let (device, timed) = (self.device(), &mut self.current_queue().timed);
+        while timed.len() > LEAD && device.has_reached(timed[0].marks[1])? {
+            let Timed { origin, work, marks, .. } = timed.pop_front().expect("there are several");
+            observe::performed(&origin, &work, device.interval(marks)?);
+        }
+        Ok(())
     }
 
     /// This is put off until the host would only wait, so that the device does not stand idle meanwhile.

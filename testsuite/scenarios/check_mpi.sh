@@ -35,4 +35,4 @@ fails ./a.out
 said 'send.c:11: error: the host reads halo\[4\], which is newer on the device'
 mpif90.openmpi -ta=emulate,check send.f90
 fails ./a.out
-said 'send.f90:8: error: the host reads element \(1\) of halo'
+said 'send.f90:8: error: the host reads halo\(1\)'

@@ -8,7 +8,7 @@ said 'wasteful.c:11: .weights.*was copied in 19 times unchanged.*data region aro
 said 'wasteful.c:11: .field.*copied out and in again 19 times'
 cp run.html output.txt
 said '<pre>    for \(int i = 0; i &lt; N; i\+\+\) field\[i\] .*</pre><div class="verdict">'
-said 'Each entry: least'
+said 'Each entry: median'
 never_said 'https?:|src='
 
 fails accreport run.json -o run.json

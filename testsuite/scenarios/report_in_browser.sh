@@ -11,6 +11,7 @@ cat >>report.html <<'EOF'
   const firstKind = () => document.querySelector("#regions > tbody td:nth-child(3)").textContent;
   const point = (type, x) => canvas.dispatchEvent(new PointerEvent(type, { clientX: canvas.getBoundingClientRect().left + x }));
   const seen = [document.images.length];
+  canvas.dispatchEvent(new MouseEvent("dblclick"));
   const picture = canvas.toDataURL();
   point("pointerdown", 300), point("pointerup", 400);
   seen.push(canvas.toDataURL() !== picture);

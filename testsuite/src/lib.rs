@@ -26,7 +26,7 @@ type Outcome<T = ()> = Result<T, String>;
 /// The body of the `cargo test` target.
 pub fn run_under_cargo(commands: &Path, testsuite: &Path) -> ExitCode {
     let folders = ["benchmarks", "messages", "programs", "scenarios"].map(|name| testsuite.join(name));
-    let machine = Arc::new(Machine::new(Some(commands.to_owned())));
+    let machine = Arc::new(Machine { checks: true, ..Machine::new(Some(commands.to_owned())) });
     run_with(random::trials(3..11, &machine, Duration::ZERO), &Arguments::from_args(), &machine, &folders)
 }
 

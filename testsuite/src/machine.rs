@@ -15,6 +15,8 @@ pub struct Machine {
     pub has_opencl: bool,
     /// The targets to build for.
     pub targets: Vec<String>,
+    /// Whether to run the right programs under `check` as well, which takes a build of its own.
+    pub checks: bool,
     pub gpu_wrapper: Vec<String>,
     pub flags: Vec<String>,
     pub timeout: Duration,
@@ -32,6 +34,7 @@ impl Machine {
             has_opencl: env::var_os("OCL_ICD_VENDORS").is_some()
                 || Path::new("/etc/OpenCL/vendors").read_dir().is_ok_and(|mut drivers| drivers.next().is_some()),
             targets: TARGETS.map(str::to_owned).to_vec(),
+            checks: false,
             gpu_wrapper: Vec::new(),
             flags: Vec::new(),
             timeout: Duration::from_secs(120),

@@ -4,6 +4,7 @@ use crate::case::Case;
 use crate::process::{self, Finished};
 use crate::{Machine, Outcome, build, messages};
 use libtest_mimic::Trial;
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use tempfile::TempDir;
 
@@ -25,7 +26,11 @@ pub fn trials(case: Case, machine: &Arc<Machine>) -> Vec<Trial> {
         let name = format!("{} [{target}]", program.case.name);
         Trial::test(name, move || Ok(program.run(&target)?)).with_ignored_flag(is_ignored)
     };
-    program.targets.iter().map(trial).collect()
+    let mut trials: Vec<_> = program.targets.iter().map(trial).collect();
+    if machine.checks && program.can_be_checked() {
+        trials.push(Trial::test(format!("{} [check]", program.case.name), move || Ok(program.check()?)));
+    }
+    trials
 }
 
 impl Program {
@@ -48,8 +53,24 @@ impl Program {
         let built = built
             .as_ref()
             .map_err(|problem| if is_builder { problem } else { "it does not build: see its other targets" })?;
-        let executable = built.path().join("program");
+        let finished = self.execute(&built.path().join("program"), target)?;
+        self.case.check_streams(&finished, target)
+    }
 
+    fn can_be_checked(&self) -> bool {
+        self.targets.iter().any(|target| target == "emulate")
+            && self.case.values("exit", "emulate").all(|status| status == "0")
+            && self.case.values("unchecked", "emulate").next().is_none()
+    }
+
+    /// A program in which `check` finds a mistake exits with a failure.
+    fn check(&self) -> Outcome {
+        let folder = process::temporary_folder()?;
+        build::build(&self.case, &self.machine, folder.path(), &["-O2", "-ta=check"], &["-o", "program"])?.require_success()?;
+        self.execute(&folder.path().join("program"), "emulate").map(drop)
+    }
+
+    fn execute(&self, executable: &Path, target: &str) -> Outcome<Finished> {
         let expected = self.case.values("exit", target).last().unwrap_or("0");
         let folder = process::temporary_folder()?;
         let mut command = match &self.machine.gpu_wrapper[..] {
@@ -63,8 +84,7 @@ impl Program {
         command.env("ACC_DEVICE_TYPE", target).args(self.case.words("args", target));
         command.envs(self.case.words("env", target).map(|pair| pair.split_once('=').unwrap_or((pair, ""))));
         let finished = process::run(&mut command, self.machine.timeout)?;
-        check_exit(expected, &finished)?;
-        self.case.check_streams(&finished, target)
+        check_exit(expected, &finished).map(|()| finished)
     }
 }
 

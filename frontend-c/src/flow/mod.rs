@@ -1,9 +1,11 @@
 //! What a function's own text shows about its variables and jumps.
 
+mod events;
 mod jumps;
 mod liveness;
 mod usage;
 
+pub use events::events;
 pub use jumps::{Gotos, cases_of};
 pub use liveness::Liveness;
 pub use usage::{Usage, pointer_base};

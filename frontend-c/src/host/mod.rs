@@ -5,10 +5,11 @@
 mod edits;
 mod host_data;
 
-use crate::flow::{Gotos, Liveness, Usage};
+use crate::flow::{Gotos, Liveness, Usage, events};
 use crate::lower::{Entry, File, Site, routines};
 use crate::syntax::{Definition, Directed, Node, Statement, StatementKind, Symbol, Unit};
 use crate::text::TokenKind;
+use acc_constructs::warn_of_lost_writes;
 use acc_directives::{ClauseKind, Directive, DirectiveKind, Strictness};
 use acc_ir::{DataDirective, Function, Module};
 use acc_source::{Diagnostic, Severity};
@@ -57,6 +58,7 @@ pub fn rewrite(file: &mut File, text: &[u8]) -> (Vec<u8>, Module) {
             source.tokens[definition.body_tokens.clone()].iter().any(|token| token.kind == TokenKind::Directive);
         if let Some(body) = definition.body.as_ref().filter(|_| has_directives) {
             Rewriter { file, output: &mut output, surroundings: Surroundings::of(definition, body) }.function(body);
+            warn_of_lost_writes(&events(body, &source.lines), file.diagnostics);
         }
     }
     let (routines, built) = routines(file);

@@ -262,7 +262,7 @@ impl Builder<'_, '_> {
                     ranges.first().map_or(first * stride, |range| range.first.clone() * range.stride.clone());
                 return self.unsized_extent(path, origin.with(ir::BinaryOp::Offset, outermost), action);
             };
-            ranges.push(DataRange { first, count, stride, indirect: false });
+            ranges.push(DataRange { first, count, stride, lower: acc_ir::Expr::index(0), indirect: false });
             ty = element;
         }
         Ok(DataExtent::Section { origin, element_size: self.host_size(ty, &text)?, ranges })

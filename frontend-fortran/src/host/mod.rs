@@ -6,6 +6,7 @@
 mod allocation;
 mod attach;
 mod call;
+mod events;
 mod flow;
 mod host_data;
 mod lifetimes;
@@ -23,7 +24,7 @@ use crate::symbols::ScopeId;
 use crate::syntax::classify::Kind;
 use crate::syntax::outline::{Node, Outline, Statement};
 use crate::translate::{HostArgument, Request, Site, Translator};
-use acc_constructs::{EntrySymbols, misplaced};
+use acc_constructs::{EntrySymbols, misplaced, warn_of_lost_writes};
 use acc_directives::{ClauseKind, Directive, DirectiveKind};
 use acc_ir::{Function, Module};
 use acc_source::{Diagnostic, Diagnostics, WorkingOn};
@@ -141,6 +142,9 @@ impl<'a> Rewriter<'a> {
             [jumps.partition_point(|jump| jump.0 < node.first)..jumps.partition_point(|jump| jump.0 <= node.last)];
         self.unit = Unit { node: Some(node), jumps, ..Unit::default() };
         self.scoping_unit(node);
+        if self.file.outline.statements[node.first..node.last].iter().any(|statement| statement.directive.is_some()) {
+            warn_of_lost_writes(&events::events(self.file, node), self.diagnostics);
+        }
         node.arms.iter().skip(1).flat_map(|arm| &arm.body).for_each(|procedure| self.unit(procedure));
     }
 

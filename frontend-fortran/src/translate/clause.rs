@@ -354,6 +354,7 @@ fn section(object: &Object, address: Expr) -> DataExtent {
             first: linear::simplified(at.index.clone() - at.lower.clone()),
             count,
             stride: at.stride.clone(),
+            lower: at.lower.clone(),
             indirect: false,
         };
         if let Some(axis) = axis.filter(|axis| axis.by.as_integer() != Some(1)) {

@@ -98,7 +98,7 @@ impl Printer {
         }
     }
 
-    fn range(&self, DataRange { first, count, stride, indirect }: &DataRange, element_size: &Expr) -> String {
+    fn range(&self, DataRange { first, count, stride, indirect, .. }: &DataRange, element_size: &Expr) -> String {
         let stride = if stride == element_size { String::new() } else { format!(" by {}", self.expr(stride)) };
         format!("[{}:{}{stride}{}]", self.expr(first), self.expr(count), flags(&[(*indirect, "indirect")]))
     }

@@ -54,6 +54,7 @@ fn range_between([low, high]: &[Place; 2], is_table: bool, code: &mut HostCode) 
         first: if_used(low.clone()),
         count: if_used(high - low + 1),
         stride: Expr::index(unit),
+        lower: Expr::index(0),
         indirect: is_table,
     }
 }

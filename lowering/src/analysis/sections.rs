@@ -85,6 +85,7 @@ impl<'a> Use<'_, 'a> {
                 first: Expr::index(0),
                 count: shape.extent.clone()?,
                 stride: shape.stride.clone(),
+                lower: shape.lower.clone(),
                 indirect: false,
             })
         };
@@ -119,7 +120,7 @@ impl<'a> Use<'_, 'a> {
             _ => 0,
         };
         let [first, count, one] = [used.start, used.end - used.start, 1].map(|bytes| Expr::index(bytes as i64));
-        let ranges = vec![DataRange { first, count, stride: one.clone(), indirect: false }];
+        let ranges = vec![DataRange { first, count, stride: one.clone(), lower: Expr::index(0), indirect: false }];
         let extent = DataExtent::Section { origin: self.origin(survey), element_size: one, ranges };
         (spare > SPARE_BYTES).then(|| Section { extent, spelling: self.name(survey) })
     }
@@ -306,7 +307,8 @@ impl Axis {
         let count = code.keep((last - first.clone() + 1).with(BinaryOp::Max, Expr::index(0)));
         let first =
             code.keep(Expr::select(count.clone().with(BinaryOp::Greater, Expr::index(0)), first, Expr::index(0)));
-        DataRange { first, count, stride: stride.expect("an axis has a stride"), indirect: self.indirect }
+        let lower = harmless(survey.function, self.shape.lower.clone());
+        DataRange { first, count, stride: stride.expect("an axis has a stride"), lower, indirect: self.indirect }
     }
 
     /// `first:count` or `first:last`, without the ends that are the array's own.

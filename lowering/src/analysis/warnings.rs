@@ -5,10 +5,14 @@ use super::sections::{Anchor, Use, spell};
 use super::solver::Solver;
 use super::spell::spell_expr;
 use super::survey::{Access, AccessKind, ScopeKind, Survey};
+use crate::usage::addressed_variables;
 use acc_ir::*;
 use acc_source::{Diagnostic, Diagnostics};
+use std::collections::BTreeSet;
+use std::slice;
 
 pub fn check_data_clauses(survey: &Survey, region: &Region, uses: &[Use], diagnostics: &mut Diagnostics) {
+    check_private_clauses(survey.function, region, diagnostics);
     for used in uses.iter().filter(|used| !matches!(used.anchor, Anchor::Member(_))) {
         let names = |item: &&DataItem| {
             item.variable == Some(used.root) && item.through_pointer == (used.anchor == Anchor::Target)
@@ -23,6 +27,31 @@ pub fn check_data_clauses(survey: &Survey, region: &Region, uses: &[Use], diagno
             found.into_iter().flatten().for_each(|warning| diagnostics.push(warning));
         }
     }
+}
+
+/// Warns of private variables that are read, and that nothing sets.
+fn check_private_clauses(function: &Function, region: &Region, diagnostics: &mut Diagnostics) {
+    let mut warned = BTreeSet::new();
+    let mut check = |privates: &[Private], construct: &[Statement], body: &[Statement]| {
+        let may_be_set = &assigned_variables(construct) | &addressed_variables(construct);
+        for &Private { variable, .. } in privates.iter().filter(|private| !may_be_set.contains(&private.variable)) {
+            let Variable { name, ty, .. } = &function.variables[variable];
+            walk_block(body, &mut |statement| {
+                let reads = statement.expressions().iter().any(|expr| expr.variables().contains(&variable));
+                if reads && *ty != Type::Pointer && warned.insert(variable) {
+                    let message = format!("'{name}' is read here, but it is private and nothing sets it");
+                    let help = format!("'firstprivate({name})' on the compute construct starts each copy with its value");
+                    diagnostics.push(Diagnostic::warning(&statement.span, message).with_help(help));
+                }
+            });
+        }
+    };
+    check(&region.private, &region.body, &region.body);
+    walk_block(&region.body, &mut |statement| {
+        if let Some(Loop { clauses: Some(clauses), body, .. }) = statement.as_loop() {
+            check(&clauses.private, slice::from_ref(statement), body);
+        }
+    });
 }
 
 fn always_runs(survey: &Survey, access: &Access) -> bool {

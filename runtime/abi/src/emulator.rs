@@ -42,10 +42,19 @@ pub enum AccessKind {
     Read,
     Write,
     Atomic,
+    /// A read that starts an iteration's private copy of a variable. It races with nothing, since the compiler makes
+    /// it whether or not the iteration will use the value.
+    CopyIn,
 }
 
-/// Memory in which a read or a write may do without `emulate_access`, if its cell lets it. It then stores
-/// `turn + site` in the cell.
+impl AccessKind {
+    pub fn writes(self) -> bool {
+        matches!(self, AccessKind::Write | AccessKind::Atomic)
+    }
+}
+
+/// Memory in which a read or a write may do without `emulate_access`, if its cell lets it. It then stamps
+/// the cell with `turn + site`.
 #[repr(C)]
 pub struct Window {
     pub start: usize,
@@ -62,12 +71,13 @@ pub struct Window {
     pub cell_bytes: usize,
 }
 
-/// The stamps of the last write and the last read of an element on the device.
+/// The stamps of the last write of an element on the device, and of a read.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Cell {
     /// Below `TURN` if the element has no value that the device may read.
     pub write: i64,
+    /// The first that is not settled, or else the last. A later one could hide it from a write by its own thread.
     pub read: i64,
 }
 
@@ -77,9 +87,18 @@ impl Cell {
     pub fn lets(&self, kind: AccessKind, settled: i64, turn: i64) -> bool {
         let is_ordered = |stamp: i64| stamp < settled || stamp & -TURN == turn;
         match kind {
-            AccessKind::Read => self.write >= TURN && is_ordered(self.write),
+            AccessKind::Read | AccessKind::CopyIn => self.write >= TURN && is_ordered(self.write),
             AccessKind::Write => is_ordered(self.write) && is_ordered(self.read),
             AccessKind::Atomic => false,
+        }
+    }
+
+    #[inline]
+    pub fn stamp(&mut self, kind: AccessKind, settled: i64, stamp: i64) {
+        match kind {
+            AccessKind::Read if self.read < settled => self.read = stamp,
+            AccessKind::Read | AccessKind::CopyIn => {}
+            AccessKind::Write | AccessKind::Atomic => self.write = stamp,
         }
     }
 }

@@ -263,6 +263,8 @@ pub struct Range {
     pub stride: i64,
     /// 1 if each element is a pointer, from whose target the remaining ranges count.
     pub indirect: i64,
+    /// For messages: the subscript that the user writes for element 0.
+    pub lower: i64,
 }
 
 /// Scratch memory starts with this many bytes that are zero at each launch, and that the kernel leaves zero.
@@ -324,5 +326,10 @@ pub const WATCH_PREFIX: &str = "__accrt_watch_";
 pub const WATCHED_FUNCTIONS: &str = "memcpy memmove memset memcmp fread fwrite free realloc \
     _gfortran_transfer_integer_write _gfortran_transfer_logical_write _gfortran_transfer_real_write \
     _gfortran_transfer_complex_write _gfortran_transfer_array_write \
-    MPI_Send MPI_Ssend MPI_Isend MPI_Issend MPI_Sendrecv MPI_Reduce MPI_Allreduce \
-    mpi_send_ mpi_ssend_ mpi_isend_ mpi_issend_ mpi_sendrecv_ mpi_reduce_ mpi_allreduce_";
+    _gfortran_matmul_r4 _gfortran_matmul_r8 _gfortran_sum_r4 _gfortran_sum_r8 _gfortran_cshift0_4 _gfortran_spread \
+    _gfortran_maxval_r4 _gfortran_maxval_r8 _gfortran_minval_r4 _gfortran_minval_r8 \
+    _gfortran_maxloc0_4_r4 _gfortran_maxloc0_4_r8 _gfortran_minloc0_4_r4 _gfortran_minloc0_4_r8";
+/// Each is watched under its names in C and in Fortran.
+pub const WATCHED_MPI_ROUTINES: &str = "MPI_Send MPI_Ssend MPI_Bsend MPI_Isend MPI_Issend MPI_Sendrecv \
+    MPI_Sendrecv_replace MPI_Gather MPI_Gatherv MPI_Allgather MPI_Allgatherv MPI_Alltoall \
+    MPI_Reduce MPI_Allreduce MPI_Iallreduce";

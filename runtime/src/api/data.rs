@@ -42,7 +42,7 @@ impl Clause {
         if host == 0 && bytes > 0 {
             enter(self.0, |_| Err(null_pointer()))
         }
-        let range = Range { first: 0, count: bytes.min(i64::MAX as usize) as i64, stride: 1, indirect: 0 };
+        let range = Range { first: 0, count: bytes.min(i64::MAX as usize) as i64, stride: 1, indirect: 0, lower: 0 };
         self.on_section(host, 1, &[range], queue)
     }
 

@@ -47,6 +47,7 @@ impl Descriptor {
             count: upper - lower + 1,
             stride: stride * step,
             indirect: 0,
+            lower,
         };
         self.dimensions().iter().rev().map(range).collect()
     }

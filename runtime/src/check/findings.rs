@@ -11,6 +11,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem::{Discriminant, discriminant};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+const RACE: &str = "in a race with another iteration";
+
+/// The problem, its cause with that line, and the cure.
+type Explanation = (&'static str, String, String);
+
 static COUNT: AtomicUsize = AtomicUsize::new(0);
 
 #[derive(Clone, Copy)]
@@ -29,7 +34,9 @@ unsafe impl Send for Site {}
 pub enum Mistake {
     StaleOnHost { written: SiteNumber },
     GarbageOnHost { copied: SiteNumber },
+    OverwrittenOnHost { written: SiteNumber },
     StaleOnDevice { written: SiteNumber },
+    OverwrittenOnDevice { written: SiteNumber, copied: SiteNumber },
     NeverSet,
     Race { other: SiteNumber },
     MissingWait { other: Operation },
@@ -94,69 +101,99 @@ impl Findings {
     /// `action` says who does what, as in "the host reads".
     #[cold]
     pub fn report(&mut self, site: SiteNumber, action: &str, tracker: &Tracker, offset: usize, mistake: Mistake) {
-        if self.seen.contains(&(site, discriminant(&mistake))) {
-            return;
-        }
-        self.seen.push((site, discriminant(&mistake)));
-        let line = self.line(site).unwrap_or_default();
-        let [problem, cause, advice] = self.explain(tracker, mistake);
-        // The compiler may have made several copies of one access.
-        if self.said.insert(format!("{line} {} {problem}", tracker.array.name)) {
+        if self.is_new(site, mistake) {
             let what = match mistake {
                 Mistake::FreedWhileMapped => tracker.array.name.clone(),
                 Mistake::StaleOnHost { written } => self.element(tracker, offset, [site, written]),
                 _ => self.element(tracker, offset, [site, 0]),
             };
+            self.say(site, &format!("{action} {what}"), &tracker.array.name, self.explain(tracker, mistake));
+        }
+    }
+
+    /// The lanes or the workers of a gang race for a variable that is private to the gang.
+    #[cold]
+    pub fn report_private_race(&mut self, site: SiteNumber, other: SiteNumber) {
+        let Some(access) = self.access(site).filter(|_| self.is_new(site, Mistake::Race { other })) else { return };
+        let (name, verb) = (Name(access.name).text(), if access.kind.writes() { "writes" } else { "reads" });
+        let advice = format!("the inner loop shares {name}: put 'private({name})' or a reduction on that loop, or mark it 'seq'");
+        self.say(site, &format!("the device {verb} {name}"), &name, (RACE, self.rival(other), advice));
+    }
+
+    fn is_new(&mut self, site: SiteNumber, mistake: Mistake) -> bool {
+        let is_new = !self.seen.contains(&(site, discriminant(&mistake)));
+        self.seen.extend(is_new.then_some((site, discriminant(&mistake))));
+        is_new
+    }
+
+    fn say(&mut self, site: SiteNumber, event: &str, variable: &str, (problem, cause, advice): Explanation) {
+        let line = self.line(site).unwrap_or_default();
+        // The compiler may have made several copies of one access.
+        if self.said.insert(format!("{line} {variable} {problem}")) {
             let rank = settings().rank.map(|rank| format!(" (rank {rank})")).unwrap_or_default();
-            report(&format!("{line}: error: {action} {what}, {problem}{rank}\n  {cause}\n  help: {advice}\n"));
+            report(&format!("{line}: error: {event}, {problem}{rank}\n  {cause}\n  help: {advice}\n"));
             COUNT.fetch_add(1, Ordering::Relaxed);
         }
     }
 
-    fn explain(&self, tracker: &Tracker, mistake: Mistake) -> [String; 3] {
+    fn rival(&self, other: SiteNumber) -> String {
+        let verb = if self.kind(other) == Some(AccessKind::Read) { "reads" } else { "writes" };
+        format!("{}: that one {verb} it here", self.line(other).unwrap_or_default())
+    }
+
+    fn writer(&self, tracker: &Tracker, written: SiteNumber) -> String {
+        let Some(line) = self.line(written) else {
+            return format!("{}: it was mapped here, and a library has since written it", tracker.place);
+        };
+        match self.sites[written as usize - 1] {
+            Site::Access(_) => format!("{line}: the device wrote it here"),
+            Site::Code(_) => format!("{line}: the host wrote it here"),
+            Site::Directive(_) => format!("{line}: it was written on the device through this"),
+        }
+    }
+
+    fn explain(&self, tracker: &Tracker, mistake: Mistake) -> Explanation {
         let (name, mapped) = (tracker.spelling.text(), tracker.place);
-        let at = |site, what: &str| format!("{}: {what}", self.line(site).unwrap_or_else(|| mapped.to_string()));
-        let (problem, cause, advice) = match mistake {
+        let line = |site| self.line(site).unwrap_or_else(|| mapped.to_string());
+        match mistake {
             Mistake::StaleOnHost { written } if tracker.device.is_none() => (
                 "whose newer value was never copied back from the device",
-                at(written, "the device wrote it here"),
+                self.writer(tracker, written),
                 format!("use copy({name}) or copyout({name}) for the data that is mapped at {mapped}"),
             ),
             Mistake::StaleOnHost { written } => (
                 "which is newer on the device",
-                at(written, "the device wrote it here"),
+                self.writer(tracker, written),
                 format!("add 'update self({name})' before this line"),
             ),
             Mistake::GarbageOnHost { copied } => (
                 "which was copied from a device that never set it",
-                at(copied, "it was copied here"),
+                format!("{}: it was copied here", line(copied)),
                 format!("use copy({name}) at {mapped}, or copy back only what the device writes"),
             ),
-            Mistake::StaleOnDevice { written: 0 } => (
-                "which is newer on the host",
-                format!("{mapped}: it was mapped here, and a library has since written it"),
-                format!("add 'update device({name})' before this region"),
+            Mistake::OverwrittenOnHost { written } => (
+                "which a copy from the device has set back to an older value",
+                self.writer(tracker, written),
+                format!("add 'update device({name})' after that write, or copy back only what the device writes"),
             ),
             Mistake::StaleOnDevice { written } => (
                 "which is newer on the host",
-                at(written, "the host wrote it here"),
+                self.writer(tracker, written),
                 format!("add 'update device({name})' before this region"),
+            ),
+            Mistake::OverwrittenOnDevice { written, copied } => (
+                "which a copy from the host has set back to an older value",
+                self.writer(tracker, written),
+                format!("at {} copy only what the host has changed, or add 'update self({name})' before it does", line(copied)),
             ),
             Mistake::NeverSet => (
                 "which was never set there",
                 format!("{mapped}: it was mapped here, without its value"),
-                format!("use copyin({name}) or copy({name}), or set it on the device first"),
+                format!("map it there with copyin({name}) or copy({name}), or add 'update device({name})' before this region"),
             ),
             Mistake::Race { other } => (
-                "in a race with another iteration",
-                at(
-                    other,
-                    if self.kind(other) == Some(AccessKind::Read) {
-                        "that one reads it here"
-                    } else {
-                        "that one writes it here"
-                    },
-                ),
+                RACE,
+                self.rival(other),
                 format!("use 'atomic', 'reduction' or 'private' for {}, or mark the loop 'seq'", tracker.array.name),
             ),
             Mistake::MissingWait { other } => (
@@ -169,8 +206,7 @@ impl Findings {
                 format!("{mapped}: it was mapped here"),
                 format!("add 'exit data delete({name})' before this line"),
             ),
-        };
-        [problem.into(), cause, advice]
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::findings::{Mistake, Site};
 use super::order::Order;
-use super::stamp::{self, GARBAGE};
+use super::stamp::{self, SPOILED_ON_HOST};
 use super::tracker::Tracker;
 use super::{Checker, checker, overlapping};
 use crate::api::fortran::Descriptor;
@@ -67,8 +67,10 @@ fn wrong_value(tracker: &Tracker, order: &Order, cell: usize, offsets: &Range<us
     let part = whole.start.max(offsets.start)..whole.end.min(offsets.end);
     let mistake = if stamp::device_is_newer(write) && tracker.sides_differ(&part) {
         Mistake::StaleOnHost { written: stamp::site(write) }
-    } else if write & GARBAGE != 0 {
+    } else if write & SPOILED_ON_HOST != 0 && stamp::turn(write) == 0 {
         Mistake::GarbageOnHost { copied: tracker.host_sites[cell] }
+    } else if write & SPOILED_ON_HOST != 0 {
+        Mistake::OverwrittenOnHost { written: tracker.host_sites[cell] }
     } else {
         return None;
     };

@@ -2,7 +2,7 @@
 
 use super::findings::{Mistake, Site};
 use super::order::{Operation, Order};
-use super::stamp::{self, AGREED, HOST_IS_NEWER, LAST_TURN, SiteNumber, UNSEEN};
+use super::stamp::{self, AGREED, HOST_IS_NEWER, LAST_TURN, SPOILED_ON_DEVICE, SiteNumber, UNSEEN};
 use super::tracker::Tracker;
 use super::{CURRENT, Checker, checker, is_on};
 use crate::error::{self, report};
@@ -50,6 +50,14 @@ pub struct CheckedLaunch {
     checker: MutexGuard<'static, Checker>,
     operation: Operation,
     suspect: Option<Suspect>,
+    /// For the values that start at each byte of the blocks' shared memory.
+    shared: Vec<Cell>,
+}
+
+impl Suspect {
+    fn new(span: Range<usize>, site: SiteNumber, other: SiteNumber) -> Suspect {
+        Suspect { device: span.start, old: SmallVec::from_slice(host::bytes(span.start, span.len())), site, other }
+    }
 }
 
 impl Accessor {
@@ -68,7 +76,7 @@ impl CheckedLaunch {
             report("FATAL ERROR: the program has run more threads than check can count. Use a smaller problem.\n");
             error::exit(1);
         }
-        Some(CheckedLaunch { checker: checker(), operation, suspect: None })
+        Some(CheckedLaunch { checker: checker(), operation, suspect: None, shared: Vec::new() })
     }
 
     pub fn first_turn(&self) -> i64 {
@@ -100,6 +108,21 @@ impl CheckedLaunch {
         if have_moved { Verdict::CellsMoved } else { Verdict::Followed(self.window(start, site)) }
     }
 
+    /// An access to a private variable of a gang or a worker, in the shared memory at `memory`.
+    pub fn touch_shared(&mut self, access: &'static Access, span: Range<usize>, memory: usize, who: &Accessor) {
+        self.judge_suspect();
+        let (findings, offset, kind) = (&mut self.checker.findings, span.start - memory, access.kind);
+        self.shared.resize(self.shared.len().max(offset + 1), Cell { write: 0, read: 0 });
+        let (cell, site) = (&mut self.shared[offset], findings.number(Site::Access(access)));
+        let rival = |earlier: &i64| *earlier >= who.block && !who.follows(stamp::turn(*earlier));
+        match [cell.write, if kind.writes() { cell.read } else { 0 }].into_iter().find(rival).map(stamp::site) {
+            Some(other) if kind == AccessKind::Write => self.suspect = Some(Suspect::new(span, site, other)),
+            Some(other) if is_race(kind, findings.kind(other)) => findings.report_private_race(site, other),
+            _ => {}
+        }
+        cell.stamp(kind, who.all_met, who.turn + stamp::site_bits(site));
+    }
+
     /// A region's host code takes a scalar from the device, which is like a launch that reads it.
     pub(super) fn read_scalar(mut self, span: Range<usize>) {
         let turn = self.first_turn();
@@ -126,21 +149,19 @@ impl CheckedLaunch {
         {
             findings.report(site, "the device reads", tracker, tracker.part(cell).start, mistake);
         }
-        let action = if kind == AccessKind::Read { "the device reads" } else { "the device writes" };
+        let action = if kind.writes() { "the device writes" } else { "the device reads" };
         for cell in cells {
             for mistake in conflicts(tracker.cells[cell], kind, who, order, self.operation) {
                 match mistake {
                     Mistake::Race { other } if kind == AccessKind::Write => {
                         let device = tracker.device.expect("it was found on the device") + offsets.start;
-                        let old = SmallVec::from_slice(host::bytes(device, offsets.len()));
-                        self.suspect = Some(Suspect { device, old, site, other });
+                        self.suspect = Some(Suspect::new(device..device + offsets.len(), site, other));
                     }
-                    Mistake::Race { other } if findings.kind(other) != Some(AccessKind::Write) => {}
+                    Mistake::Race { other } if !is_race(kind, findings.kind(other)) => {}
                     _ => findings.report(site, action, tracker, tracker.part(cell).start, mistake),
                 }
             }
-            let Cell { write, read } = &mut tracker.cells[cell];
-            *(if kind == AccessKind::Read { read } else { write }) = who.turn + stamp::site_bits(site);
+            tracker.cells[cell].stamp(kind, order.next_turn, who.turn + stamp::site_bits(site));
         }
     }
 
@@ -164,13 +185,17 @@ impl CheckedLaunch {
         })
     }
 
-    fn judge_suspect(&mut self) {
-        if let Some(Suspect { device, old, site, other }) = self.suspect.take()
-            && host::bytes(device, old.len()) != &old[..]
-            && let Some((start, offsets)) = self.checker.on_device(&(device..device + old.len()))
-        {
-            let Checker { trackers, findings, .. } = &mut *self.checker;
-            findings.report(site, "the device writes", &trackers[&start], offsets.start, Mistake::Race { other });
+    /// Call this before anything but the suspect's own thread changes memory.
+    pub fn judge_suspect(&mut self) {
+        let has_changed = |suspect: &Suspect| host::bytes(suspect.device, suspect.old.len()) != &suspect.old[..];
+        let Some(Suspect { device, site, other, .. }) = self.suspect.take().filter(has_changed) else { return };
+        let place = self.checker.on_device(&(device..device + 1));
+        let Checker { trackers, findings, .. } = &mut *self.checker;
+        match place {
+            Some((start, offsets)) => {
+                findings.report(site, "the device writes", &trackers[&start], offsets.start, Mistake::Race { other });
+            }
+            None => findings.report_private_race(site, other),
         }
     }
 
@@ -178,6 +203,11 @@ impl CheckedLaunch {
     pub fn explain_stray(&self, access: &'static Access, address: usize) -> Option<Vec<String>> {
         super::stray::explain(self.checker.trackers.values(), access, address)
     }
+}
+
+/// Whether an access that is no plain write races with an earlier one that nothing puts before it.
+fn is_race(kind: AccessKind, earlier: Option<AccessKind>) -> bool {
+    kind != AccessKind::CopyIn && earlier == Some(AccessKind::Write)
 }
 
 /// What is wrong with the cells that the device is about to read, and where.
@@ -190,6 +220,9 @@ fn wrong_value(tracker: &mut Tracker, cells: Range<usize>) -> Option<(usize, Mis
         let write = tracker.cells[cell].write;
         if stamp::turn(write) == 0 {
             tracker.cells[cell].write = if tracker.is_unset(cell) { write } else { UNSEEN | AGREED };
+        } else if write & SPOILED_ON_DEVICE != 0 {
+            let (written, copied) = (stamp::site(write), tracker.host_sites[cell]);
+            return Some((cell, Mistake::OverwrittenOnDevice { written, copied }));
         } else if write & HOST_IS_NEWER != 0 {
             if tracker.sides_differ(&tracker.part(cell)) {
                 return Some((cell, Mistake::StaleOnDevice { written: tracker.host_sites[cell] }));
@@ -208,7 +241,7 @@ fn conflicts(
     order: &Order,
     operation: Operation,
 ) -> impl Iterator<Item = Mistake> {
-    let earlier = [cell.write, if kind == AccessKind::Read { 0 } else { cell.read }];
+    let earlier = [cell.write, if kind.writes() { cell.read } else { 0 }];
     earlier.into_iter().filter_map(move |earlier| match stamp::turn(earlier) {
         turn if turn >= order.next_turn => {
             (!who.follows(turn)).then_some(Mistake::Race { other: stamp::site(earlier) })

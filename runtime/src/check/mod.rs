@@ -23,7 +23,7 @@ use crate::error::report;
 use crate::lock;
 use crate::observe::Direction;
 use crate::queue::QueueId;
-use findings::Findings;
+use findings::{Findings, Site};
 use order::{Operation, Order, QueueName};
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -148,9 +148,11 @@ impl Session {
         });
     }
 
-    /// Stops following data that a library is about to use on the device.
     pub fn check_escaped(&self, host: usize) {
-        self.with_checker(|checker| checker.forget(&(host..host + 1)));
+        self.with_checker(|checker| {
+            let site = checker.findings.number(Site::Directive(self.place));
+            checker.trackers.get_mut(&host).into_iter().for_each(|tracker| tracker.expose(site));
+        });
     }
 
     fn operation(&self, is_upload: bool) -> Operation {

@@ -2,7 +2,7 @@
 
 use super::tracker::Tracker;
 use crate::place::Name;
-use acc_abi::emulator::{Access, AccessKind};
+use acc_abi::emulator::Access;
 
 /// Further from a mapping than this, and than its own size, an address is taken to have nothing to do with it.
 const NEAR: usize = 1 << 20;
@@ -15,7 +15,7 @@ pub fn explain<'a>(
     address: usize,
 ) -> Option<Vec<String>> {
     let name = Name(access.name).text();
-    let verb = if access.kind == AccessKind::Read { "reads" } else { "writes" };
+    let verb = if access.kind.writes() { "writes" } else { "reads" };
     if let Some(tracker) = trackers.clone().find(|tracker| tracker.device.is_some() && tracker.span.contains(&address))
     {
         let (element, spelling) = (tracker.array.element(address), tracker.spelling.text());
@@ -36,6 +36,6 @@ pub fn explain<'a>(
     Some(vec![
         format!("The device {verb} {}, which is outside {}.", array.element(host), array.section(span.clone())),
         format!("That was mapped as {} at {place}.", spelling.text()),
-        format!("If the subscript is right, map at least {} there.", array.section(wider)),
+        format!("If the subscript is right, map at least {} there.", array.rows(wider)),
     ])
 }

@@ -1,7 +1,7 @@
 //! What is known of each element of one mapping: which side has the newer value, and who touched it last.
 
 use super::order::{Operation, Order, QueueName};
-use super::stamp::{self, AGREED, GARBAGE, HOST_IS_NEWER, SiteNumber};
+use super::stamp::{self, AGREED, SPOILED_ON_DEVICE, SPOILED_ON_HOST, HOST_IS_NEWER, SiteNumber, UNSEEN};
 use crate::data::{Array, Mapping};
 use crate::device::emulator::is_poison;
 use crate::host;
@@ -27,7 +27,7 @@ pub struct Tracker {
     /// A cell covers 2 to this power bytes. Cells are split when something touches less.
     shift: u32,
     pub cells: Box<[Cell]>,
-    /// For each cell, the host's write if its value is newer, and the download if that brought garbage.
+    /// For each cell, the host's write if its value is or was newer, and the download if that brought garbage.
     pub host_sites: Box<[SiteNumber]>,
     /// For each cell, the turn of a download that has not been waited for, or 0. Empty until there is one.
     arrivals: Box<[i64]>,
@@ -83,8 +83,8 @@ impl Tracker {
     pub fn learn_name(&mut self, name: Name, place: Place, element_size: usize) {
         if !self.is_named {
             let array = Array::new(name, place, self.array.origin, element_size, false);
-            let strides = if self.array.element_size == 1 { array.strides } else { self.array.strides.clone() };
-            (self.array, self.spelling, self.is_named) = (Array { strides, ..array }, name, true);
+            let axes = if self.array.element_size == 1 { array.axes } else { self.array.axes.clone() };
+            (self.array, self.spelling, self.is_named) = (Array { axes, ..array }, name, true);
         }
     }
 
@@ -201,8 +201,21 @@ impl Tracker {
     }
 
     pub fn host_writes(&mut self, cell: usize, site: SiteNumber) {
-        self.cells[cell].write = self.cells[cell].write & !GARBAGE | HOST_IS_NEWER;
+        self.cells[cell].write = self.cells[cell].write & !(SPOILED_ON_HOST | SPOILED_ON_DEVICE) | HOST_IS_NEWER;
         self.host_sites[cell] = site;
+    }
+
+    /// A library is handed the device's address, and may write any of the data there.
+    pub fn expose(&mut self, site: SiteNumber) {
+        self.catch_up(0..self.span.len());
+        for cell in 0..self.cells.len() {
+            let write = self.cells[cell].write;
+            if write & HOST_IS_NEWER != 0 && self.sides_differ(&self.part(cell)) {
+                self.cells[cell].write = stamp::with_site(write, site) | AGREED;
+            } else if !stamp::device_is_newer(write) && !self.sides_differ(&self.part(cell)) {
+                self.cells[cell].write = stamp::with_site(write.max(UNSEEN), site);
+            }
+        }
     }
 
     /// Lets go of the device's memory. Returns whether the host can still read something that is wrong.
@@ -211,7 +224,7 @@ impl Tracker {
         for cell in 0..self.cells.len() {
             let write = self.cells[cell].write;
             if !stamp::device_is_newer(write) {
-                is_of_interest |= write & GARBAGE != 0;
+                is_of_interest |= write & SPOILED_ON_HOST != 0;
             } else if self.device_bytes(&self.part(cell)) == Some(&self.snapshot[self.part(cell)]) {
                 self.cells[cell].write |= AGREED;
             } else {

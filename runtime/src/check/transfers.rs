@@ -2,7 +2,7 @@
 
 use super::findings::{Mistake, Site};
 use super::order::Operation;
-use super::stamp::{self, AGREED, GARBAGE, HOST_IS_NEWER, SiteNumber};
+use super::stamp::{self, AGREED, SPOILED_ON_DEVICE, SPOILED_ON_HOST, HOST_IS_NEWER, SiteNumber};
 use super::tracker::Tracker;
 use super::{Checker, overlapping};
 use crate::device::Rectangle;
@@ -53,8 +53,13 @@ impl Checker {
         tracker.note_use(operation, turn);
         let (is_own, own_stamp) = (host == start + offsets.start, turn + stamp::site_bits(site));
         if direction == Direction::Upload {
+            let spoiled = if is_own { spoiled_by_upload(tracker, &offsets) } else { Vec::new() };
             let write = own_stamp | if is_own { AGREED } else { 0 };
             tracker.cells[cells].iter_mut().for_each(|cell| cell.write = write);
+            for (cell, written) in spoiled {
+                tracker.cells[cell].write = stamp::with_site(turn, written) | SPOILED_ON_DEVICE | HOST_IS_NEWER;
+                tracker.host_sites[cell] = site;
+            }
             return tracker.remember_host(&offsets);
         }
         tracker.cells[cells.clone()].iter_mut().for_each(|cell| cell.read = own_stamp);
@@ -71,10 +76,28 @@ impl Checker {
     }
 }
 
+/// The cells in which an upload replaces the device's value by an older one, each with the site that wrote it. An upload
+/// that brings nothing new can only be meant to do that, and has none.
+fn spoiled_by_upload(tracker: &mut Tracker, offsets: &Range<usize>) -> Vec<(usize, SiteNumber)> {
+    let cells = tracker.cells_at(offsets);
+    if !tracker.cells[cells.clone()].iter().any(|cell| stamp::device_is_newer(cell.write)) {
+        return Vec::new();
+    }
+    tracker.catch_up(offsets.clone());
+    let changed = cells.filter(|&cell| tracker.sides_differ(&tracker.part(cell)));
+    let changed = changed.map(|cell| (cell, tracker.cells[cell].write));
+    let brings_news = changed.clone().any(|(_, write)| write & HOST_IS_NEWER != 0);
+    let spoiled = changed.filter(|&(_, write)| brings_news && stamp::device_is_newer(write));
+    spoiled.map(|(cell, write)| (cell, stamp::site(write))).collect()
+}
+
 fn download(tracker: &mut Tracker, cell: usize, site: SiteNumber) {
-    tracker.cells[cell].write = tracker.cells[cell].write & !HOST_IS_NEWER & !GARBAGE | AGREED;
-    if tracker.is_unset(cell) {
-        tracker.cells[cell].write |= GARBAGE;
+    let write = tracker.cells[cell].write;
+    let is_unset = tracker.is_unset(cell);
+    let is_older = write & HOST_IS_NEWER != 0 && stamp::turn(write) != 0 && tracker.sides_differ(&tracker.part(cell));
+    let spoiled = if is_unset || is_older { SPOILED_ON_HOST } else { 0 };
+    tracker.cells[cell].write = stamp::with_site(write, stamp::site(write)) | AGREED | spoiled;
+    if is_unset {
         tracker.host_sites[cell] = site;
     }
 }

@@ -52,13 +52,18 @@ impl Session {
         for mapping in present.iter().take(DUMP_ROWS) {
             error = error.note(present_line(&array, mapping));
         }
+        // The section would fit if its length were taken for its end.
+        let as_ends = whole.start..array.origin.wrapping_add(whole.len());
+        if !array.is_fortran && !has(item, flag::IMPLICIT) && !as_ends.is_empty() && present[0].holds(&as_ends) {
+            error = error.note("In C a section is [first:length], not [first:last].");
+        }
         whole = present.iter().fold(whole, |whole, mapping| whole.start.min(mapping.start)..whole.end.max(mapping.end));
         let advice = match has(item, flag::IMPLICIT) {
             true => "or name the section that this region uses in a present clause",
             false => "or delete what is there before this directive",
         };
         error
-            .note(format!("Map {} in one clause at {}, {advice}.", array.section(whole), present[0].place))
+            .note(format!("Map {} in one clause at {}, {advice}.", array.rows(whole), present[0].place))
             .note(self.dump())
     }
 

@@ -8,9 +8,16 @@ pub struct Array {
     pub name: String,
     pub origin: usize,
     pub element_size: usize,
-    /// In bytes, slowest first. A scalar has none.
-    pub strides: Vec<i64>,
+    /// Slowest first. A scalar has none.
+    pub axes: Vec<Axis>,
     pub is_fortran: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Axis {
+    /// In bytes.
+    pub stride: i64,
+    pub lower: i64,
 }
 
 impl Array {
@@ -19,7 +26,8 @@ impl Array {
         let file = place.file().to_lowercase();
         let is_fortran = file.rsplit('.').next().is_some_and(|suffix| suffix.starts_with('f'));
         let name = format!("{}{}", without_subscripts(&spelling.text()), if is_row { "[...]" } else { "" });
-        Array { name, origin, element_size, strides: vec![element_size as i64], is_fortran }
+        let axes = vec![Axis { stride: element_size as i64, lower: is_fortran.into() }];
+        Array { name, origin, element_size, axes, is_fortran }
     }
 
     /// If a kernel's name for some data, such as `s.p.x`, is that of this array or of a part of it, the rest: `.x`.
@@ -33,33 +41,43 @@ impl Array {
         (rest.is_empty() || rest.starts_with(['.', '%'])).then_some(rest)
     }
 
-    fn offset(&self, address: usize) -> i64 {
-        address.wrapping_sub(self.origin) as i64
+    /// Slowest first.
+    fn subscripts(&self, address: usize) -> Vec<i64> {
+        let mut rest = address.wrapping_sub(self.origin) as i64;
+        rest -= rest.rem_euclid(self.element_size as i64);
+        let subscript = |axis: &Axis| {
+            let index = rest.checked_div(axis.stride).unwrap_or(0);
+            rest -= index * axis.stride;
+            index + axis.lower
+        };
+        self.axes.iter().map(subscript).collect()
     }
 
-    /// C's section for the span. Fortran's bounds are not known here, so its elements are counted from 1.
-    pub fn section(&self, span: Range<usize>) -> String {
-        let [first, last] = [span.start, span.end - 1].map(|end| self.offset(end).div_euclid(self.element_size as i64));
-        match self.is_fortran {
-            true => format!("elements {} to {} of {}", first + 1, last + 1, self.name),
-            false => format!("{}[{first}:{}]", self.name, last - first + 1),
+    fn spell(&self, subscripts: impl DoubleEndedIterator<Item = String>) -> String {
+        match self.is_fortran && !self.axes.is_empty() {
+            true => format!("{}({})", self.name, subscripts.rev().collect::<Vec<_>>().join(",")),
+            false => subscripts.fold(self.name.clone(), |text, subscript| format!("{text}[{subscript}]")),
         }
     }
 
     pub fn element(&self, address: usize) -> String {
-        let mut rest = self.offset(address);
-        rest -= rest.rem_euclid(self.element_size as i64);
-        let indices = self.strides.iter().map(|&stride| {
-            let index = rest.checked_div(stride).unwrap_or(0);
-            rest -= index * stride;
-            index
-        });
-        let indices: Vec<i64> = indices.collect();
-        if !self.is_fortran || indices.is_empty() {
-            return indices.iter().fold(self.name.clone(), |text, index| format!("{text}[{index}]"));
+        self.spell(self.subscripts(address).iter().map(i64::to_string))
+    }
+
+    /// The span as a section if it is whole rows, and else by its two ends.
+    pub fn section(&self, span: Range<usize>) -> String {
+        let starts_a_row = |address| self.subscripts(address).iter().zip(&self.axes).skip(1).all(|(&at, axis)| at == axis.lower);
+        match starts_a_row(span.start) && starts_a_row(span.end) {
+            true => self.rows(span),
+            false => format!("{} to {}", self.element(span.start), self.element(span.end - 1)),
         }
-        let subscripts: Vec<String> = indices.iter().rev().map(|index| (index + 1).to_string()).collect();
-        format!("element ({}) of {}", subscripts.join(","), self.name)
+    }
+
+    /// The section of the whole rows that hold the span.
+    pub fn rows(&self, span: Range<usize>) -> String {
+        let [first, last] = [span.start, span.end - 1].map(|end| self.subscripts(end).first().copied().unwrap_or(0));
+        let slowest = format!("{first}:{}", if self.is_fortran { last } else { last - first + 1 });
+        self.spell((0..self.axes.len()).map(|axis| if axis == 0 { slowest.clone() } else { ":".into() }))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The bytes that a clause names, and the pieces into which its pointers split them.
 
-use super::names::Array;
+use super::names::{Array, Axis};
 use crate::device::Rectangle;
 use crate::error::{Code, Error, Result};
 use crate::host;
@@ -150,16 +150,16 @@ impl Piece {
     }
 
     pub fn array(&self, item: &Item, place: Place) -> Array {
-        let array = Array::new(name(item), place, self.origin, self.element_size, self.is_row);
-        let strides = match has(item, flag::DESCRIPTOR) {
-            _ if self.is_pointers || self.origin == 0 || has(item, flag::UNSIZED) => return array,
-            true => descriptor(item).1.iter().rev().map(|&[_, _, stride]| stride).collect(),
-            false => {
-                let direct = ranges(item).rsplit(|range| range.indirect != 0).next().unwrap_or_default();
-                direct.iter().map(|range| range.stride).collect()
-            }
-        };
-        Array { strides, ..array }
+        let mut array = Array::new(name(item), place, self.origin, self.element_size, self.is_row);
+        if self.is_pointers || self.origin == 0 || has(item, flag::UNSIZED | flag::DESCRIPTOR) {
+            return array;
+        }
+        let direct = ranges(item).rsplit(|range| range.indirect != 0).next().unwrap_or_default();
+        if let Some(holder) = self.holder.filter(|_| self.is_row && direct.len() + 1 == ranges(item).len()) {
+            let row = holder.address.wrapping_sub(item.origin as usize) as isize / POINTER_BYTES as isize;
+            array.name = array.name.replace("...", &row.to_string());
+        }
+        Array { axes: direct.iter().map(|range| Axis { stride: range.stride, lower: range.lower }).collect(), ..array }
     }
 }
 
@@ -200,7 +200,7 @@ impl Splitter<'_> {
         } else if has(item, flag::DESCRIPTOR) {
             let (descriptor, dimensions) = descriptor(item);
             let dimensions =
-                dimensions.iter().map(|&[_, count, stride]| Dimension { first: 0, count, stride, indirect: 0 });
+                dimensions.iter().map(|&[_, count, stride]| Dimension { first: 0, count, stride, indirect: 0, lower: 1 });
             let section = Section::new(descriptor.base, descriptor.element_size, dimensions)?;
             self.push(descriptor.base, descriptor.element_size, section, holder);
         } else {

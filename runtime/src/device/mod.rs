@@ -128,6 +128,10 @@ pub trait Device: Send + Sync {
     fn synchronize(&self, stream: Stream) -> Result;
     fn is_idle(&self, stream: Stream) -> Result<bool>;
     fn mark(&self, stream: Stream) -> Result<Mark>;
+    /// Whether the mark is known to have been passed.
+    fn has_reached(&self, _: Mark) -> Result<bool> {
+        Ok(false)
+    }
     /// If the device has yet to reach the mark, and can, makes it last for one more interval. Returns whether it did.
     fn share_if_ahead(&self, _: Mark) -> Result<bool> {
         Ok(false)

@@ -21,6 +21,16 @@ void dependences(int n, int shift, double *a, double *b) {
     if (b[i] > 0) a[i] = a[i - 1];
 }
 
+void privates(int n, double *a) {
+  double weights[2] = {1, 2}, work[2];
+#pragma acc parallel loop private(weights, work) copy(a[0:n])
+  for (int i = 0; i < n; i++) {
+    work[i % 2] = weights[i % 2];  //~ warning: 'weights' is read here, but it is private and nothing sets it
+    //~| help: firstprivate(weights)
+    a[i] = work[i % 2];
+  }
+}
+
 void clauses(int n, double *restrict a, double *restrict b) {
 #pragma acc kernels copyout(a[0:n]) copyin(b[0:n])
   for (int i = 0; i < n; i++) a[i] += b[i];

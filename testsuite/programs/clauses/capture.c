@@ -1,4 +1,5 @@
 // `capture` gives data a copy of its own on every target, the host's cores included.
+//@ unchecked: it reads stale values on purpose, to see what was copied
 #include "check.h"
 #include <openacc.h>
 

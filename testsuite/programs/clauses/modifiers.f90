@@ -1,5 +1,6 @@
 ! The modifiers of data clauses, `no_create`, `link`, and the conditions on directives.
 !@ targets: nvidia emulate
+!@ unchecked: it reads stale values on purpose, to see what was copied
 module linked
   integer :: table(3)
   !$acc declare link(table)

@@ -1,5 +1,6 @@
 ! Components are mapped without their parent, pointers are attached by routines, and `host_data` is asked about them.
 !@ targets: nvidia emulate
+!@ unchecked: it reads stale values on purpose, to see what was copied
 program components
   use openacc
   use iso_c_binding, only: c_associated, c_loc

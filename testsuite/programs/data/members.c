@@ -1,5 +1,6 @@
 // Members of one structure are mapped one by one, and a region finds them all, with those that it maps itself.
 //@ targets: nvidia emulate
+//@ unchecked: it reads stale values on purpose, to see what was copied
 #include "check.h"
 #include <openacc.h>
 

@@ -1,5 +1,6 @@
 // Attached members and T** sections: each side keeps its own pointers, whatever is copied around them.
 //@ targets: nvidia emulate
+//@ unchecked: it reads stale values on purpose, to see what was copied
 #include "check.h"
 #include <openacc.h>
 

@@ -1,5 +1,6 @@
 // Only a section's own bytes move, also when it is large enough to go through the pinned buffers.
 //@ targets: nvidia emulate
+//@ unchecked: it reads stale values on purpose, to see what was copied
 #include "check.h"
 #include <openacc.h>
 

@@ -1,4 +1,5 @@
 // Variables that only some iterations of an independent loop set, and that are read afterwards.
+//@ unchecked: gangs share a scalar in 'create', which is a race as written
 #include "check.h"
 
 enum { N = 203, M = 71 };

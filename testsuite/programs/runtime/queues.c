@@ -1,4 +1,5 @@
 // Work on one queue is ordered, waits order queues, and results reach the host at the wait.
+//@ unchecked: it reads data before the wait, to see that it has not arrived
 #include "check.h"
 #include <openacc.h>
 

@@ -166,6 +166,70 @@ static void free_while_mapped(void) {
   free(newer_on_device());  // @ error: the host frees a, which is still on the device
 }
 
+static void neighbour_read_before_its_own_update(double *b, int by) {
+#pragma acc parallel loop copy(b[0:N])
+  for (int i = 0; i < N - 1; i++) b[i] += b[i + by];  // @ error: the device writes b[1], in a race
+}
+
+static void private_on_the_outer_loop(double *b) {
+  double work[3];
+#pragma acc parallel loop gang private(work) copy(b[0:N])
+  for (int row = 0; row < 2; row++) {
+    work[2] = 2;
+#pragma acc loop vector
+    for (int i = 0; i < N / 2; i++) {
+      work[i % 2] = i;  // @ error: the device writes work, in a race
+      b[row * N / 2 + i] = work[i % 2] * work[2];
+    }
+  }
+}
+
+static void update_of_more_than_changed(void) {
+  double *a = newer_on_device();
+  a[0] = 9;
+#pragma acc update device(a[0:N])
+#pragma acc parallel loop present(a[0:N])
+  for (int i = 0; i < N; i++) a[i] += 1;  // @ error: the device reads a[1], which a copy from the host has set back
+}
+
+static void host_write_inside_a_data_region(double *b) {
+#pragma acc data copy(b[0:N])
+  b[3] = 7;     // @ the host wrote it here
+  sink = b[3];  // @ error: the host reads b[3], which a copy from the device has set back
+}
+
+static void member_without_update(void) {
+  struct { float x, y; double mass; } *bodies = calloc(N, sizeof *bodies);
+#pragma acc data copy(bodies[0:N])
+  {
+    bodies[7].mass = 3;  // @ the host wrote it here
+#pragma acc parallel loop
+    for (int i = 0; i < N; i++) bodies[i].x = bodies[i].mass;  // @ error: the device reads bodies[7].mass, which is newer
+  }
+}
+
+static void row_without_update(void) {
+  double *storage[3] = {ones(), ones(), ones()}, **rows = storage;
+#pragma acc data copy(rows[0:3][0:N])
+  {
+#pragma acc parallel loop
+    for (int i = 0; i < N; i++) rows[2][i] = 0;
+    sink = rows[2][5];  // @ error: the host reads rows[2][5], which is newer on the device
+  }
+}
+
+static void clear(double *device) { memset(device, 0, 2 * sizeof *device); }
+
+static void written_through_host_data(double *b) {
+#pragma acc data copy(b[0:N])
+  {
+#pragma acc host_data use_device(b)  // @ it was written on the device through this
+    clear(b);
+    sink = b[2];
+    sink = b[1];  // @ error: the host reads b[1], which is newer on the device
+  }
+}
+
 int main(int count, char **arguments) {
   no_update_before_printf();
   no_update_before_fwrite(tmpfile());
@@ -187,5 +251,12 @@ int main(int count, char **arguments) {
   update_before_the_wait();
   two_queues_without_a_wait();
   mapped_by_a_routine(ones());
+  neighbour_read_before_its_own_update(ones(), count);
+  private_on_the_outer_loop(ones());
+  update_of_more_than_changed();
+  host_write_inside_a_data_region(ones());
+  member_without_update();
+  row_without_update();
+  written_through_host_data(ones());
   free_while_mapped();
 }

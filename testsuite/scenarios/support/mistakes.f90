@@ -8,6 +8,9 @@ module mistakes
   type field
     real(8), allocatable :: values(:)
   end type
+  type cell
+    real(8) :: density, energy
+  end type
 contains
   subroutine twice(a, queue)
     real(8) :: a(n, 3)
@@ -24,7 +27,7 @@ contains
     real(8) :: a(n, 3)
     !$acc data copy(a)
     call twice(a, -2)
-    print *, a(5, 2)  ! @ error: the host reads element (5,2) of a, which is newer on the device
+    print *, a(5, 2)  ! @ error: the host reads a(5,2), which is newer on the device
     !$acc end data
   end subroutine
 
@@ -32,7 +35,7 @@ contains
     real(8) :: a(n, 3)
     !$acc data copy(a)
     call twice(a, -2)
-    write (*, *) a(2:6:2, 3)  ! @ error: the host reads element (2,3) of a, which is newer on the device
+    write (*, *) a(2:6:2, 3)  ! @ error: the host reads a(2,3), which is newer on the device
     !$acc end data
   end subroutine
 
@@ -41,7 +44,7 @@ contains
     !$acc data copy(a)
     call twice(a, -2)
     !$acc update self(a(:, 1))
-    column = a(:, 2)  ! @ error: the host reads element (1,2) of a, which is newer on the device
+    column = a(:, 2)  ! @ error: the host reads a(1,2), which is newer on the device
     sink = sum(column)
     !$acc end data
   end subroutine
@@ -51,7 +54,7 @@ contains
     !$acc enter data copyin(a)
     call twice(a, -2)
     !$acc exit data delete(a)
-    sink = a(1, 1)  ! @ error: the host reads element (1,1) of a, whose newer value was never copied back
+    sink = a(1, 1)  ! @ error: the host reads a(1,1), whose newer value was never copied back
   end subroutine
 
   subroutine create_for_copyin(a)
@@ -70,7 +73,7 @@ contains
     a(n, 1) = 8  ! @ the host wrote it here
     !$acc parallel loop
     do i = 1, n
-      a(i, 2) = a(i, 1)  ! @ error: the device reads element (37,1) of a, which is newer on the host
+      a(i, 2) = a(i, 1)  ! @ error: the device reads a(37,1), which is newer on the host
     end do
     !$acc end data
   end subroutine
@@ -88,7 +91,7 @@ contains
     integer :: targets(4), i
     !$acc parallel loop
     do i = 1, 4
-      a(targets(i), 1) = i + 1  ! @ error: the device writes element (6,1) of a, in a race
+      a(targets(i), 1) = i + 1  ! @ error: the device writes a(6,1), in a race
     end do
   end subroutine
 
@@ -97,13 +100,13 @@ contains
     !$acc kernels async(4)  ! @ that work was queued here
     a = 3
     !$acc end kernels
-    print *, a(2, 2)  ! @ error: the host reads element (2,2) of a, while asynchronous work
+    print *, a(2, 2)  ! @ error: the host reads a(2,2), while asynchronous work
     !$acc wait
   end subroutine
 
   subroutine data_ends_before_the_wait(a)
     real(8) :: a(n, 3)
-    !$acc data copy(a)  ! @ error: this copies element (1,1) of a, while asynchronous work
+    !$acc data copy(a)  ! @ error: this copies a(1,1), while asynchronous work
     call twice(a, 5)
     !$acc end data
     !$acc wait
@@ -115,11 +118,44 @@ contains
     !$acc enter data create(f%values)  ! @ it was mapped here
     deallocate (f%values)  ! @ error: the host frees f%values, which is still on the device
   end subroutine
+
+  subroutine bounds_of_its_own(a)
+    real(8) :: a(-1:n - 2, 0:2)
+    !$acc data copy(a)
+    !$acc kernels
+    a(:, 0) = 5  ! @ the device wrote it here
+    !$acc end kernels
+    sink = a(-1, 0)  ! @ error: the host reads a(-1,0), which is newer on the device
+    !$acc end data
+  end subroutine
+
+  subroutine component_without_update
+    type(cell) :: cells(0:8)
+    integer :: i
+    cells = cell(1, 2)
+    !$acc data copy(cells)
+    !$acc parallel loop
+    do i = 0, 8
+      cells(i)%energy = 3
+    end do
+    sink = cells(4)%density
+    sink = cells(4)%energy  ! @ error: the host reads cells(4)%energy, which is newer on the device
+    !$acc end data
+  end subroutine
+
+  subroutine no_update_before_an_intrinsic(a)
+    real(8) :: a(n, 3), shifted(n, 3)
+    !$acc data copy(a)
+    call twice(a, -2)
+    shifted = cshift(a, 1)  ! @ error: the host reads a(1,1), which is newer on the device
+    sink = shifted(2, 2)
+    !$acc end data
+  end subroutine
 end module
 
 program run
   use mistakes
-  real(8) :: a(n, 3, 10) = 1
+  real(8) :: a(n, 3, 12) = 1
   call no_update_before_print(a(:, :, 1))
   call no_update_before_write(a(:, :, 2))
   call update_of_the_wrong_column(a(:, :, 3))
@@ -131,4 +167,7 @@ program run
   call print_before_the_wait(a(:, :, 9))
   call data_ends_before_the_wait(a(:, :, 10))
   call deallocate_while_mapped
+  call bounds_of_its_own(a(:, :, 11))
+  call component_without_update
+  call no_update_before_an_intrinsic(a(:, :, 12))
 end program

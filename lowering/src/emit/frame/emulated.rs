@@ -1,8 +1,10 @@
 //! What only the emulator's kernels have: a check before each access, and a loop over a block's threads.
 
-use super::Frame;
+use super::{Flavor, Frame};
 use crate::emit::abi::fields;
+use crate::emit::layout::alignment;
 use crate::emit::llvm::{Value, ValueType};
+use crate::usage::base_variable;
 use acc_abi::Thread;
 use acc_abi::emulator::{Access, AccessKind, Cell, EmulatedThread, TURN, UNNUMBERED, Window};
 use acc_ir::*;
@@ -39,11 +41,18 @@ impl<'c> Frame<'_, 'c> {
         });
     }
 
+    /// The value for an assignment that copies a variable to its private twin, which has the same name.
+    pub(super) fn copied_in(&self, twin: &Place, value: &Expr) -> Option<Value<'c>> {
+        let original = value.as_load().filter(|_| self.flavor == Flavor::Emulated)?;
+        let is_copy = base_variable(twin)? != base_variable(original)? && self.spell(twin) == self.spell(original);
+        is_copy.then(|| self.read(&original.ty, self.access(original, AccessKind::CopyIn), alignment(original)))
+    }
+
     pub(super) fn check_access(&self, place: &Place, kind: AccessKind, address: Value<'c>) {
         let (code, counter, bytes) = (&self.code, &self.generator.emulated_accesses, place.ty.size());
         let number = if self.is_kernel { counter.replace(counter.get() + 1) } else { UNNUMBERED };
         let ask = || self.runtime().emulate_access(self.describe_access(place, kind, number), address);
-        let is_simple = bytes.is_power_of_two() && bytes <= WIDEST_CELL && kind != AccessKind::Atomic;
+        let is_simple = bytes.is_power_of_two() && bytes <= WIDEST_CELL && matches!(kind, AccessKind::Read | AccessKind::Write);
         if !self.is_kernel || !is_simple || self.flavor.is_unoptimized(self.options()) {
             return ask();
         }
@@ -52,7 +61,7 @@ impl<'c> Frame<'_, 'c> {
         code.annotate(windows, "invariant.load", &[]);
         let window = code.field(windows, u64::from(number) * size_of::<Window>() as u64);
         let index = self.find_in_window(window, address, bytes, doubt);
-        // The runtime follows no state of a block's shared memory.
+        // A window on a block's shared memory has no cells of its own.
         if place.root_variable().is_none() {
             self.stamp_cell(window, index, kind, doubt);
         }
@@ -73,7 +82,7 @@ impl<'c> Frame<'_, 'c> {
         index
     }
 
-    /// Goes to `doubt` unless `Cell::lets` holds.
+    /// Does `Cell::stamp` if `Cell::lets` holds, and else goes to `doubt`.
     fn stamp_cell(&self, window: Value<'c>, index: Value<'c>, kind: AccessKind, doubt: BasicBlock<'c>) {
         let code = &self.code;
         let index = code.binary(Opcode::And, index, self.word_at(window, offset_of!(Window, mask)));
@@ -90,15 +99,18 @@ impl<'c> Frame<'_, 'c> {
         };
         let written = self.word_at(cell, offset_of!(Cell, write));
         require_ordered(written);
-        let stamped = if kind == AccessKind::Read {
-            self.require(code.compare(IntPredicate::SGE, written, code.i64(TURN)), doubt);
-            offset_of!(Cell, read)
-        } else {
-            require_ordered(self.word_at(cell, offset_of!(Cell, read)));
-            offset_of!(Cell, write)
+        let read = self.word_at(cell, offset_of!(Cell, read));
+        let stamp = |field: usize| {
+            let stamp = code.binary(Opcode::Add, turn, self.word_at(window, offset_of!(Window, site)));
+            code.store(code.field(cell, field as u64), stamp, 8);
         };
-        let stamp = code.binary(Opcode::Add, turn, self.word_at(window, offset_of!(Window, site)));
-        code.store(code.field(cell, stamped as u64), stamp, 8);
+        if kind == AccessKind::Read {
+            self.require(code.compare(IntPredicate::SGE, written, code.i64(TURN)), doubt);
+            code.when(code.compare(IntPredicate::SLT, read, settled), || stamp(offset_of!(Cell, read)));
+        } else {
+            require_ordered(read);
+            stamp(offset_of!(Cell, write));
+        }
     }
 
     fn require(&self, condition: Value<'c>, otherwise: BasicBlock<'c>) {
@@ -133,7 +145,11 @@ impl<'c> Frame<'_, 'c> {
     /// The variable and the members on the way to a place, without subscripts.
     fn spell(&self, place: &Place) -> String {
         let mut text = match &place.root {
-            Root::Variable(variable) => self.function.variables[*variable].name.trim_start_matches('.').to_owned(),
+            Root::Variable(variable) => match &self.function.variables[*variable] {
+                // By its dot the checker knows one of ours, which it need not follow.
+                Variable { name, home: Home::Shared, .. } => name.clone(),
+                Variable { name, .. } => name.trim_start_matches('.').to_owned(),
+            },
             Root::Target { pointer, .. } => first_place(pointer).map(|holder| self.spell(holder)).unwrap_or_default(),
         };
         for step in &place.steps {

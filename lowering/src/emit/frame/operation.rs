@@ -183,6 +183,7 @@ impl<'c> Frame<'_, 'c> {
                 count: self.index(&range.count),
                 stride: self.index(&range.stride),
                 indirect: self.code.i64(range.indirect.into()),
+                lower: self.index(&range.lower),
             });
             self.fill::<abi::Range>(array, index, &fields);
         }

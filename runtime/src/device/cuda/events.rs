@@ -1,6 +1,6 @@
 //! CUDA events, which order streams and time their work.
 
-use super::driver::{Driver, NOT_READY, call};
+use super::driver::{Driver, call};
 use crate::device::{Interval, Mark, Stream};
 use crate::error::Result;
 use std::collections::BTreeSet;
@@ -52,9 +52,9 @@ impl Events {
         call!(driver, cuEventRecord(event, stream.0)).map(|()| Mark(event))
     }
 
-    pub fn share_if_ahead(&mut self, driver: &Driver, mark: Mark) -> Result<bool> {
-        let is_passed: bool = call!(driver, cuEventQuery(mark.0), unless NOT_READY)?;
-        Ok(!is_passed && self.shared.insert(mark.0))
+    /// Returns whether the mark was not shared already.
+    pub fn share(&mut self, mark: Mark) -> bool {
+        self.shared.insert(mark.0)
     }
 
     pub fn interval(&mut self, driver: &Driver, [start, end]: [Mark; 2]) -> Result<Interval> {

@@ -300,8 +300,12 @@ impl Device for Cuda {
         lock(&self.events).mark(self.gpu.bind()?, stream)
     }
 
+    fn has_reached(&self, mark: Mark) -> Result<bool> {
+        call!(self.gpu.bind()?, cuEventQuery(mark.0), unless NOT_READY)
+    }
+
     fn share_if_ahead(&self, mark: Mark) -> Result<bool> {
-        lock(&self.events).share_if_ahead(self.gpu.bind()?, mark)
+        Ok(!self.has_reached(mark)? && lock(&self.events).share(mark))
     }
 
     fn interval(&self, marks: [Mark; 2]) -> Result<Interval> {

@@ -39,9 +39,7 @@ fn passes(window: &Window, access: &Access, address: usize, turn: i64) -> bool {
     if !is_whole || !cells.iter().all(|cell| cell.lets(access.kind, window.settled, turn)) {
         return false;
     }
-    for cell in cells {
-        *(if access.kind == AccessKind::Read { &mut cell.read } else { &mut cell.write }) = turn + window.site;
-    }
+    cells.iter_mut().for_each(|cell| cell.stamp(access.kind, window.settled, turn + window.site));
     true
 }
 
@@ -71,6 +69,10 @@ impl Grid<'_> {
     fn consult_checker(&mut self, access: &'static Access, span: Range<usize>, block: Range<usize>) -> Option<Window> {
         let who = self.accessor();
         let Some(checked) = &mut self.checked else { return Some(self.open_window(block)) };
+        if block.start == self.shared.address && !Name(access.name).is_generated() {
+            checked.touch_shared(access, span, block.start, &who);
+            return None;
+        }
         match checked.touch(access, span, block, &who) {
             Verdict::NotFollowed(memory) => Some(self.open_window(memory)),
             Verdict::Followed(window) => window,
@@ -92,7 +94,7 @@ impl Grid<'_> {
             return Some(shared);
         }
         self.heap.block_at(address).or_else(|| {
-            let unit = self.launch.place.unit().filter(|_| kind == AccessKind::Read)?;
+            let unit = self.launch.place.unit().filter(|_| !kind.writes())?;
             let constants = unit.constants as usize..unit.constants as usize + unit.constant_bytes as usize;
             Some(constants).filter(|constants| constants.contains(&address))
         })
@@ -100,7 +102,7 @@ impl Grid<'_> {
 
     #[cold]
     fn fault(&self, access: &'static Access, address: usize) -> Error {
-        let verb = if access.kind == AccessKind::Read { "read" } else { "write" };
+        let verb = if access.kind.writes() { "write" } else { "read" };
         let name = Name(access.name).text();
         let headline =
             format!("illegal address during kernel execution: {verb} of {} bytes, name={name}", access.bytes);

@@ -2,11 +2,14 @@
 //! wait for its team. The team that was released last goes first, in a shuffled order, so one warp gets as far ahead
 //! of the others as it can. Only a thread that waits keeps a fibre to itself, and a kernel in which none can wait runs
 //! a whole block in one call.
+//!
+//! The checker finds a race in any order. So under it nothing is shuffled, which is kinder to the host's caches and
+//! makes the element in a report the first that is wrong.
 
 use super::access::{ANY_CELL, CLOSED};
 use super::fibre::{Stack, switch};
 use super::memory::{Heap, poison, poison_value};
-use crate::check::{Accessor, CheckedLaunch};
+use crate::check::{self, Accessor, CheckedLaunch};
 use crate::error::{Code, Error, Result};
 use crate::host::{self, Buffer, coordinates};
 use crate::place::Place;
@@ -28,7 +31,8 @@ pub struct Launch {
 
 /// What one launch leaves for the next.
 pub struct Processor {
-    random: fastrand::Rng,
+    /// Nothing under the checker.
+    random: Option<fastrand::Rng>,
     stacks: Vec<Stack>,
     /// For each size of block, its threads in a shuffled order, and then again, so that any of them can come first.
     orders: BTreeMap<[u32; 3], Vec<[u32; 3]>>,
@@ -105,10 +109,11 @@ struct Shuffled {
 }
 
 impl Shuffled {
-    fn new(count: usize, random: &mut fastrand::Rng) -> Shuffled {
+    fn new(count: usize, random: Option<&mut fastrand::Rng>) -> Shuffled {
         fn divisor(a: usize, b: usize) -> usize {
             if b == 0 { a } else { divisor(b, a % b) }
         }
+        let Some(random) = random else { return Shuffled { count, left: count, next: count - 1, step: 1 } };
         let step = (random.usize(1..=count)..).find(|&step| divisor(step, count) == 1).unwrap_or(1);
         Shuffled { count, left: count, next: random.usize(..count), step }
     }
@@ -139,7 +144,8 @@ impl Launch {
 
 impl Processor {
     pub fn new(seed: u64) -> Processor {
-        Processor { random: fastrand::Rng::with_seed(seed), stacks: Vec::new(), orders: BTreeMap::new() }
+        let random = (!check::is_on()).then(|| fastrand::Rng::with_seed(seed));
+        Processor { random, stacks: Vec::new(), orders: BTreeMap::new() }
     }
 
     pub fn trim(&mut self) {
@@ -150,10 +156,10 @@ impl Processor {
         let threads = volume(block_size);
         let order = self.orders.entry(block_size).or_insert_with(|| {
             let mut order: Vec<_> = (0..threads).map(|rank| coordinates(rank, block_size)).collect();
-            self.random.shuffle(&mut order);
+            self.random.iter_mut().for_each(|random| random.shuffle(&mut order));
             order.repeat(2)
         });
-        &order[self.random.usize(..threads)..][..threads]
+        &order[self.random.as_mut().map_or(0, |random| random.usize(..threads))..][..threads]
     }
 }
 
@@ -250,7 +256,7 @@ impl<'a> Grid<'a> {
             windows,
             any_cell: ANY_CELL,
             shared,
-            blocks: Shuffled::new(volume(grid_size), &mut processor.random),
+            blocks: Shuffled::new(volume(grid_size), processor.random.as_mut()),
             processor,
             fresh_stack: 0,
             spare_stacks: Vec::new(),
@@ -314,6 +320,7 @@ impl<'a> Grid<'a> {
         self.unfinished = self.lanes.len();
         self.lanes.iter_mut().for_each(|lane| lane.thread.thread.block = block);
         self.release(0..self.lanes.len());
+        self.checked.iter_mut().for_each(CheckedLaunch::judge_suspect);
         poison(&self.shared);
         if !self.launch.is_cooperative {
             let (order, all) =
@@ -335,7 +342,7 @@ impl<'a> Grid<'a> {
             self.next_turn += self.threads as i64 * TURN;
         }
         let span = team.len().next_power_of_two();
-        let shuffle = self.processor.random.usize(..) & (span - 1);
+        let shuffle = self.processor.random.as_mut().map_or(usize::MAX, |random| random.usize(..)) & (span - 1);
         self.ready.extend((0..span).map(|member| team.start + (member ^ shuffle)).filter(|rank| *rank < team.end));
     }
 

@@ -1,0 +1,148 @@
+//! The warning for data that a region writes under `copyin`, and that the host then reads.
+//!
+//! A front end lists what a procedure does, in the order of its text. Each `copyin` is followed through the list for
+//! as long as nothing can have brought the data back, or set it anew.
+
+use acc_directives::{Clause, ClauseKind, Directive, DirectiveKind, Reference};
+use acc_source::{Diagnostic, Diagnostics, Span};
+
+pub enum Event<'a> {
+    /// A directive, and the end of the statements that it applies to, if any.
+    Open(&'a Directive),
+    Close,
+    /// Statements that run only under a condition, and their end.
+    Branch,
+    Rejoin,
+    /// Of a variable that has no members, or of its elements.
+    Read(String, Span),
+    Write(Written),
+    /// Any other use of a variable, which may read it, set it or give it another name.
+    Mention(String),
+    /// It may reach global variables.
+    Call,
+    /// What follows in the text need not follow in the run, or anything may have happened to any variable.
+    Break,
+}
+
+pub struct Written {
+    pub name: String,
+    pub span: Span,
+    pub is_global: bool,
+    /// Through a C pointer, whose bare name in a clause is not its target.
+    pub is_through_pointer: bool,
+}
+
+pub fn warn_of_lost_writes(events: &[Event], diagnostics: &mut Diagnostics) {
+    let mut enclosing: Vec<&Directive> = Vec::new();
+    for (index, event) in events.iter().enumerate() {
+        match event {
+            Event::Open(directive) => {
+                let is_outermost = |reference: &&Reference| {
+                    !reference.has_members() && enclosing.iter().all(|outer| clauses_on(outer, reference).next().is_none())
+                };
+                let is_structured = directive.kind == DirectiveKind::Data || directive.kind.compute().is_some();
+                for reference in directive.references(ClauseKind::Copyin).filter(|_| is_structured).filter(is_outermost) {
+                    Trail::new(reference).follow(&events[index..]).into_iter().for_each(|warning| diagnostics.push(warning));
+                }
+                enclosing.push(directive);
+            }
+            Event::Close => _ = enclosing.pop(),
+            _ => {}
+        }
+    }
+}
+
+fn clauses_on<'a>(directive: &'a Directive, variable: &'a Reference) -> impl Iterator<Item = &'a Clause> {
+    directive.clauses.iter().filter(|clause| clause.references().iter().any(|other| other.name == variable.name))
+}
+
+/// What is known of one `copyin` at a point in the text.
+struct Trail<'a> {
+    reference: &'a Reference,
+    /// The directives that are open, from the one with the clause on.
+    open: Vec<&'a Directive>,
+    is_mapped: bool,
+    /// How many of the host's branches have been entered and not left.
+    depth: usize,
+    /// A region's write, with the depth there.
+    write: Option<(&'a Written, usize)>,
+}
+
+impl<'a> Trail<'a> {
+    fn new(reference: &'a Reference) -> Self {
+        Trail { reference, open: Vec::new(), is_mapped: true, depth: 0, write: None }
+    }
+
+    fn follow(mut self, events: &'a [Event]) -> Option<Diagnostic> {
+        for event in events {
+            match event {
+                Event::Open(directive) if self.may_bring_back(directive) => return None,
+                Event::Open(directive) => self.open.push(directive),
+                Event::Close => {
+                    self.open.pop()?;
+                    self.is_mapped &= !self.open.is_empty();
+                    if !self.is_mapped && self.write.is_none() {
+                        return None;
+                    }
+                }
+                _ if self.open.iter().any(|directive| directive.kind.compute().is_some()) => self.in_region(event)?,
+                Event::Read(name, span) if *name == self.reference.name && self.write.is_some() => return self.warning(span),
+                _ => self.on_host(event)?,
+            }
+        }
+        None
+    }
+
+    fn may_bring_back(&self, directive: &Directive) -> bool {
+        let keeps = |clause: &Clause| matches!(clause.kind, ClauseKind::Copyin | ClauseKind::Present | ClauseKind::Cache);
+        // These may do it under another name.
+        matches!(directive.kind, DirectiveKind::ExitData | DirectiveKind::HostData)
+            || directive.has(ClauseKind::UpdateSelf)
+            || !clauses_on(directive, self.reference).all(keeps)
+    }
+
+    /// Gives nothing if the trail ends here.
+    fn in_region(&mut self, event: &'a Event) -> Option<()> {
+        match event {
+            _ if !self.is_about(event) => {}
+            _ if !self.is_mapped => return None,
+            Event::Write(written) if !written.is_through_pointer || !self.reference.parts.is_empty() => {
+                self.write.get_or_insert((written, self.depth));
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    /// Gives nothing if the trail ends here.
+    fn on_host(&mut self, event: &Event) -> Option<()> {
+        let is_beside_write = self.write.is_some_and(|(_, depth)| depth == self.depth);
+        match event {
+            Event::Branch => self.depth += 1,
+            // Conditions may go together, as when the host does the work only if the device did not.
+            Event::Rejoin if is_beside_write => return None,
+            Event::Rejoin => self.depth = self.depth.checked_sub(1)?,
+            Event::Break if is_beside_write => return None,
+            Event::Call if self.write.is_some_and(|(written, _)| written.is_global) => return None,
+            Event::Write(_) | Event::Mention(_) if self.is_about(event) => return None,
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn is_about(&self, event: &Event) -> bool {
+        matches!(event, Event::Read(name, _) | Event::Write(Written { name, .. }) | Event::Mention(name) if *name == self.reference.name)
+    }
+
+    fn warning(&self, read: &Span) -> Option<Diagnostic> {
+        let (Reference { name, text, .. }, (written, _), line) = (self.reference, self.write?, read.line);
+        let message = format!(
+            "the device writes '{name}' here, but 'copyin({text})' does not copy it back before the host reads it at line {line}"
+        );
+        let help = match self.is_mapped {
+            true => format!("add 'update self({text})' before line {line}"),
+            false => format!("use 'copy({text})'"),
+        };
+        Some(Diagnostic::warning(&written.span, message).with_help(help))
+    }
+}

@@ -1,0 +1,136 @@
+//! What a procedure does with its variables, in the order of its text.
+
+use super::File;
+use crate::symbols::Variable;
+use crate::syntax::classify::Kind;
+use crate::syntax::outline::Node;
+use crate::syntax::token::{Token, group};
+use acc_constructs::{Event, Written};
+
+/// Intrinsic functions that read the values of their arguments, and those that do not look at them.
+const READERS: [&str; 16] = [
+    "abs", "all", "any", "count", "dble", "dot_product", "int", "max", "maxloc", "maxval", "min", "minloc", "minval",
+    "real", "sqrt", "sum",
+];
+const INQUIRIES: [&str; 6] = ["allocated", "kind", "lbound", "shape", "size", "ubound"];
+
+/// What the brackets around a name do with it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Context {
+    Value,
+    Inquiry,
+    Unknown,
+}
+
+struct Lister<'a> {
+    file: File<'a>,
+    events: Vec<Event<'a>>,
+}
+
+pub fn events<'a>(file: File<'a>, unit: &Node) -> Vec<Event<'a>> {
+    let mut lister = Lister { file, events: Vec::new() };
+    unit.body().iter().for_each(|node| lister.node(node));
+    lister.events
+}
+
+impl<'a> Lister<'a> {
+    fn node(&mut self, node: &Node) {
+        let statement = &self.file.outline.statements[node.first];
+        if let Some(directive) = &statement.directive {
+            self.events.push(Event::Open(directive));
+            node.children().for_each(|child| self.node(child));
+            return self.events.push(Event::Close);
+        }
+        if node.arms.is_empty() || statement.kind.is_specification() {
+            return self.statement(node.first);
+        }
+        let is_conditional = matches!(statement.kind, Kind::IfThen | Kind::SelectCase | Kind::SelectType);
+        for arm in &node.arms {
+            self.statement(arm.head);
+            self.events.extend(is_conditional.then_some(Event::Branch));
+            arm.body.iter().for_each(|child| self.node(child));
+            self.events.extend(is_conditional.then_some(Event::Rejoin));
+        }
+    }
+
+    fn statement(&mut self, index: usize) {
+        use Kind::*;
+        let statement = &self.file.outline.statements[index];
+        let (effect, action) = statement.effect();
+        self.uses(index, &statement.tokens[..statement.tokens.len() - action.len()], Context::Value);
+        match (effect, action) {
+            (Assignment, [target, rest @ ..]) => {
+                self.uses(index, rest, Context::Value);
+                self.write(index, target, rest);
+            }
+            (Write, [_, rest @ ..]) if let Some((control, items)) = group(rest) => {
+                self.uses(index, control, Context::Unknown);
+                self.uses(index, items, Context::Value);
+            }
+            (Print | IfThen | Else | SelectCase | Do, _) => self.uses(index, action, Context::Value),
+            _ => self.uses(index, action, Context::Unknown),
+        }
+        let jumps = matches!(effect, Exit | Cycle | Goto | Return | Stop | ArithmeticIf) && statement.kind != LogicalIf;
+        if jumps || statement.called().is_some_and(|name| name.starts_with("acc_")) {
+            self.events.push(Event::Break);
+        } else if effect == Call {
+            self.events.push(Event::Call);
+        }
+    }
+
+    fn variable(&self, index: usize, name: &str) -> Option<&'a Variable> {
+        let scopes = self.file.scopes;
+        scopes.symbols.variable(scopes.symbols.lookup(scopes.placements[index].scope, name)?)
+    }
+
+    fn write(&mut self, index: usize, target: &Token, rest: &[Token]) {
+        let name = target.text.clone();
+        self.events.push(match self.variable(index, &name).filter(|_| !has_members(rest)) {
+            Some(variable) => {
+                let is_global = variable.linker_symbol.is_some();
+                Event::Write(Written { name, span: target.span.clone(), is_global, is_through_pointer: false })
+            }
+            None => Event::Mention(name),
+        });
+    }
+
+    fn uses(&mut self, index: usize, tokens: &[Token], outermost: Context) {
+        let mut contexts = vec![outermost];
+        for (position, token) in tokens.iter().enumerate() {
+            let (context, rest) = (contexts.last().copied().unwrap_or(outermost), &tokens[position + 1..]);
+            let previous = position.checked_sub(1).map(|position| &tokens[position]);
+            match (token.nesting(), token.name()) {
+                (1, _) => contexts.push(self.inside(index, previous.and_then(Token::name), context)),
+                (-1, _) => _ = contexts.pop(),
+                (_, Some(_)) if context == Context::Inquiry || previous.is_some_and(|previous| previous.is("%")) => {}
+                (_, Some(name)) => {
+                    let is_set = rest.first().is_some_and(|next| next.is("="));
+                    self.events.push(match context == Context::Value && !is_set && !has_members(rest) {
+                        true => Event::Read(name.to_owned(), token.span.clone()),
+                        false => Event::Mention(name.to_owned()),
+                    });
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// The context in the brackets that follow `owner`, or that follow no name.
+    fn inside(&mut self, index: usize, owner: Option<&str>, outside: Context) -> Context {
+        let is_array = |name| self.variable(index, name).is_some_and(|variable| !variable.shape.is_scalar());
+        match owner {
+            Some(name) if is_array(name) || READERS.contains(&name) => outside,
+            Some(name) if INQUIRIES.contains(&name) => Context::Inquiry,
+            Some(_) => {
+                self.events.push(Event::Call);
+                Context::Unknown
+            }
+            None => outside,
+        }
+    }
+}
+
+/// Whether the tokens after a name go on to a component.
+fn has_members(rest: &[Token]) -> bool {
+    group(rest).map_or(rest, |(_, after)| after).first().is_some_and(|next| next.is("%"))
+}
