@@ -67,7 +67,9 @@ fn location(temporary: &str, declaration: &str) -> Vec<String> {
         "interface;pure subroutine acc__locate(holder, address);import;{attributes}, optional, intent(in) :: holder;\
          integer(8), intent(out) :: address;end subroutine;end interface"
     );
-    in_block(interface.split(';').map(str::to_owned).chain([format!("call acc__locate({name}, {temporary})")]).collect())
+    in_block(
+        interface.split(';').map(str::to_owned).chain([format!("call acc__locate({name}, {temporary})")]).collect(),
+    )
 }
 
 pub fn in_block(statements: Vec<String>) -> Vec<String> {

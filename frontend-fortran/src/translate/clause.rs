@@ -11,8 +11,8 @@ use crate::tree::ExprKind;
 use acc_constructs::{Evaluation, Scope};
 use acc_directives::{Part, Reference, Subscript};
 use acc_ir::{
-    BinaryOp, DataAction, DataExtent, DataItem, DataRange, Expr, Function, Holder, HostBytes, Private, Run, Span, Step, Type,
-    VarId,
+    BinaryOp, DataAction, DataExtent, DataItem, DataRange, Expr, Function, Holder, HostBytes, Private, Run, Span, Step,
+    Type, VarId,
 };
 
 impl Scope for Builder<'_> {

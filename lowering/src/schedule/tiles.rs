@@ -51,6 +51,13 @@ pub struct Operand {
     pub transposed: bool,
 }
 
+impl Operand {
+    /// The side along which an operand of the deep loop varies, if any.
+    pub fn axis(&self) -> Option<usize> {
+        self.varies.iter().position(|varies| *varies)
+    }
+}
+
 impl Tiling {
     fn new(threads: [i64; 2], each: [i64; 2], deep: Option<(VarId, i64)>, operands: Vec<Operand>) -> Tiling {
         Tiling { threads, each, deep, operands, edge: None, deep_slopes: Vec::new() }

@@ -4,6 +4,8 @@
 //! arithmetic, and skips its effects. So only stores need a test. Beyond the slope of a triangular nest there is no
 //! iteration to repeat: a thread there runs the deep loop alone, and loads that no iteration makes give zero.
 
+mod deep;
+
 use super::partition::Counter;
 use super::{Generator, i32_constant};
 use crate::builder::{Arithmetic, Builder};
@@ -13,8 +15,6 @@ use acc_ir::*;
 use std::collections::HashMap;
 use std::slice;
 
-/// How many trips of the deep loop stand in a row with no test between them.
-const UNROLL: i64 = 8;
 const WIDEST_LOAD_BYTES: i64 = 16;
 
 /// A block's tile along one loop.
@@ -43,8 +43,24 @@ impl Tile<'_> {
         [0, self.tiling.extent(axis) - 1].map(i32_constant)
     }
 
+    /// How far from the tile's start one of a thread's iterations lies. In a product they come in groups of
+    /// neighbours, which one wide load serves.
+    fn offset(&self, axis: usize, turn: Expr) -> Expr {
+        let Tiling { threads, each, operands, .. } = self.tiling;
+        let widest = operands.iter().map(|operand| operand.place.ty.size() as i64).max().unwrap_or(1);
+        let group = if self.tiling.is_product() { (WIDEST_LOAD_BYTES / widest).clamp(1, each[axis]) } else { 1 };
+        self.place[axis].clone() * group + (turn.clone() % group + turn / group * (threads[axis] * group))
+    }
+
     fn axis_of(&self, index: VarId) -> usize {
         usize::from(self.sides[1].as_ref().is_some_and(|side| side.counter.variable == index))
+    }
+
+    fn clamped_if_used(&self, function: &Function, block: &[Statement]) -> Indices {
+        let used = used_variables(block);
+        let is_used = self.sides.iter().flatten().any(|side| used.contains(&side.counter.variable));
+        let has_effects = block.iter().any(|statement| contains_effect(function, statement));
+        if is_used || has_effects { Indices::Clamped } else { Indices::Unused }
     }
 
     /// Whether some iteration loads the operand at the indices as they stand.
@@ -74,9 +90,19 @@ impl SharedCopy {
     }
 }
 
+/// What a thread's iterations need of the band's indices.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Indices {
+    Unused,
+    /// Only those inside the loops use them.
+    Exact,
+    Clamped,
+}
+
 /// One of a thread's iterations.
 struct Turn {
-    number: Expr,
+    /// Among the thread's iterations, across and down.
+    position: [Expr; 2],
     /// From the tile's start, across and down.
     offset: [Expr; 2],
     is_inside: Expr,
@@ -143,10 +169,11 @@ impl Generator<'_> {
             });
         }
         self.barrier(BarrierKind::Tile);
-        self.for_each_turn(tile, |this, turn| {
+        self.for_each_turn(tile, Indices::Exact, |this, turn| {
             let mut body = body.clone();
-            this.read_copies(tile, &mut body, |operand| {
-                turn.offset[1].clone() * tile.tiling.pitch(operand) + turn.offset[0].clone()
+            this.read_copies(tile, &mut body, |position| {
+                let pitch = tile.tiling.pitch(&tile.tiling.operands[position]);
+                tile.copies[position].element(turn.offset[1].clone() * pitch + turn.offset[0].clone())
             });
             this.when(turn.is_inside.clone(), |this| this.append(body));
         });
@@ -163,23 +190,6 @@ impl Generator<'_> {
             }
         }
         any
-    }
-
-    /// The deep loop over every trip that some iteration of the tile makes, and over those that they all make.
-    fn deep_ranges(&mut self, tile: &Tile, counted: &Loop) -> [Loop; 2] {
-        let Loop { variable, first, last, step, .. } = counted;
-        let mut widest = Loop::new(*variable, first.clone(), last.clone(), step.clone(), Vec::new());
-        let mut common = widest.clone();
-        for slope in &tile.tiling.deep_slopes {
-            let axis = tile.axis_of(slope.follows);
-            let bounds = tile.ends(axis).map(|end| {
-                self.set_index(tile.sides[axis].as_ref(), end);
-                self.value(".bound", slope.bound.clone())
-            });
-            slope.widen(&mut widest, bounds.clone());
-            slope.narrow(&mut common, bounds);
-        }
-        [widest, common]
     }
 
     fn run_around_deep_loop(&mut self, tile: &mut Tile, block: &[Statement]) {
@@ -217,122 +227,20 @@ impl Generator<'_> {
         if block.is_empty() {
             return;
         }
-        self.for_each_turn(tile, |this, turn| {
-            use_registers(tile, turn, &mut block);
-            this.when(if only_inside { turn.is_inside.clone() } else { Expr::bool(true) }, |this| {
-                for statement in block {
-                    let has_effects = contains_effect(&this.code.function, &statement);
-                    let runs = if has_effects && !only_inside { turn.is_inside.clone() } else { Expr::bool(true) };
-                    this.when(runs, |this| this.append([statement]));
-                }
-            });
-        });
-    }
-
-    /// The next trips' loads are in flight while the block works on the last ones', in the other of two buffers.
-    fn run_deep_loop(&mut self, tile: &Tile, counted: &Loop) {
-        let depth = tile.tiling.deep.map_or(1, |(_, depth)| depth);
-        let [widest, common] = self.deep_ranges(tile, counted);
-        let counter = self.counter(&widest);
-        let side = |start: Expr| Side { counter: counter.clone(), start };
-        let declare = |operand: &Operand| {
-            let array =
-                self.array(".loaded", operand.place.ty.clone(), Expr::index(shares(tile.tiling, operand)), Home::Local);
-            self.push(StatementKind::Declare(array));
-            array
-        };
-        let loaded: Vec<_> = tile.tiling.operands.iter().map(declare).collect();
-        self.when(counter.trips.clone().above(0), |this| {
-            this.barrier(BarrierKind::Tile);
-            this.load_operands(tile, &loaded, &side(Expr::index(0)));
-            let buffer = this.variable(".buffer", i32_constant(0));
-            let current = this.get(buffer);
-            this.store_operands(tile, &loaded, current.clone());
-            let whole = this.value(".whole", counter.trips.clone() / depth * depth);
-            this.stride(Expr::index(0), whole.clone(), Expr::index(depth), |this, start| {
-                this.load_operands(tile, &loaded, &side(start.clone() + depth));
-                let (deep, first) = (side(start.clone()), counter.first.clone() + start);
-                let is_common = match tile.tiling.deep_slopes.is_empty() {
-                    true => Expr::bool(true),
-                    false => (!first.clone().below(common.first)).and(!(first + (depth - 1)).above(common.last)),
-                };
-                this.either(
-                    is_common,
-                    |this| this.run_whole_trips(tile, counted, &deep, current.clone()),
-                    |this| this.run_tested_trips(tile, counted, &deep, current.clone(), Expr::index(depth)),
-                );
-                this.set(buffer, current.clone().apply(BinaryOp::BitXor, 1));
-                this.store_operands(tile, &loaded, current.clone());
-            });
-            this.run_tested_trips(tile, counted, &side(whole.clone()), current, counter.trips.clone() - whole);
-        });
-    }
-
-    /// All the trips that a buffer holds, for every iteration.
-    fn run_whole_trips(&mut self, tile: &Tile, counted: &Loop, deep: &Side, buffer: Expr) {
-        self.repeat(i32_constant(tile.tiling.deep.map_or(1, |(_, depth)| depth) / UNROLL), |this, group| {
-            for trip in 0..UNROLL {
-                this.run_deep_trip(
-                    tile,
-                    &counted.body,
-                    deep,
-                    buffer.clone(),
-                    group.clone() * UNROLL + trip,
-                    Expr::bool(true),
-                );
-            }
-        });
-    }
-
-    /// The first `count` of them, for the iterations that make them.
-    fn run_tested_trips(&mut self, tile: &Tile, counted: &Loop, deep: &Side, buffer: Expr, count: Expr) {
-        let (turn, count) = (self.variable(".trip", i32_constant(0)), self.value(".count", count.convert(Type::I32)));
-        let trip = self.get(turn);
-        // A counted loop of constant length would be unrolled.
-        self.repeat_while(trip.clone().below(count), |this| {
-            let slopes = tile.tiling.deep_slopes.iter().map(|slope| slope.holds(&this.code.function));
-            let is_made = slopes.fold(Expr::bool(true), Arithmetic::and);
-            this.run_deep_trip(tile, &counted.body, deep, buffer, trip.clone(), is_made);
-            this.set(turn, trip + 1);
-        });
-    }
-
-    fn load_operands(&mut self, tile: &Tile, loaded: &[VarId], deep: &Side) {
-        for (operand, &array) in tile.tiling.operands.iter().zip(loaded) {
-            self.for_each_share(tile.tiling, operand, |this, share, row, column| {
-                this.set_index(Some(deep), row);
-                for (side, varies) in tile.sides.iter().zip(operand.varies) {
-                    this.set_index(side.as_ref(), if varies { column.clone() } else { i32_constant(0) });
-                }
-                let is_needed = tile.needs(&this.code.function, operand);
-                let value = Expr::select(is_needed, operand.place.clone().load(), zero(&operand.place.ty));
-                this.assign(this.code.function.place(array).element(share), value);
-            });
-        }
-    }
-
-    fn store_operands(&mut self, tile: &Tile, loaded: &[VarId], buffer: Expr) {
-        for ((operand, &array), copy) in tile.tiling.operands.iter().zip(loaded).zip(&tile.copies) {
-            self.for_each_share(tile.tiling, operand, |this, share, row, column| {
-                let at = (buffer.clone() * tile.tiling.shape(operand).0 + row) * tile.tiling.pitch(operand) + column;
-                this.assign(copy.element(at), this.code.function.place(array).element(share).load());
-            });
-        }
-        self.barrier(BarrierKind::Tile);
-    }
-
-    fn run_deep_trip(&mut self, tile: &Tile, body: &Block, deep: &Side, buffer: Expr, trip: Expr, is_made: Expr) {
-        self.set_index(Some(deep), trip.clone());
-        self.for_each_turn(tile, |this, turn| {
-            let mut body = body.clone();
-            this.read_copies(tile, &mut body, |operand| {
-                let column =
-                    (0..2).find(|axis| operand.varies[*axis]).map_or(i32_constant(0), |axis| turn.offset[axis].clone());
-                (buffer.clone() * tile.tiling.shape(operand).0 + trip.clone()) * tile.tiling.pitch(operand) + column
-            });
-            use_registers(tile, turn, &mut body);
-            this.when(is_made, |this| this.append(body));
-        });
+        self.for_each_turn(
+            tile,
+            if only_inside { Indices::Exact } else { tile.clamped_if_used(&self.code.function, &block) },
+            |this, turn| {
+                use_registers(tile, turn, &mut block);
+                this.when(if only_inside { turn.is_inside.clone() } else { Expr::bool(true) }, |this| {
+                    for statement in block {
+                        let has_effects = contains_effect(&this.code.function, &statement);
+                        let runs = if has_effects && !only_inside { turn.is_inside.clone() } else { Expr::bool(true) };
+                        this.when(runs, |this| this.append([statement]));
+                    }
+                });
+            },
+        );
     }
 
     /// Visits the elements of an operand's copy that this thread fills, with neighbouring threads on neighbouring
@@ -353,52 +261,57 @@ impl Generator<'_> {
         });
     }
 
-    /// Visits a thread's iterations, with the band's indices set. In a product they come in groups of neighbours,
-    /// which one wide load serves.
-    fn for_each_turn(&mut self, tile: &Tile, visit: impl FnOnce(&mut Self, &Turn)) {
-        let Tiling { threads, each, operands, .. } = tile.tiling;
-        let widest = operands.iter().map(|operand| operand.place.ty.size() as i64).max().unwrap_or(1);
-        let offset = |axis: usize, turn: Expr| {
-            let group = if tile.tiling.is_product() { (WIDEST_LOAD_BYTES / widest).clamp(1, each[axis]) } else { 1 };
-            tile.place[axis].clone() * group + (turn.clone() % group + turn / group * (threads[axis] * group))
-        };
+    /// Visits a thread's iterations, with the band's indices set.
+    fn for_each_turn(&mut self, tile: &Tile, indices: Indices, visit: impl FnOnce(&mut Self, &Turn)) {
+        let each = tile.tiling.each;
         self.repeat(i32_constant(each[1]), |this, down| {
-            let below = this.value(".down", offset(1, down.clone()));
-            let has_row = this.set_index(tile.sides[1].as_ref(), below.clone());
-            this.repeat(i32_constant(each[0]), |this, across| {
-                let beside = this.value(".across", offset(0, across.clone()));
-                let is_inside = has_row.and(this.set_index(tile.sides[0].as_ref(), beside.clone()));
-                let edge = tile.tiling.edge.iter().map(|edge| edge.holds(&this.code.function));
-                let is_inside = edge.fold(is_inside, Arithmetic::and);
-                visit(this, &Turn { number: down * each[0] + across, offset: [beside, below], is_inside });
+            let below = this.value(".down", tile.offset(1, down.clone()));
+            let has_row = this.move_to(tile.sides[1].as_ref(), below.clone(), indices);
+            // A transpose's loads can only overlap if no branch lies between its rows.
+            let [is_visited, has_row] = if indices == Indices::Exact && tile.tiling.is_product() {
+                [has_row, Expr::bool(true)]
+            } else {
+                [Expr::bool(true), has_row]
+            };
+            this.when(is_visited, |this| {
+                this.repeat(i32_constant(each[0]), |this, across| {
+                    let beside = this.value(".across", tile.offset(0, across.clone()));
+                    let is_inside = has_row.and(this.move_to(tile.sides[0].as_ref(), beside.clone(), indices));
+                    let edge = tile.tiling.edge.iter().map(|edge| edge.holds(&this.code.function));
+                    let is_inside = edge.fold(is_inside, Arithmetic::and);
+                    visit(this, &Turn { position: [across, down], offset: [beside, below], is_inside });
+                });
             });
         });
     }
 
     /// Sets a loop's index to an iteration of the tile, or to the loop's last. Returns whether it is the former.
     fn set_index(&mut self, side: Option<&Side>, offset: Expr) -> Expr {
-        let Some(Side { counter, start }) = side else { return Expr::bool(true) };
+        self.move_to(side, offset, Indices::Clamped)
+    }
+
+    fn move_to(&mut self, side: Option<&Side>, offset: Expr, indices: Indices) -> Expr {
+        let Some(Side { counter, start }) = side.filter(|_| indices != Indices::Unused) else {
+            return Expr::bool(true);
+        };
         let ty = self.code.function.variables[counter.variable].ty.clone();
         let last = (counter.trips.clone() - 1 - start.clone()).at_most(1 << 30).convert(Type::I32);
         let origin = (counter.first.clone() + start.clone() * counter.step.clone()).convert(ty.clone());
-        let distance = offset.clone().at_most(last.clone()).convert(ty.clone()) * counter.step.clone().convert(ty);
+        let within = if indices == Indices::Clamped { offset.clone().at_most(last.clone()) } else { offset.clone() };
+        let distance = within.convert(ty.clone()) * counter.step.clone().convert(ty);
         self.set(counter.variable, origin + distance);
         !offset.above(last)
     }
 
-    fn read_copies(&self, tile: &Tile, block: &mut Block, index: impl Fn(&Operand) -> Expr) {
+    /// `copy` gives the place that stands for the operand at a position.
+    fn read_copies(&self, tile: &Tile, block: &mut [Statement], copy: impl Fn(usize) -> Place) {
         let mut stored = false;
         for statement in block {
             // A load that comes after a store may have to see it.
             let mut read_copy = |expr: &mut Expr| {
-                let found = tile
-                    .tiling
-                    .operands
-                    .iter()
-                    .zip(&tile.copies)
-                    .find(|(operand, _)| expr.as_load() == Some(&operand.place));
-                if let Some((operand, copy)) = found.filter(|_| !stored) {
-                    *expr = copy.element(index(operand)).load();
+                let found = tile.tiling.operands.iter().position(|operand| expr.as_load() == Some(&operand.place));
+                if let Some(position) = found.filter(|_| !stored) {
+                    *expr = copy(position).load();
                 }
             };
             statement.expressions_mut().into_iter().for_each(|expr| replace_outermost(expr, &mut read_copy));
@@ -421,7 +334,7 @@ fn shares(tiling: &Tiling, operand: &Operand) -> i64 {
 fn use_registers(tile: &Tile, turn: &Turn, block: &mut Block) {
     walk_places_mut(block, &mut |place| {
         if let Some(array) = place.root_variable().and_then(|variable| tile.registers.get(&variable)) {
-            let element = array.clone().element(turn.number.clone());
+            let element = array.clone().element(turn.position[1].clone() * tile.tiling.each[0] + turn.position[0].clone());
             place.root = element.root;
             place.steps.splice(0..0, element.steps);
         }
