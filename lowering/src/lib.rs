@@ -5,6 +5,7 @@ mod builder;
 mod control;
 mod emit;
 mod kernel;
+mod limits;
 mod link;
 mod options;
 mod pipeline;

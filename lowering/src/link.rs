@@ -1,9 +1,9 @@
 //! Joins regions with the routines that they call: those of their own file when it is compiled, and those of
 //! other files at the link.
 
-use crate::Options;
 use crate::stored::Stored;
 use crate::transform::inline_calls;
+use crate::{Options, limits};
 use acc_ir::{Function, Module, Span, Statement, StatementKind, walk_block_mut};
 use acc_source::{Diagnostic, Diagnostics};
 
@@ -21,6 +21,7 @@ pub fn join_file(module: Module, options: &Options, diagnostics: &mut Diagnostic
     let (mut recursive, mut unfinished) = (Vec::new(), Vec::new());
     for entry in &mut entries {
         let calls = inline_calls(entry, &routines, diagnostics);
+        diagnostics.check(limits::check(entry));
         recursive.extend(calls.recursive);
         if let Some((symbol, span)) = calls.missing.first() {
             let stand_in = stand_in(entry, symbol, span);
@@ -98,6 +99,7 @@ fn hide_internal_routines(module: &mut Module, number: usize) {
 fn join_entries(mut module: Module, routines: &[Function], diagnostics: &mut Diagnostics) -> Joined {
     for entry in &mut module.entries {
         let calls = inline_calls(entry, routines, diagnostics);
+        diagnostics.check(limits::check(entry));
         module.routines.extend(calls.recursive);
         for (symbol, span) in calls.missing {
             let error = Diagnostic::error(

@@ -27,8 +27,8 @@ use std::rc::Rc;
 
 pub type Result<T> = std::result::Result<T, Diagnostic>;
 
-/// How deeply declarations may depend on one another. Only a circular one goes this far.
-const MOST_DEPENDENCIES: u32 = 100;
+/// How deeply declarations may depend on one another, as do constants that each add one to the last.
+const MOST_DEPENDENCIES: u32 = 1000;
 
 /// A file's symbols, with what has been worked out from them so far.
 pub struct Semantics<'a> {
@@ -64,7 +64,10 @@ impl<'a> Semantics<'a> {
     /// Runs `work`, which follows one declaration to another.
     pub fn deeper<T>(&self, span: &Span, work: impl FnOnce() -> Result<T>) -> Result<T> {
         if self.depth.get() == MOST_DEPENDENCIES {
-            return fail(span, "this declaration depends on itself");
+            return fail(
+                span,
+                format!("this declaration depends on itself, or on a chain of more than {MOST_DEPENDENCIES} others"),
+            );
         }
         self.depth.set(self.depth.get() + 1);
         let result = work();

@@ -112,7 +112,11 @@ fn constants_have_gfortrans_values_and_kinds() {
 
 #[test]
 fn a_circular_declaration_is_an_error() {
-    let analysed = analyse("module m\ninteger, parameter :: a = b, b = a\nend module");
-    let error = Semantics::new(&analysed.scopes.symbols).initial_value(analysed.symbol("m:a")).unwrap_err();
-    assert_eq!(error.message, "this declaration depends on itself");
+    let evaluate = || {
+        let analysed = analyse("module m\ninteger, parameter :: a = b, b = a\nend module");
+        Semantics::new(&analysed.scopes.symbols).initial_value(analysed.symbol("m:a")).unwrap_err()
+    };
+    // The commands have a far larger stack than a test.
+    let error = std::thread::Builder::new().stack_size(64 << 20).spawn(evaluate).unwrap().join().unwrap();
+    assert!(error.message.starts_with("this declaration depends on itself"));
 }

@@ -47,6 +47,8 @@ pub struct Builder<'a> {
     pub self_contained: HashSet<String>,
     /// Whether the clause being read is only a hint, which a name may drop out of.
     pub is_caching: bool,
+    /// How often a statement function has been expanded.
+    pub expansions: u32,
 }
 
 pub type Names = Vec<(String, Value)>;
@@ -100,6 +102,7 @@ impl<'a> Builder<'a> {
             targets: HashSet::new(),
             self_contained: HashSet::new(),
             is_caching: false,
+            expansions: 0,
         }
     }
 

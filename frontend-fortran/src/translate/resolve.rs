@@ -270,6 +270,13 @@ impl Builder<'_> {
         if dummies.len() != arguments.len() {
             return self.fail(format!("'{}' takes {} arguments", self.symbols.symbols[symbol].name, dummies.len()));
         }
+        // Each level of them can multiply the code.
+        const MOST_EXPANSIONS: u32 = 50_000;
+        self.expansions += 1;
+        if self.expansions > MOST_EXPANSIONS {
+            let message = format!("this code makes more than {MOST_EXPANSIONS} uses of statement functions");
+            return self.refuse(message, "split it into smaller parts");
+        }
         let mut frame = Frame::new(self.symbols.symbols[symbol].scope);
         for (dummy, argument) in dummies.iter().zip(arguments) {
             let mut actual = self.evaluate(&argument.value)?;

@@ -1,7 +1,6 @@
 //! Finds the names in a loop that may reach the same storage, and asks for run-time tests of them.
 
 use super::arrays::Group;
-use super::atoms::{all, any};
 use super::dependence::Pair;
 use super::host_code::{HostCode, Temporaries, harmless};
 use super::judgement::{Cause, Judgement, Obstacle};
@@ -9,6 +8,10 @@ use super::overlap::{Footprint, are_apart, rows_are_apart};
 use super::survey::{Access, AccessKind, ScopeKind};
 use acc_ir::*;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+/// Up to this many pairs of pointers, each written one has a test of its own, so that a failure can name it. Past that
+/// they share one, which finds each pointer's addresses only once.
+const MOST_PAIRS_TOLD_APART: usize = 50;
 
 /// A group of accesses, and the bytes that they touch.
 type Suspect<'g, 's, 'a> = (&'g Group<'s, 'a>, &'g Footprint<'s, 'a>);
@@ -40,9 +43,9 @@ impl<'s, 'a> Judgement<'s, 'a> {
         let is_flat =
             |pair: &(usize, usize)| pair.0 != pair.1 && [pair.0, pair.1].iter().all(|at| suspect(*at).1.base.is_some());
         let (flat, tabled): (Vec<_>, Vec<_>) = pairs.into_iter().partition(is_flat);
-        for pairs in flat.chunk_by(|a, b| a.0 == b.0) {
-            let others: Vec<_> = pairs.iter().map(|pair| suspect(pair.1)).collect();
-            self.assume_apart(suspect(pairs[0].0), &others, temporaries);
+        let is_crowded = flat.len() > MOST_PAIRS_TOLD_APART;
+        for pairs in flat.chunk_by(|a, b| is_crowded || a.0 == b.0) {
+            self.assume_apart(pairs, &suspect, temporaries);
         }
         with_rows.extend(tabled.into_iter().flat_map(|pair| [pair.0, pair.1]));
         if !with_rows.is_empty() {
@@ -64,23 +67,47 @@ impl<'s, 'a> Judgement<'s, 'a> {
         })
     }
 
-    fn assume_apart(
+    /// One assumption for all of `pairs`, in each of which the first is written.
+    fn assume_apart<'g>(
         &mut self,
-        written: Suspect<'_, 's, 'a>,
-        others: &[Suspect<'_, 's, 'a>],
+        pairs: &[(usize, usize)],
+        suspect: &impl Fn(usize) -> Suspect<'g, 's, 'a>,
         temporaries: &mut Temporaries,
-    ) {
+    ) where
+        's: 'g,
+    {
         let mut code = HostCode::new(self.survey.function, temporaries, self.counted.span);
-        let ours = written.1.addresses(self.survey, &mut code);
-        let holds = all(others.iter().map(|other| {
-            let bases =
-                written.1.base.clone().zip(other.1.base.clone()).filter(|_| self.may_work_in_place(written.0, other.0));
-            let are_one = bases
-                .map(|(ours, theirs): (Expr, Expr)| harmless(self.survey.function, ours.with(BinaryOp::Equal, theirs)));
-            any(are_one.into_iter().chain([are_apart(&ours, &other.1.addresses(self.survey, &mut code))]))
-        }));
-        let failure = format!("'{}' overlaps {}", self.name(written.0), self.names(others));
-        self.facts.assumes.push(Assumption { setup: code.block, holds, failure });
+        let mut addresses = BTreeMap::new();
+        for at in pairs.iter().flat_map(|pair| [pair.0, pair.1]) {
+            addresses.entry(at).or_insert_with(|| suspect(at).1.addresses(self.survey, &mut code));
+        }
+        let tests = pairs.iter().map(|&(first, second)| {
+            let (written, other) = (suspect(first), suspect(second));
+            let are_apart = are_apart(&addresses[&first], &addresses[&second]);
+            match written
+                .1
+                .base
+                .clone()
+                .zip(other.1.base.clone())
+                .filter(|_| self.may_work_in_place(written.0, other.0))
+            {
+                Some((ours, theirs)) => {
+                    are_apart.with(BinaryOp::BitOr, harmless(self.survey.function, ours.with(BinaryOp::Equal, theirs)))
+                }
+                None => are_apart,
+            }
+        });
+        // A branch for each test would take LLVM minutes when there are many.
+        let holds = tests.reduce(|all, test| all.with(BinaryOp::BitAnd, test)).unwrap_or(Expr::bool(true));
+        let [written, others] = [|pair: &(usize, usize)| pair.0, |pair: &(usize, usize)| pair.1].map(|side| {
+            let positions: BTreeSet<_> = pairs.iter().map(side).collect();
+            self.names(&positions.into_iter().map(suspect).collect::<Vec<_>>())
+        });
+        self.facts.assumes.push(Assumption {
+            setup: code.block,
+            holds,
+            failure: format!("{written} overlaps {others}"),
+        });
     }
 
     /// Whether each element is stored once, by the one statement that reads it under either name. Two names for

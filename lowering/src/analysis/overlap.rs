@@ -1,6 +1,5 @@
 //! Run-time tests that what one pointer writes is out of reach of the others.
 
-use super::atoms::any;
 use super::host_code::{HostCode, harmless};
 use super::polynomial::Polynomial;
 use super::ranges::{Hull, Precision};
@@ -140,7 +139,7 @@ fn declared_bytes(survey: &Survey, model: &Access) -> Option<Hull> {
 /// Whether two runs of addresses have none in common. An empty run ends far below its start.
 pub fn are_apart(first: &(Expr, Expr), second: &(Expr, Expr)) -> Expr {
     let ends_before = |a: &(Expr, Expr), b: &(Expr, Expr)| a.1.clone().with(BinaryOp::Less, b.0.clone());
-    any([ends_before(first, second), ends_before(second, first)])
+    ends_before(first, second).with(BinaryOp::BitOr, ends_before(second, first))
 }
 
 /// Whether no written row of these footprints shares an address with any other row.

@@ -94,7 +94,7 @@ impl Builder<'_> {
             let shift = builder.element(&shift, &across)?;
             let shift = builder.load_index(&shift)?;
             let Some(boundary) = &boundary else {
-                from[axis] = wrapped(at[axis].clone(), shift, &extent);
+                from[axis] = wrapped(builder.share(at[axis].clone()), shift, &extent);
                 return builder.element(&array, &from);
             };
             from[axis] = at[axis].clone() + shift;

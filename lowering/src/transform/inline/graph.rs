@@ -28,6 +28,28 @@ impl<'a> CallGraph<'a> {
         graph
     }
 
+    /// How many statements `block` has once its calls are inlined. `known` keeps each routine's count.
+    pub fn inlined_size(&self, block: &[Statement], known: &mut BTreeMap<&'a str, usize>) -> usize {
+        let mut size = 0_usize;
+        walk_block(block, &mut |statement| {
+            let called = match &statement.kind {
+                StatementKind::Call { symbol, .. } if !self.recursive.contains(symbol.as_str()) => {
+                    self.routine_size(self.reached[symbol.as_str()], known)
+                }
+                _ => 0,
+            };
+            size = size.saturating_add(called).saturating_add(1);
+        });
+        size
+    }
+
+    fn routine_size(&self, routine: &'a Function, known: &mut BTreeMap<&'a str, usize>) -> usize {
+        let size =
+            known.get(routine.symbol.as_str()).copied().unwrap_or_else(|| self.inlined_size(&routine.body, known));
+        known.insert(&routine.symbol, size);
+        size
+    }
+
     fn callees(&mut self, block: &[Statement], routines: &'a [Function]) -> Vec<&'a str> {
         let mut callees = Vec::new();
         walk_block(block, &mut |statement| {

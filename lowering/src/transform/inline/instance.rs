@@ -6,11 +6,12 @@ use super::{aliasing, levels, propagate, returns};
 use crate::usage::{relabel, rename_in_expression};
 use acc_ir::*;
 use acc_source::{Diagnostic, Diagnostics};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 /// Each level of calls can multiply a region's size, so both are limited.
 const MOST_NESTED_CALLS: usize = 200;
 const MOST_INLINED_STATEMENTS: usize = 500_000;
+const SPLIT: &str = "split it into smaller regions";
 
 pub struct Inliner<'a> {
     function: &'a mut Function,
@@ -18,7 +19,6 @@ pub struct Inliner<'a> {
     statics: &'a Statics,
     diagnostics: &'a mut Diagnostics,
     depth: usize,
-    statements: usize,
 }
 
 impl<'a> Inliner<'a> {
@@ -28,11 +28,17 @@ impl<'a> Inliner<'a> {
         statics: &'a Statics,
         diagnostics: &'a mut Diagnostics,
     ) -> Self {
-        Inliner { function, graph, statics, diagnostics, depth: 0, statements: 0 }
+        Inliner { function, graph, statics, diagnostics, depth: 0 }
     }
 
     /// `available` is the outermost parallelism that the block may still use.
     pub fn inline_all(mut self, block: &mut Block, available: Level) {
+        if self.graph.inlined_size(block, &mut BTreeMap::new()) > MOST_INLINED_STATEMENTS {
+            let message =
+                format!("the region has more than {MOST_INLINED_STATEMENTS} statements once its calls are inlined");
+            block.clear();
+            return self.diagnostics.push(Diagnostic::error(&self.function.span, message).with_help(SPLIT));
+        }
         let first_inlined = self.function.variables.next_idx();
         let known_targets = aliasing::targets(block);
         self.block(block, available);
@@ -57,7 +63,7 @@ impl<'a> Inliner<'a> {
         let (routine, span) = (self.graph.reached[symbol.as_str()], &statement.span);
         let checked = match_signature(routine, arguments, result.as_ref(), span)
             .and_then(|()| levels::check_call(routine, available, span))
-            .and_then(|()| self.check_size(span));
+            .and_then(|()| self.check_depth(span));
         match self.diagnostics.check(checked) {
             None => Some(Vec::new()),
             Some(()) if self.graph.recursive.contains(symbol.as_str()) => None,
@@ -65,21 +71,13 @@ impl<'a> Inliner<'a> {
         }
     }
 
-    fn check_size(&self, span: &Span) -> Result<(), Diagnostic> {
-        let message = if self.depth >= MOST_NESTED_CALLS {
-            format!("calls in device code nest more than {MOST_NESTED_CALLS} deep")
-        } else if self.statements > MOST_INLINED_STATEMENTS {
-            format!("the region has more than {MOST_INLINED_STATEMENTS} statements once its calls are inlined")
-        } else {
-            return Ok(());
-        };
-        let span = if self.depth >= MOST_NESTED_CALLS { span } else { &self.function.span };
-        Err(Diagnostic::error(span, message).with_help("split it into smaller regions"))
+    fn check_depth(&self, span: &Span) -> Result<(), Diagnostic> {
+        let message = format!("calls in device code nest more than {MOST_NESTED_CALLS} deep");
+        if self.depth < MOST_NESTED_CALLS { Ok(()) } else { Err(Diagnostic::error(span, message).with_help(SPLIT)) }
     }
 
     fn expand(&mut self, routine: &Function, arguments: Vec<Expr>, result: Option<&Place>, span: &Span) -> Block {
         let (parameters, mut body) = instantiate(self.function, routine, self.statics);
-        walk_block(&body, &mut |_| self.statements += 1);
         aliasing::forget(&mut body);
         let mut block = Vec::new();
         for (parameter, argument) in parameters.into_iter().zip(arguments) {
