@@ -1,8 +1,9 @@
 //! What may stand inside what: levels of parallelism, jumps, and directives.
 
-use acc_directives::{Directive, DirectiveKind};
+use crate::Result;
+use acc_directives::{ClauseKind, Directive, DirectiveKind, Strictness};
 use acc_ir::{Function, Level, LoopClauses, Region, RegionKind, Span, Statement, StatementKind, Width, walk_block};
-use acc_source::{Diagnostic, Diagnostics};
+use acc_source::{Diagnostic, Diagnostics, Severity};
 use std::collections::BTreeSet;
 
 /// The error for a directive that cannot stand in a compute region or routine, or cannot stand outside one.
@@ -21,6 +22,24 @@ pub fn misplaced(directive: &Directive, inside_region: bool) -> Diagnostic {
             .with_help("move it to the host code around the region"),
         _ => directive.error(format!("'{kind}' must stand inside a compute region or a device routine")),
     }
+}
+
+/// For a `loop` directive that no region or device routine holds. The loop is right as the host runs it, so this need
+/// not stop a build.
+pub fn orphaned_loop(directive: &Directive) -> Diagnostic {
+    let severity = if directive.strictness == Strictness::VeryStrict { Severity::Error } else { Severity::Warning };
+    let error = directive.error("this 'loop' directive is in no compute region, so its loop runs on the host");
+    Diagnostic { severity, ..error.with_help("write 'parallel loop', or give the procedure a 'routine' directive") }
+}
+
+/// Accepts a `data` construct in device code if it has only `present` clauses, as PGI does. All that device code can
+/// reach is on the device already, so those hold without being done.
+pub fn check_inner_data(directive: &Directive, diagnostics: &mut Diagnostics) -> Result<()> {
+    if directive.clauses.iter().any(|clause| clause.kind != ClauseKind::Present) {
+        return Err(misplaced(directive, true));
+    }
+    directive.tolerate("'data' cannot stand in device code", diagnostics);
+    Ok(())
 }
 
 pub(crate) fn check_region(directive: &Directive, region: &Region, diagnostics: &mut Diagnostics) {
@@ -57,8 +76,10 @@ fn check_sizes_stand_once(directive: &Directive, region: &Region, diagnostics: &
     });
 }
 
-/// Checks that the routine's loops keep to its level, and nest in order.
-pub fn check_routine(routine: &Function, diagnostics: &mut Diagnostics) {
+/// Gives the routine its level, and checks that its loops keep to that and nest in order. With no `routine`
+/// directive to declare a level, it is the one that the loops ask for.
+pub fn check_routine(routine: &mut Function, declared: Option<Level>, diagnostics: &mut Diagnostics) {
+    routine.level = declared.unwrap_or_else(|| outermost_level(&routine.body));
     visit_nested_levels(&routine.body, None, &mut |span, outer, inner| {
         diagnostics.push(Diagnostic::error(span, out_of_order(outer, inner)));
     });
@@ -71,6 +92,15 @@ pub fn check_routine(routine: &Function, diagnostics: &mut Diagnostics) {
                 .push(Diagnostic::error(&clauses.span, message).with_help(format!("declare it 'routine {wanted}'")));
         }
     });
+}
+
+fn outermost_level(body: &[Statement]) -> Level {
+    let mut outermost = Level::Seq;
+    walk_block(body, &mut |statement| {
+        let clauses = statement.as_loop().and_then(|counted| counted.clauses.as_ref());
+        outermost = clauses.into_iter().flat_map(levels).map(|(level, _)| level).fold(outermost, Level::max);
+    });
+    outermost
 }
 
 /// A level of parallelism, with its dimension.

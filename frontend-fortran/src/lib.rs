@@ -100,7 +100,10 @@ fn needs_rewriting(outline: &Outline, options: &Options) -> bool {
     let uses_modules =
         || outline.statements.iter().any(|statement| matches!(statement.kind, Kind::Use | Kind::Submodule));
     let any_notes = LazyCell::new(|| uses_modules() && modules::any_notes(&options.module_folders));
-    outline.statements.iter().any(|statement| host::may_matter(statement, options, || *any_notes))
+    outline
+        .statements
+        .iter()
+        .any(|statement| options.stdpar && statement.is_pure() || host::may_matter(statement, options, || *any_notes))
 }
 
 fn module_stems(outline: &Outline) -> impl Iterator<Item = String> {

@@ -3,7 +3,6 @@
 //! Declarations keep their expressions unevaluated, to be read in the symbol's own scope when a region needs them.
 //! So a declaration that we do not understand costs nothing until then.
 
-use crate::semantics::StaticPlace;
 use crate::tree::{Block, Expr, TypeSpec};
 use acc_ir::{Coverage, Level};
 use acc_source::{Diagnostic, Span};
@@ -130,6 +129,13 @@ pub struct Variable {
     pub follows_allocation: bool,
 }
 
+/// Where a variable that outlives every procedure lies.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StaticPlace {
+    pub linker_symbol: String,
+    pub offset: i64,
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Attributes {
     pub parameter: bool,
@@ -220,6 +226,8 @@ pub struct Procedure {
     pub bind_c: bool,
     /// Whether a module file says that it uses no array but its own and its dummies.
     pub self_contained: bool,
+    /// Whether other files may call it on a device with no directive: under `-stdpar`, a pure procedure.
+    pub is_offered: bool,
     pub routine: Option<Routine>,
     /// Its statements, if this file defines it.
     pub body: Option<Block>,
@@ -277,7 +285,7 @@ impl Symbols {
 
     /// The linker symbol of an external procedure or a named `common` block.
     pub fn external_symbol(&self, name: &str) -> String {
-        crate::modules::linker::underscored(name, self.second_underscore)
+        underscored(name, self.second_underscore)
     }
 
     pub fn variable(&self, symbol: SymbolId) -> Option<&Variable> {
@@ -318,4 +326,10 @@ impl Shape {
             _ => &[],
         }
     }
+}
+
+/// The linker symbol that gfortran gives an external name.
+pub fn underscored(name: &str, second_underscore: bool) -> String {
+    let suffix = if second_underscore && name.contains('_') { "__" } else { "_" };
+    format!("{name}{suffix}")
 }

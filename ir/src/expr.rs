@@ -30,10 +30,19 @@ pub enum ExprKind {
     /// Condition, then, else. Only the chosen arm is evaluated.
     Select(Box<Expr>, Box<Expr>, Box<Expr>),
     Math(Math, Vec<Expr>),
-    /// `Bool`: whether this code runs on a device with its own memory, or on the host's cores.
-    OnDevice,
+    /// `Bool`: whether this code runs there.
+    RunsOn(Executor),
     /// `I32`. Kernels only.
     Geometry(Geometry),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Executor {
+    /// One of its cores, or all of them.
+    Host,
+    Nvidia,
+    Emulator,
+    OpenCl,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -212,6 +221,16 @@ impl Expr {
             Some(_) => then,
             None => Expr::new(then.ty.clone(), ExprKind::Select(condition.into(), then.into(), otherwise.into())),
         }
+    }
+
+    /// The result has the type of the real or complex operand, but for `Ilogb`.
+    pub fn math(function: Math, operands: Vec<Expr>) -> Expr {
+        let ty = match function {
+            Math::Ilogb => Type::I32,
+            Math::Jn | Math::Yn => operands[1].ty.clone(),
+            _ => operands[0].ty.clone(),
+        };
+        Expr::new(ty, ExprKind::Math(function, operands))
     }
 
     #[must_use]

@@ -299,7 +299,7 @@ fn is_well_typed(expr: &Expr) -> bool {
             condition.ty == Type::Bool && interchangeable(&then.ty, ty) && interchangeable(&otherwise.ty, ty)
         }
         ExprKind::Math(function, operands) => math_is_well_typed(*function, operands, ty),
-        ExprKind::OnDevice => *ty == Type::Bool,
+        ExprKind::RunsOn(_) => *ty == Type::Bool,
         ExprKind::Geometry(_) => *ty == Type::I32,
     }
 }

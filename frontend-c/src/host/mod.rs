@@ -10,9 +10,8 @@ use crate::lower::{Entry, File, Site, routines};
 use crate::syntax::{Definition, Directed, Node, Statement, StatementKind, Symbol, Unit};
 use crate::text::TokenKind;
 use acc_constructs::warn_of_lost_writes;
-use acc_directives::{ClauseKind, Directive, DirectiveKind, Strictness};
+use acc_directives::{ClauseKind, Directive, DirectiveKind};
 use acc_ir::{DataDirective, Function, Module};
-use acc_source::{Diagnostic, Severity};
 use edits::Edits;
 use std::cell::RefCell;
 
@@ -64,7 +63,7 @@ pub fn rewrite(file: &mut File, text: &[u8]) -> (Vec<u8>, Module) {
     let (routines, built) = routines(file);
     for (function, directive) in output.orphans {
         if !built.contains(function) && unit.routine_directives(function).next().is_none() {
-            file.diagnostics.push(orphan(directive));
+            file.diagnostics.push(acc_constructs::orphaned_loop(directive));
         }
     }
     for token in source.tokens.iter().filter(|token| token.kind == TokenKind::Directive) {
@@ -88,15 +87,6 @@ pub fn repair(unit: &Unit, text: &[u8]) -> Option<Vec<u8>> {
 
 fn drop_misplaced_restricts(unit: &Unit, edits: &mut Edits) {
     unit.misplaced_restricts.iter().for_each(|keyword| edits.replace(keyword.clone(), ""));
-}
-
-/// The loop is right as the host runs it, so this need not stop a build.
-fn orphan(directive: &Directive) -> Diagnostic {
-    let severity = if directive.strictness == Strictness::VeryStrict { Severity::Error } else { Severity::Warning };
-    Diagnostic {
-        severity,
-        ..acc_constructs::misplaced(directive, false).with_help("here it runs on the host, in order")
-    }
 }
 
 impl<'a> Surroundings<'a> {

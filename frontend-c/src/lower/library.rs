@@ -6,15 +6,6 @@ use crate::Result;
 use crate::syntax::{Binding, Builtin, Expr, ExprKind, Intrinsic, Relation, constant, typing};
 use acc_ir::{self as ir, ABORTED, Aliasing, BinaryOp, Math, StatementKind, Type, UnaryOp};
 
-fn math(function: Math, operands: Vec<ir::Expr>) -> ir::Expr {
-    let ty = match function {
-        Math::Ilogb => Type::I32,
-        Math::Jn | Math::Yn => operands[1].ty.clone(),
-        _ => operands[0].ty.clone(),
-    };
-    ir::Expr::new(ty, ir::ExprKind::Math(function, operands))
-}
-
 fn int(value: i64) -> ir::Expr {
     ir::Expr::integer(Type::I32, value)
 }
@@ -40,7 +31,7 @@ fn is_normal(value: &ir::Expr) -> ir::Expr {
     let least = match value.ty {
         Type::F32 => ir::Expr::float(Type::F32, f32::MIN_POSITIVE.into()),
         Type::F64 => ir::Expr::float(Type::F64, f64::MIN_POSITIVE),
-        _ => math(Math::Ldexp, vec![ir::Expr::float(value.ty.clone(), 1.0), int(-16382)]),
+        _ => ir::Expr::math(Math::Ldexp, vec![ir::Expr::float(value.ty.clone(), 1.0), int(-16382)]),
     };
     is_finite(value).with(BinaryOp::And, magnitude(value).with(BinaryOp::GreaterEqual, least))
 }
@@ -81,12 +72,16 @@ fn swap_bytes(value: &ir::Expr) -> ir::Expr {
 fn compute(intrinsic: Intrinsic, operands: &[ir::Expr]) -> Option<ir::Expr> {
     let part = |op, complex: &ir::Expr| ir::Expr::unary(op, complex.clone());
     Some(match (intrinsic, operands) {
-        (Intrinsic::Math(function), _) => math(function, operands.to_vec()),
+        (Intrinsic::Math(function), _) => ir::Expr::math(function, operands.to_vec()),
         (Intrinsic::Unary(op), [x]) => ir::Expr::unary(op, x.clone()),
         (Intrinsic::Binary(op), [x, y]) => x.clone().with(op, y.clone()),
         (Intrinsic::Constant(value), _) => ir::Expr::float(Type::F64, value),
-        (Intrinsic::ReciprocalRoot, [x]) => ir::Expr::float(x.ty.clone(), 1.0) / math(Math::Sqrt, vec![x.clone()]),
-        (Intrinsic::Argument, [z]) => math(Math::Atan2, vec![part(UnaryOp::Imaginary, z), part(UnaryOp::Real, z)]),
+        (Intrinsic::ReciprocalRoot, [x]) => {
+            ir::Expr::float(x.ty.clone(), 1.0) / ir::Expr::math(Math::Sqrt, vec![x.clone()])
+        }
+        (Intrinsic::Argument, [z]) => {
+            ir::Expr::math(Math::Atan2, vec![part(UnaryOp::Imaginary, z), part(UnaryOp::Real, z)])
+        }
         (Intrinsic::FindFirstSet, [x]) => {
             let position = ir::Expr::unary(UnaryOp::TrailingZeros, x.clone()) + 1;
             ir::Expr::select(x.clone().convert(Type::Bool), position, x.clone())
@@ -169,28 +164,23 @@ impl Builder<'_, '_> {
                 for (function, pointer) in [(Math::Sin, sine), (Math::Cos, cosine)] {
                     let mut result = pointer.clone().target(angle.ty.clone(), Aliasing::Any);
                     result.simplify();
-                    self.assign(result, math(function, vec![angle.clone()]));
+                    self.assign(result, ir::Expr::math(function, vec![angle.clone()]));
                 }
                 return Ok(None);
             }
-            (Intrinsic::OnDevice, [device]) => self.on_device(device.clone().convert(Type::I32)),
+            (Intrinsic::OnDevice, [device]) => {
+                acc_constructs::on_device(&device.clone().convert(Type::I32), |name| self.enumerator(name))
+            }
             (Intrinsic::Math(_), _) if operands.len() != builtin.signature.parameters.len() => return Err(misfit),
             (intrinsic, operands) => compute(intrinsic, operands).ok_or(misfit)?,
         };
         Ok(Some(value.convert(self.ir_type(&builtin.signature.result)?)))
     }
 
-    /// The device types have the values that `openacc.h` gave them.
-    fn on_device(&self, device: ir::Expr) -> ir::Expr {
-        let is_one_of = |names: &[&str]| {
-            let value = |name| match self.file.unit.file_scope.names.get(format!("acc_device_{name}").as_str())? {
-                Binding::Enumerator(value, _) => Some(device.clone().with(BinaryOp::Equal, int(*value))),
-                _ => None,
-            };
-            names.iter().filter_map(value).fold(ir::Expr::bool(false), |any, test| any.with(BinaryOp::Or, test))
-        };
-        let (apart, host) =
-            (is_one_of(&["not_host", "nvidia", "radeon", "opencl", "emulate"]), is_one_of(&["host", "multicore"]));
-        ir::Expr::select(ir::Expr::new(Type::Bool, ir::ExprKind::OnDevice), apart, host)
+    fn enumerator(&self, name: &str) -> Option<i64> {
+        match self.file.unit.file_scope.names.get(name)? {
+            Binding::Enumerator(value, _) => Some(*value),
+            _ => None,
+        }
     }
 }

@@ -4,7 +4,7 @@ use super::{Builder, File};
 use crate::Result;
 use crate::syntax::{Definition, Statement, Symbol};
 use acc_constructs::Routine;
-use acc_ir::{Function, Home, Language, Level, Span, StatementKind, walk_block};
+use acc_ir::{Function, Home, Language, Span, StatementKind};
 use std::collections::HashSet;
 
 /// Builds the functions that regions call, directly or not, and those that `routine` offers to other files.
@@ -48,21 +48,8 @@ fn routine(file: &mut File, definition: &Definition, body: &Statement, called_at
     builder.statement(body);
     builder.close();
     let mut function = Function { body: builder.block, ..builder.function };
-    function.level = declared_level.unwrap_or_else(|| outermost_level(&function));
-    acc_constructs::check_routine(&function, file.diagnostics);
+    acc_constructs::check_routine(&mut function, declared_level, file.diagnostics);
     Ok(function)
-}
-
-/// For a function with no `routine` directive, the level that its loops ask for.
-fn outermost_level(function: &Function) -> Level {
-    let mut level = Level::Seq;
-    walk_block(&function.body, &mut |statement| {
-        let Some(clauses) = statement.as_loop().and_then(|counted| counted.clauses.as_ref()) else { return };
-        let asked = [(&clauses.gang, Level::Gang), (&clauses.worker, Level::Worker), (&clauses.vector, Level::Vector)];
-        level =
-            asked.into_iter().filter(|(width, _)| width.is_some()).fold(level, |level, (_, asked)| level.max(asked));
-    });
-    level
 }
 
 impl Builder<'_, '_> {

@@ -226,8 +226,8 @@ impl Builder<'_, '_> {
             }),
             // All that a routine can reach is on the device already.
             DirectiveKind::Declare if self.site.is_none() => None,
-            DirectiveKind::Data if directive.clauses.iter().all(|clause| clause.kind == ClauseKind::Present) => {
-                directive.tolerate("'data' cannot stand in device code", self.file.diagnostics);
+            DirectiveKind::Data => {
+                acc_constructs::check_inner_data(directive, self.file.diagnostics)?;
                 self.governed(directed)
             }
             _ => return Err(acc_constructs::misplaced(directive, true)),

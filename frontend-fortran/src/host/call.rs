@@ -4,8 +4,9 @@
 use super::text::Code;
 use crate::translate::{HostArgument, Passing};
 
-/// The intrinsic functions that the translator puts around the user's names and expressions.
-const INQUIRIES: [&str; 5] = ["int", "lbound", "loc", "merge", "present"];
+/// The intrinsic functions that the translator puts around the user's names. It puts the user's own expressions in
+/// parentheses, so none of those starts like one of these.
+const INQUIRIES: [&str; 3] = ["lbound", "loc", "present"];
 
 /// The name of the variable that receives the device address in the given argument. The caller declares it.
 pub fn device_address(entry: &str, position: usize) -> String {
@@ -41,21 +42,20 @@ pub fn call(entry: &str, arguments: &[HostArgument], is_hidden: impl Fn(&str) ->
     in_block([declarations, evaluations].concat()).into_iter().map(Code::from).collect()
 }
 
-/// The statements that put an integer argument in a temporary, unless it can stand in the call as it is.
+/// The statements that put an integer argument in a temporary, which converts its kind.
 fn evaluation(temporary: &str, argument: &HostArgument, is_hidden: impl Fn(&str) -> bool) -> Option<Vec<String>> {
-    let texts = || [&argument.text].into_iter().chain(&argument.guard).filter(|_| argument.passing == Passing::Integer);
+    if argument.passing != Passing::Integer {
+        return None;
+    }
     let is_used = |function: &str| {
-        let starts = [format!("{function}("), format!("merge(1_8,0_8,{function}(")];
-        texts().any(|text| text.starts_with(&starts[0]) || function == "present" && text.starts_with(&starts[1]))
+        [&argument.text].into_iter().chain(&argument.guard).any(|text| text.starts_with(&format!("{function}(")))
     };
     let hidden: Vec<_> = INQUIRIES.into_iter().filter(|function| is_used(function) && is_hidden(function)).collect();
     let mut statements: Vec<_> = hidden.iter().map(|function| format!("intrinsic {function}")).collect();
+    let assignment = format!("{temporary} = {}", argument.text);
     match &argument.guard {
-        None if hidden.is_empty() => return None,
-        None => statements.push(format!("{temporary} = {}", argument.text)),
-        Some(guard) => {
-            statements.extend([format!("{temporary} = 0"), format!("if ({guard}) {temporary} = {}", argument.text)])
-        }
+        None => statements.push(assignment),
+        Some(guard) => statements.extend([format!("{temporary} = 0"), format!("if ({guard}) {assignment}")]),
     }
     Some(if hidden.is_empty() { statements } else { in_block(statements) })
 }

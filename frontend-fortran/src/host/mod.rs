@@ -110,9 +110,7 @@ fn warn_of_host_loops(
 ) {
     let routines: HashSet<_> = module.routines.iter().map(|routine| &routine.name).collect();
     for (_, directive) in orphans.iter().filter(|(unit, _)| !routines.contains(&scopes.symbols.scopes[*unit].name)) {
-        let message = "this 'loop' directive is in no compute region, so its loop runs on the host";
-        let help = "write 'parallel loop', or give the procedure a 'routine' directive";
-        diagnostics.push(Diagnostic::warning(&directive.span, message).with_help(help));
+        diagnostics.push(acc_constructs::orphaned_loop(directive));
     }
 }
 

@@ -237,6 +237,8 @@ impl<'a> Converter<'a, '_> {
         }
         definition.components =
             components.iter().map(|component| self.component(component, scope)).collect::<Option<_>>()?;
+        // gfortran lists the lengths of deferred strings, which `layout` adds by itself.
+        definition.components.retain(|(name, _)| !name.starts_with('_'));
         definition.has_finalizer =
             bindings.and_then(|lists| lists.get(0)).is_some_and(|finals| !finals.items().is_empty());
         definition.bindings = self.bindings(number);
@@ -320,6 +322,7 @@ impl<'a> Converter<'a, '_> {
             elemental,
             bind_c,
             self_contained,
+            is_offered: false,
             routine,
             body: None,
         })

@@ -1,14 +1,10 @@
 //! The linker symbols that gfortran gives to Fortran's entities.
 
 use crate::Options;
+use crate::symbols::underscored;
 
 pub fn external(name: &str, options: &Options) -> String {
     underscored(name, options.second_underscore)
-}
-
-pub fn underscored(name: &str, second_underscore: bool) -> String {
-    let suffix = if second_underscore && name.contains('_') { "__" } else { "_" };
-    format!("{name}{suffix}")
 }
 
 /// `name` is empty for blank common.

@@ -1,8 +1,8 @@
 //! Our own file beside each module file, for what the module's directives say. Modules without any have none.
 
 use super::{lists, rebuild};
-use crate::semantics::{Semantics, StaticPlace};
-use crate::symbols::{Routine, ScopeId, SymbolId, SymbolKind, Symbols};
+use crate::semantics::Semantics;
+use crate::symbols::{Routine, ScopeId, StaticPlace, SymbolId, SymbolKind, Symbols};
 use acc_ir::Coverage;
 use acc_source::{Diagnostic, Span};
 use serde::{Deserialize, Serialize};

@@ -193,12 +193,12 @@ fn scalar(ty: Ty, values: &[Item]) -> Option<Scalar> {
 pub(super) fn real(text: &str) -> Option<f64> {
     const DIGITS: usize = 30;
     let (sign, text) = text.strip_prefix('-').map_or((1.0, text), |text| (-1.0, text));
-    let (digits, exponent) = text.strip_prefix("0.")?.rsplit_once('@')?;
-    match digits {
+    match text {
         "@Inf@" => return Some(sign * f64::INFINITY),
         "@NaN@" => return Some(f64::NAN),
         _ => {}
     }
+    let (digits, exponent) = text.strip_prefix("0.")?.rsplit_once('@')?;
     let digits = digits.get(..DIGITS.min(digits.len()))?;
     let exponent = 4 * (i32::from(exponent.parse::<i16>().ok()?) - digits.len() as i32);
     // In two steps, since the power alone may be out of range where the product is not.

@@ -105,6 +105,7 @@ impl<'a> Builder<'a> {
             linker_symbol: symbol.map(|symbol| label.unwrap_or(symbol)),
             elemental: header.has_prefix("elemental"),
             self_contained: false,
+            is_offered: self.options.stdpar && statement.is_pure(),
             routine: None,
             body: None,
         }

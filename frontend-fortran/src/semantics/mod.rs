@@ -16,7 +16,6 @@ mod tests;
 pub use constant::{Constant, Scalar};
 pub use intrinsics::Intrinsic;
 pub use layout::{Field, Layout, descriptor};
-pub use storage::StaticPlace;
 pub use types::Ty;
 
 use crate::symbols::{ScopeId, SymbolId, Symbols};

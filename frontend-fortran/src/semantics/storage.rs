@@ -1,18 +1,10 @@
 //! Storage association: where gfortran puts the members of `common` blocks, and how `equivalence` overlays variables.
 
 use super::{Context, Result, Semantics, Ty, fail};
-use crate::symbols::{ScopeKind, SymbolId, Variable};
+use crate::symbols::{ScopeKind, StaticPlace, SymbolId, Variable};
 use crate::tree::{Expr, ExprKind};
 use acc_ir::Type;
 use acc_source::Span;
-use serde::{Deserialize, Serialize};
-
-/// Where a variable that outlives every procedure lies.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct StaticPlace {
-    pub linker_symbol: String,
-    pub offset: i64,
-}
 
 /// Variables that `equivalence` ties together.
 pub struct Overlay {

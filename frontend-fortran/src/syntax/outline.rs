@@ -290,6 +290,12 @@ impl Statement {
         self.kind == Kind::Do && self.tokens.iter().any(|token| token.is("concurrent"))
     }
 
+    /// Whether it starts a pure procedure.
+    pub fn is_pure(&self) -> bool {
+        let has = |prefix| self.tokens.iter().any(|token| token.is(prefix));
+        self.kind == Kind::Procedure && (has("pure") || has("elemental")) && !has("impure")
+    }
+
     fn opens(&self) -> bool {
         use Kind::*;
         match &self.directive {

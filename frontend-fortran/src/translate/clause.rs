@@ -27,7 +27,7 @@ impl Scope for Builder<'_> {
             (Err(error), Evaluation::OnEntry) if self.site.is_none() => Err(error),
             (_, Evaluation::OnEntry) => {
                 let guard = self.handover.condition.clone().filter(|_| self.handover.is_in_data_clause);
-                Ok(self.argument(format!("int({text},8)"), Passing::Integer, guard))
+                Ok(self.argument(format!("({text})"), Passing::Integer, guard))
             }
             (_, Evaluation::InPlace) => self.without_statements(text, |builder| builder.index(&expr)),
         }
@@ -115,7 +115,7 @@ impl Builder<'_> {
                 standard = Some(so_far.replace(&part.to_string(), &format!("associated({subject})")));
             }
         });
-        standard.unwrap_or_else(|| text.to_owned())
+        format!("({})", standard.as_deref().unwrap_or(text))
     }
 
     /// A common block stands for its members, and a named constant for nothing.

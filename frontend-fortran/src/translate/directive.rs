@@ -188,11 +188,8 @@ impl Builder<'_> {
                 self.is_caching = false;
                 block
             }
-            // Whatever a device routine can reach is on the device already, so this holds without being done.
-            DirectiveKind::Data
-                if self.site.is_none() && directive.clauses.iter().all(|clause| clause.kind == ClauseKind::Present) =>
-            {
-                directive.tolerate("'data' cannot stand inside a device routine", &mut self.diagnostics);
+            DirectiveKind::Data => {
+                acc_constructs::check_inner_data(directive, &mut self.diagnostics)?;
                 self.block_of(body)?
             }
             _ => return Err(acc_constructs::misplaced(directive, true)),

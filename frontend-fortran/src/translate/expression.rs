@@ -6,10 +6,6 @@ use crate::semantics::{Result, Ty};
 use crate::tree::{self, ExprKind, Operator};
 use acc_ir::{BinaryOp, Expr, Math, Type, UnaryOp};
 
-pub fn math(function: Math, ty: &Type, operands: Vec<Expr>) -> Expr {
-    Expr::new(ty.clone(), acc_ir::ExprKind::Math(function, operands))
-}
-
 impl Builder<'_> {
     pub fn evaluate(&mut self, expr: &tree::Expr) -> Result<Value> {
         let constant = match &expr.kind {
@@ -140,10 +136,9 @@ impl Builder<'_> {
             }
             _ => None,
         };
-        let computed = base.ty.clone();
         let result = match whole {
-            Some(whole) => math(Math::Powi, &computed, vec![base, whole]),
-            None => math(Math::Pow, &computed, vec![base, self.load_as(exponent, ty)?]),
+            Some(whole) => Expr::math(Math::Powi, vec![base, whole]),
+            None => Expr::math(Math::Pow, vec![base, self.load_as(exponent, ty)?]),
         };
         Ok(Value::scalar(ty, result))
     }

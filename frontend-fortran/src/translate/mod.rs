@@ -20,6 +20,7 @@ mod intrinsic;
 mod linear;
 mod locals;
 mod loops;
+mod masked;
 mod object;
 mod overlap;
 mod print;
@@ -35,7 +36,7 @@ mod tests;
 
 use crate::semantics::Semantics;
 use crate::symbols::{Procedure, ScopeId, SymbolId, Symbols};
-use crate::tree::{Directive, Statement};
+use crate::tree::{Block, Directive, Statement};
 use acc_ir::{Function, Module, StatementKind, walk_block};
 use acc_source::{Diagnostics, Span};
 use builder::Builder;
@@ -62,7 +63,7 @@ pub enum Passing {
     ClassAddress,
     /// `class(*), dimension(..)`.
     ClassDescriptor,
-    /// `integer(8), value`. The text already has that kind.
+    /// `integer(8), value`, from an integer of any kind.
     Integer,
     /// `integer(8), intent(out)`: receives the device's address for the variable that `text` names.
     DeviceAddress,
@@ -143,7 +144,8 @@ impl<'a> Translator<'a> {
         Some(arguments)
     }
 
-    /// Adds the procedures that have a `routine` directive, and those of this file that device code calls.
+    /// Adds the procedures that have a `routine` directive, and those of this file that device code calls. Of the
+    /// offered ones it adds those that a device can run: the link reports a call of any other.
     pub fn finish(mut self, diagnostics: &mut Diagnostics) -> Module {
         let defined = self.symbols.symbols.iter_enumerated().filter_map(|(symbol, declared)| {
             let procedure = self.symbols.procedure(symbol)?;
@@ -155,13 +157,23 @@ impl<'a> Translator<'a> {
         while let Some(next) =
             left.iter().position(|(_, found, name, _)| is_marked(found) || self.called.contains(*name))
         {
-            let (span, procedure, name, body) = left.remove(next);
-            let mut builder = Builder::new(&self.semantics, procedure.scope, name, span);
-            let built = builder.routine(procedure, body);
-            builder.diagnostics.check(built);
-            self.module.routines.extend(conclude(builder, &mut self.called, diagnostics));
+            self.add_routine(left.remove(next), diagnostics);
+        }
+        for offered in left.into_iter().filter(|(_, procedure, ..)| procedure.is_offered) {
+            self.add_routine(offered, &mut Diagnostics::default());
         }
         self.module
+    }
+
+    fn add_routine(
+        &mut self,
+        (span, procedure, name, body): (&Span, &Procedure, &String, &Block),
+        diagnostics: &mut Diagnostics,
+    ) {
+        let mut builder = Builder::new(&self.semantics, procedure.scope, name, span);
+        let built = builder.routine(procedure, body);
+        builder.diagnostics.check(built);
+        self.module.routines.extend(conclude(builder, &mut self.called, diagnostics));
     }
 }
 

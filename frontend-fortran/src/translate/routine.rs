@@ -10,7 +10,6 @@ use acc_ir::StatementKind;
 impl Builder<'_> {
     pub fn routine(&mut self, procedure: &Procedure, body: &[tree::Statement]) -> Result<()> {
         self.usage = Usage::of(body, &self.context());
-        self.function.level = procedure.routine.as_ref().map(|routine| routine.level).unwrap_or_default();
         let actuals = self.receive(&self.dummies(procedure)?)?;
         let returned = if self.stored_result(procedure)?.is_some() { None } else { procedure.result };
         self.function.body = self.nested(|builder| {
@@ -22,7 +21,8 @@ impl Builder<'_> {
                 Ok(())
             })
         })?;
-        acc_constructs::check_routine(&self.function, &mut self.diagnostics);
+        let declared_level = procedure.routine.as_ref().map(|routine| routine.level);
+        acc_constructs::check_routine(&mut self.function, declared_level, &mut self.diagnostics);
         Ok(())
     }
 }

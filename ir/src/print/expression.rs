@@ -26,7 +26,7 @@ impl Printer {
                 format!("{} ? {} : {}", self.operand(condition), self.operand(then), self.operand(otherwise))
             }
             ExprKind::Math(function, operands) => format!("{}({})", <&str>::from(function), self.exprs(operands)),
-            ExprKind::OnDevice => "on_device".to_owned(),
+            ExprKind::RunsOn(executor) => format!("runs_on({executor:?})"),
             ExprKind::Geometry(geometry) => geometry_name(*geometry),
         }
     }

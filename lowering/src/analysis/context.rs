@@ -102,7 +102,7 @@ impl Context {
 
     fn is_readable(&self, expr: &Expr) -> bool {
         let is_unknown = &mut |expr: &Expr| match &expr.kind {
-            ExprKind::OnDevice | ExprKind::Geometry(_) => true,
+            ExprKind::RunsOn(_) | ExprKind::Geometry(_) => true,
             // The host might trap where the region would never get.
             ExprKind::Binary(BinaryOp::Divide, ..) | ExprKind::Math(..) if !expr.ty.is_integer() => true,
             ExprKind::Load(place) if self.may_be_stale(place) => true,

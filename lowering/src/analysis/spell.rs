@@ -70,7 +70,7 @@ impl Speller<'_> {
             }
             ExprKind::Select(condition, then, otherwise) => self.call("merge", [&**then, otherwise, condition]),
             ExprKind::Math(math, operands) => self.call(math.into(), operands),
-            ExprKind::OnDevice => ("acc_on_device(acc_device_not_host)".to_owned(), PRIMARY),
+            ExprKind::RunsOn(_) => ("acc_on_device(...)".to_owned(), PRIMARY),
             ExprKind::Geometry(_) => ("?".to_owned(), PRIMARY),
         };
         if binding < least { format!("({text})") } else { text }

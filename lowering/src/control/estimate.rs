@@ -54,7 +54,7 @@ impl Estimator {
             ExprKind::Load(place) => {
                 place.ty == Type::Pointer || place.as_variable().is_none_or(|variable| self.unknown.contains(&variable))
             }
-            ExprKind::AddressOf(_) | ExprKind::Math(..) | ExprKind::OnDevice => true,
+            ExprKind::AddressOf(_) | ExprKind::Math(..) | ExprKind::RunsOn(_) => true,
             _ => part.ty.is_float(),
         })
     }
@@ -83,7 +83,7 @@ impl Guess<'_> {
         if let Some(place) = expr.as_load() {
             return self.load(place, depth);
         }
-        if matches!(expr.kind, ExprKind::AddressOf(_) | ExprKind::Math(..) | ExprKind::OnDevice) {
+        if matches!(expr.kind, ExprKind::AddressOf(_) | ExprKind::Math(..) | ExprKind::RunsOn(_)) {
             return None;
         }
         let mut guess = expr.clone();

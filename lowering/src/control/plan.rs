@@ -129,7 +129,7 @@ impl Plan {
     pub fn is_host_value(&self, function: &Function, expr: &Expr) -> bool {
         !expr.any(&mut |expr| match &expr.kind {
             ExprKind::Load(place) => self.is_on_device(function, place),
-            ExprKind::AddressOf(_) | ExprKind::String(_) | ExprKind::OnDevice => true,
+            ExprKind::AddressOf(_) | ExprKind::String(_) | ExprKind::RunsOn(_) => true,
             _ => false,
         })
     }

@@ -16,7 +16,7 @@ void f(int n, int *a) {
     if (n == 3) break; //~ error: cannot jump out
   }
 
-#pragma acc loop //~ warning: must stand inside a compute region
+#pragma acc loop //~ warning: is in no compute region
   for (int i = 0; i < n; i++) a[i] = 0;
 
 #pragma acc kernels //~ error: a statement must follow 'kernels'

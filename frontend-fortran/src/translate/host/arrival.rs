@@ -69,15 +69,7 @@ impl Builder<'_> {
         aliasing: Aliasing,
     ) -> Result<Object> {
         let passing = self.passing(variable, ty);
-        let pointer = match passing {
-            // To pass it on, gfortran would read the pointer of an absent dummy.
-            Passing::Address if variable.attributes.optional && variable.is_indirect() => {
-                let guard = Some(format!("present({name})"));
-                let address = self.argument(format!("loc({name})"), Passing::Integer, guard);
-                self.on_entry(".address", address.convert(Type::Pointer))
-            }
-            _ => self.argument(name.to_owned(), passing, None),
-        };
+        let pointer = self.passed(name, variable, passing);
         let has_any_rank = self.symbols.variable(symbol).is_some_and(|own| matches!(own.shape, Shape::AssumedRank));
         let arrival =
             Arrival { name: name.to_owned(), pointer: pointer.clone(), native: self.handover.native, has_any_rank };
@@ -125,6 +117,19 @@ impl Builder<'_> {
             (true, false) => Passing::ClassAddress,
             (false, true) => Passing::Descriptor,
             (false, false) => Passing::Address,
+        }
+    }
+
+    /// The address of the variable, or of its descriptor.
+    fn passed(&mut self, name: &str, variable: &Variable, passing: Passing) -> Expr {
+        match passing {
+            // To pass it on, gfortran would read the pointer of an absent dummy.
+            Passing::Address if variable.attributes.optional && variable.is_indirect() => {
+                let guard = Some(format!("present({name})"));
+                let address = self.argument(format!("loc({name})"), Passing::Integer, guard);
+                self.on_entry(".address", address.convert(Type::Pointer))
+            }
+            _ => self.argument(name.to_owned(), passing, None),
         }
     }
 

@@ -10,8 +10,8 @@ use super::builder::{Builder, against};
 use super::holder::Holder;
 use super::object::{Geometry, Object};
 use super::{HostArgument, Passing};
-use crate::semantics::{Result, StaticPlace, Ty};
-use crate::symbols::{ScopeId, Shape, SymbolId, SymbolKind, Variable};
+use crate::semantics::{Result, Ty};
+use crate::symbols::{ScopeId, Shape, StaticPlace, SymbolId, SymbolKind, Variable};
 use crate::tree::Directive;
 use acc_directives::ClauseKind;
 use acc_ir::{Aliasing, BinaryOp, Coverage, Expr, ExprKind, Home, HostObject, Place, Statement, Type, VarId};
@@ -62,7 +62,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn host_condition(&mut self, text: &str) -> Expr {
-        against(&self.argument(format!("merge(1_8,0_8,{text})"), Passing::Integer, None), BinaryOp::NotEqual, 0)
+        against(&self.argument("1".to_owned(), Passing::Integer, Some(text.to_owned())), BinaryOp::NotEqual, 0)
     }
 
     /// Has the prologue compute a value.

@@ -7,12 +7,11 @@ mod reduction;
 mod strings;
 mod transform;
 
-use super::builder::{Builder, against};
+use super::builder::Builder;
 use super::value::Value;
 use crate::semantics::{Intrinsic, Result, Ty};
 use crate::symbols::SymbolId;
 use crate::tree::{self, Argument};
-use acc_ir::{BinaryOp, Expr, ExprKind, Type};
 
 /// A call with its arguments evaluated, in the order of the dummies.
 #[derive(Clone)]
@@ -95,15 +94,9 @@ impl Builder<'_> {
         let [argument] = arguments else { return self.fail("'acc_on_device' takes one argument") };
         let asked = self.index(&argument.value)?;
         let contexts = [symbol.map(|symbol| self.semantics.around(symbol)), Some(self.context())];
-        let is = |name: &str| {
-            let value =
-                contexts.iter().flatten().find_map(|context| context.integer(&tree::Expr::name(&self.span, name)).ok());
-            value.map_or(Expr::bool(false), |value| against(&asked, BinaryOp::Equal, value))
+        let value_of = |name: &str| {
+            contexts.iter().flatten().find_map(|context| context.integer(&tree::Expr::name(&self.span, name)).ok())
         };
-        let is_host = is("acc_device_host").with(BinaryOp::Or, is("acc_device_multicore"));
-        let is_device = is("acc_device_not_host")
-            .with(BinaryOp::Or, is("acc_device_nvidia"))
-            .with(BinaryOp::Or, is("acc_device_emulate"));
-        Ok(self.logical_value(Expr::select(Expr::new(Type::Bool, ExprKind::OnDevice), is_device, is_host)))
+        Ok(self.logical_value(acc_constructs::on_device(&asked, value_of)))
     }
 }

@@ -3,17 +3,16 @@
 use super::Call;
 use crate::semantics::{Result, Ty};
 use crate::translate::builder::{Builder, against, number};
-use crate::translate::expression::math;
 use crate::translate::value::Value;
 use acc_ir::{BinaryOp, Expr, Math, Type, UnaryOp};
 use std::f64::consts::PI;
 
 fn of(function: Math, operand: Expr) -> Expr {
-    math(function, &operand.ty.clone(), vec![operand])
+    Expr::math(function, vec![operand])
 }
 
 fn scaled(value: Expr, power: Expr) -> Expr {
-    math(Math::Ldexp, &value.ty.clone(), vec![value, power.convert(Type::I32)])
+    Expr::math(Math::Ldexp, vec![value, power.convert(Type::I32)])
 }
 
 fn absolute(value: Expr) -> Expr {
@@ -21,7 +20,7 @@ fn absolute(value: Expr) -> Expr {
 }
 
 fn exponent(value: &Expr) -> Expr {
-    let power = math(Math::Ilogb, &Type::I32, vec![value.clone()]) + 1;
+    let power = Expr::math(Math::Ilogb, vec![value.clone()]) + 1;
     Expr::select(against(value, BinaryOp::Equal, 0), number(&Type::I32, 0), power)
 }
 
@@ -108,7 +107,7 @@ impl Builder<'_> {
         }
         let (ty, operands) = self.unified(call)?;
         let (a, b, is_integer) = (operands[0].clone(), operands[1].clone(), ty.is_integer());
-        let remainder = |a: Expr, b: Expr| if is_integer { a % b } else { math(Math::Fmod, &a.ty.clone(), vec![a, b]) };
+        let remainder = |a: Expr, b: Expr| if is_integer { a % b } else { Expr::math(Math::Fmod, vec![a, b]) };
         let result = match call.name {
             _ if matches!(ty, Ty::Complex(_)) => return Ok(None),
             "mod" => remainder(a, b),
@@ -122,7 +121,7 @@ impl Builder<'_> {
                 let size = self.share(absolute(a));
                 Expr::select(against(&b, BinaryOp::Less, 0), Expr::unary(UnaryOp::Negate, size.clone()), size)
             }
-            "sign" => math(Math::Copysign, &a.ty.clone(), vec![a, b]),
+            "sign" => Expr::math(Math::Copysign, vec![a, b]),
             "dim" => against(&(a - b), BinaryOp::Max, 0),
             "dprod" => a.convert(Type::F64) * b.convert(Type::F64),
             name => {
@@ -149,12 +148,12 @@ impl Builder<'_> {
         let ty = x.ty.clone();
         let other = |position: usize| self.load_as(call.at(position), operand.ty);
         let result = match call.name {
-            "bessel_jn" => math(Math::Jn, &ty, vec![self.load_as(call.at(0), Ty::Integer(4))?, x]),
-            "bessel_yn" => math(Math::Yn, &ty, vec![self.load_as(call.at(0), Ty::Integer(4))?, x]),
-            "atan" | "atan2" if call.optional(1).is_some() => math(Math::Atan2, &ty, vec![x, other(1)?]),
-            "atan2d" => math(Math::Atan2, &ty, vec![x, other(1)?]) * Expr::float(ty, 180.0 / PI),
-            "hypot" => math(Math::Hypot, &ty, vec![x, other(1)?]),
-            "ieee_fma" => math(Math::Fma, &ty, vec![x, other(1)?, other(2)?]),
+            "bessel_jn" => Expr::math(Math::Jn, vec![self.load_as(call.at(0), Ty::Integer(4))?, x]),
+            "bessel_yn" => Expr::math(Math::Yn, vec![self.load_as(call.at(0), Ty::Integer(4))?, x]),
+            "atan" | "atan2" if call.optional(1).is_some() => Expr::math(Math::Atan2, vec![x, other(1)?]),
+            "atan2d" => Expr::math(Math::Atan2, vec![x, other(1)?]) * Expr::float(ty, 180.0 / PI),
+            "hypot" => Expr::math(Math::Hypot, vec![x, other(1)?]),
+            "ieee_fma" => Expr::math(Math::Fma, vec![x, other(1)?, other(2)?]),
             "cotan" => number(&ty, 1) / of(Math::Tan, x),
             "sind" | "cosd" | "tand" | "asind" | "acosd" | "atand" => in_degrees(call.name, x),
             "erfc_scaled" => scaled_complementary_error(self.share(x)),
@@ -193,8 +192,8 @@ impl Builder<'_> {
                 scaled(number(&ty, 1), Expr::select(against(&x, BinaryOp::Equal, 0), least, power))
             }
             _ => {
-                let towards = math(Math::Copysign, &ty, vec![infinity, self.load_as(call.at(1), call.at(0).ty)?]);
-                math(Math::Nextafter, &ty, vec![x, towards])
+                let towards = Expr::math(Math::Copysign, vec![infinity, self.load_as(call.at(1), call.at(0).ty)?]);
+                Expr::math(Math::Nextafter, vec![x, towards])
             }
         };
         Ok(Some(Value::scalar(call.at(0).ty, result)))
@@ -208,7 +207,7 @@ fn in_degrees(name: &str, x: Expr) -> Expr {
     let function = library_function(name.trim_end_matches('d')).unwrap_or(Math::Sin);
     let result = match name.starts_with('a') {
         true => of(function, x) * constant(180.0 / PI),
-        false => of(function, math(Math::Fmod, &Type::F64, vec![x, constant(360.0)]) * constant(PI / 180.0)),
+        false => of(function, Expr::math(Math::Fmod, vec![x, constant(360.0)]) * constant(PI / 180.0)),
     };
     result.convert(ty)
 }

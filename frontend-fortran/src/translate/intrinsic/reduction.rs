@@ -4,7 +4,6 @@ use super::Call;
 use crate::semantics::{Result, Ty};
 use crate::translate::builder::{Builder, against, number};
 use crate::translate::constructor::{linear_position, positions};
-use crate::translate::expression::math;
 use crate::translate::value::Value;
 use crate::tree::Operator;
 use acc_ir::{BinaryOp, Expr, Math, Type, UnaryOp};
@@ -150,7 +149,7 @@ impl Builder<'_> {
                 Ok(value.clone() * value)
             })?;
         let ty = masked.array.ty;
-        Ok(Value::scalar(ty, math(Math::Sqrt, &Type::F64, vec![squares]).convert(self.computed_type(ty)?)))
+        Ok(Value::scalar(ty, Expr::math(Math::Sqrt, vec![squares]).convert(self.computed_type(ty)?)))
     }
 
     /// Two reductions, for the value and then for its first position, since each of them can run in parallel.

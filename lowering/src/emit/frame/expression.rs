@@ -41,7 +41,7 @@ impl<'c> Frame<'_, 'c> {
                 code.choose(self.value(condition), || self.value(then), || self.value(otherwise))
             }
             ExprKind::Math(function, operands) => self.math(*function, operands, &expr.ty),
-            ExprKind::OnDevice => code.bool(self.flavor.is_device()),
+            ExprKind::RunsOn(executor) => code.bool(*executor == self.flavor.executor()),
             ExprKind::Geometry(geometry) => self.geometry(*geometry),
         }
     }

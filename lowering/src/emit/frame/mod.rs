@@ -44,6 +44,14 @@ pub enum Flavor {
 }
 
 impl Flavor {
+    pub fn executor(self) -> acc_ir::Executor {
+        match self {
+            Flavor::Host | Flavor::Cores => acc_ir::Executor::Host,
+            Flavor::Emulated => acc_ir::Executor::Emulator,
+            Flavor::Gpu => acc_ir::Executor::Nvidia,
+        }
+    }
+
     /// The private name of this flavor's copy of a function.
     pub fn symbol(self, symbol: &str) -> String {
         let suffix = match self {

@@ -122,7 +122,10 @@ impl Printer<'_> {
                 self.value(condition).select(self.value(then), self.value(otherwise))
             }
             ExprKind::Math(function, operands) => self.math(*function, operands),
-            ExprKind::OnDevice => Text::atom("true"),
+            ExprKind::RunsOn(executor) => {
+                let own = if self.file.is_opencl() { Executor::OpenCl } else { Executor::Nvidia };
+                Text::atom((*executor == own).to_string())
+            }
             ExprKind::Geometry(geometry) => self.geometry(*geometry).cast("int"),
             ExprKind::String(_) | ExprKind::Symbol(_) | ExprKind::AddressOf(_) => unreachable!("these are pointers"),
         }

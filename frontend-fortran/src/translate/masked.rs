@@ -1,0 +1,276 @@
+//! `where` and `forall`. A construct is one nest where that is safe, and otherwise one for each of its statements.
+
+use super::assignment::reads_values;
+use super::builder::{Builder, Counted};
+use super::linear::simplified;
+use super::object::{Object, Selector};
+use super::usage::path;
+use super::value::Value;
+use crate::semantics::{Result, fail};
+use crate::tree::{self, Arm, Concurrent, StatementKind};
+use acc_ir::{Aliasing, Block, Expr};
+
+/// The iterations of the `forall`s and `where`s around an assignment.
+#[derive(Clone, Default)]
+struct Space<'t> {
+    /// The indices of `forall`s, outermost first.
+    loops: Vec<Counted>,
+    /// Their masks.
+    conditions: Vec<Condition<'t>>,
+    /// The masks of `where`s, each for the current iteration of the `forall`s, and the value that lets an element by.
+    masks: Vec<(Value, bool)>,
+}
+
+#[derive(Clone)]
+enum Condition<'t> {
+    Written(&'t tree::Expr),
+    Kept(Expr),
+}
+
+/// Gives an assignment's two sides, for the current iteration of the `forall`s.
+type Sides<'s> = &'s dyn Fn(&mut Builder) -> Result<(Value, Value)>;
+
+impl Builder<'_> {
+    pub fn where_construct(&mut self, arms: &[Arm]) -> Result<()> {
+        let careful = |builder: &mut Self| builder.where_by_statements(&Space::default(), arms);
+        match self.where_in_one_nest(arms)? {
+            Some((loops, body)) => self.emit_if_independent(&loops, body, careful),
+            None => careful(self),
+        }
+    }
+
+    /// The whole construct as an `if` inside one nest, unless something in it has to be computed ahead.
+    fn where_in_one_nest(&mut self, arms: &[Arm]) -> Result<Option<(Vec<Counted>, Block)>> {
+        let Some(first) = arms.first().and_then(|arm| arm.condition.as_ref()) else { return Ok(None) };
+        let (_, mask) = self.capture(|builder| builder.evaluate(first))?;
+        let (loops, at) = self.loops_over(&self.extents(&mask)?);
+        let mut fusible = true;
+        let body = self.inside(&loops, |builder| builder.where_element(arms, &at, &mut fusible))?;
+        Ok(fusible.then_some((loops, body)))
+    }
+
+    fn where_element(&mut self, arms: &[Arm], at: &[Expr], fusible: &mut bool) -> Result<()> {
+        let Some((arm, later)) = arms.split_first() else { return Ok(()) };
+        let mask = match &arm.condition {
+            Some(mask) => self.fused_operand(mask, fusible)?,
+            None => self.logical_value(Expr::bool(true)),
+        };
+        let mask = self.element(&mask, at)?;
+        let then = self.nested(|builder| {
+            arm.body.iter().try_for_each(|statement| match &statement.kind {
+                StatementKind::Assign { target, value } => {
+                    let sides = (builder.fused_operand(target, fusible)?, builder.fused_operand(value, fusible)?);
+                    builder.check_masked(target, &sides)?;
+                    builder.assign_element(&sides.0, &sides.1, at)
+                }
+                StatementKind::Where(inner) => builder.where_element(inner, at, fusible),
+                _ => builder.not_an_assignment(statement),
+            })
+        })?;
+        let otherwise = self.nested(|builder| builder.where_element(later, at, fusible))?;
+        self.branch(self.load_condition(&mask)?, then, otherwise);
+        Ok(())
+    }
+
+    fn fused_operand(&mut self, expr: &tree::Expr, fusible: &mut bool) -> Result<Value> {
+        let (ahead, value) = self.capture(|builder| builder.evaluate(expr))?;
+        *fusible &= ahead.is_empty();
+        Ok(value)
+    }
+
+    fn check_masked(&mut self, written: &tree::Expr, (target, value): &(Value, Value)) -> Result<()> {
+        if self.capture(|builder| builder.defined_assignment(target, value))?.1 {
+            return self
+                .refuse("a defined assignment cannot stand in 'where' or 'forall' in device code", "use a 'do' loop");
+        }
+        if self.subscripts_itself(written) {
+            return self.refuse(
+                format!("'{written}' is assigned through its own values"),
+                "copy the subscripts to another array",
+            );
+        }
+        self.check_assignable(written, target)
+    }
+
+    fn not_an_assignment(&self, statement: &tree::Statement) -> Result<()> {
+        match &statement.kind {
+            StatementKind::Unparsed(why) => Err((**why).clone()),
+            StatementKind::Continue => Ok(()),
+            _ => fail(&statement.span, "this statement cannot stand in 'where' or 'forall' in device code"),
+        }
+    }
+
+    /// Evaluates each mask into storage, and then runs each statement over all its elements in turn.
+    fn where_by_statements<'t>(&mut self, space: &Space<'t>, arms: &'t [Arm]) -> Result<()> {
+        let mut rest = space.clone();
+        for arm in arms {
+            let mut chosen = rest.clone();
+            if let Some(mask) = &arm.condition {
+                let mask = self.keep(&rest, &|builder| builder.evaluate(mask).map(|mask| (mask.clone(), mask)))?;
+                chosen.masks.push((mask.clone(), true));
+                rest.masks.push((mask, false));
+            }
+            self.masked_block(&chosen, &arm.body)?;
+        }
+        Ok(())
+    }
+
+    fn masked_block<'t>(&mut self, space: &Space<'t>, body: &'t [tree::Statement]) -> Result<()> {
+        body.iter().try_for_each(|statement| {
+            self.span = statement.span.clone();
+            match &statement.kind {
+                StatementKind::Assign { target, value } => self.masked_assignment(space, target, value),
+                StatementKind::Where(arms) => self.where_by_statements(space, arms),
+                StatementKind::Forall { header, body } => self.forall_within(space, header, body),
+                _ => self.not_an_assignment(statement),
+            }
+        })
+    }
+
+    pub fn forall(&mut self, header: &Concurrent, body: &[tree::Statement]) -> Result<()> {
+        self.forall_within(&Space::default(), header, body)
+    }
+
+    fn forall_within<'t>(
+        &mut self,
+        outer: &Space<'t>,
+        header: &'t Concurrent,
+        body: &'t [tree::Statement],
+    ) -> Result<()> {
+        let (loops, names) = self.concurrent_indices(header, body)?;
+        let mut space = outer.clone();
+        space.loops.extend(loops);
+        self.with_names(names, |builder| {
+            if let Some(mask) = &header.mask {
+                let condition = builder.forall_condition(&space, mask, body)?;
+                space.conditions.push(condition);
+            }
+            builder.masked_block(&space, body)
+        })
+    }
+
+    /// The mask is evaluated beforehand if the body changes what it reads, other than each iteration's own element.
+    fn forall_condition<'t>(
+        &mut self,
+        space: &Space<'t>,
+        mask: &'t tree::Expr,
+        body: &[tree::Statement],
+    ) -> Result<Condition<'t>> {
+        let mut changes = false;
+        tree::walk_block(body, &mut |statement| {
+            if let StatementKind::Assign { target, .. } = &statement.kind {
+                changes |= reads_values(mask, &path(target)) || self.may_have_other_names(target);
+            }
+        });
+        if let (true, [tree::Statement { kind: StatementKind::Assign { target, value }, .. }]) = (changes, body) {
+            let mut masked = space.clone();
+            masked.conditions.push(Condition::Written(mask));
+            let direct = self.assignment_in(&masked, target, value)?;
+            changes = self.independence(&masked.loops, &direct).as_integer() != Some(1);
+        }
+        if !changes {
+            return Ok(Condition::Written(mask));
+        }
+        let kept = self.keep(space, &|builder| builder.evaluate(mask).map(|mask| (mask.clone(), mask)))?;
+        self.load_condition(&kept).map(Condition::Kept)
+    }
+
+    fn may_have_other_names(&self, designator: &tree::Expr) -> bool {
+        let symbol = designator.root_name().and_then(|name| self.symbols.lookup(self.frame.scope, name));
+        symbol
+            .and_then(|symbol| self.symbols.variable(symbol))
+            .is_none_or(|variable| variable.aliasing() != Aliasing::Exclusive)
+    }
+
+    /// One iteration of an assignment, with no regard for the others.
+    fn assignment_in(&mut self, space: &Space, target: &tree::Expr, value: &tree::Expr) -> Result<Block> {
+        self.iteration(space, &|builder| {
+            let sides = (builder.evaluate(target)?, builder.evaluate(value)?);
+            builder.check_masked(target, &sides)?;
+            builder.assign_array(&sides.0, &sides.1, &space.masks)
+        })
+    }
+
+    /// The statements of `work`, under the masks of the `forall`s.
+    fn iteration(&mut self, space: &Space, work: &dyn Fn(&mut Builder) -> Result<()>) -> Result<Block> {
+        fn under(
+            builder: &mut Builder,
+            conditions: &[Condition],
+            work: &dyn Fn(&mut Builder) -> Result<()>,
+        ) -> Result<()> {
+            let holds = match conditions.first() {
+                None => return work(builder),
+                Some(Condition::Written(mask)) => builder.condition(mask)?,
+                Some(Condition::Kept(holds)) => holds.clone(),
+            };
+            builder.when(holds, |builder| under(builder, &conditions[1..], work))
+        }
+        self.inside(&space.loops, |builder| under(builder, &space.conditions, work))
+    }
+
+    /// Emits one more nest over the space. Each has its own variables, so that no two nests seem to share one.
+    fn emit_space(&mut self, space: &Space, body: Block) {
+        let mut nest = std::mem::take(&mut self.block);
+        self.emit_nest(&space.loops, body);
+        std::mem::swap(&mut nest, &mut self.block);
+        self.emit_renamed(space, nest);
+    }
+
+    fn emit_renamed(&mut self, space: &Space, mut nest: Block) {
+        let fresh = |counted: &Counted| {
+            let twin = self.function.variables[counted.variable].clone();
+            (counted.variable, self.function.add_variable(twin))
+        };
+        acc_ir::rename_variables(&mut nest, &space.loops.iter().map(fresh).collect());
+        self.block.extend(nest);
+    }
+
+    fn masked_assignment(&mut self, space: &Space, target: &tree::Expr, value: &tree::Expr) -> Result<()> {
+        let sides = |builder: &mut Builder| Ok((builder.evaluate(target)?, builder.evaluate(value)?));
+        let direct = self.assignment_in(space, target, value)?;
+        let nest = self.nested(|builder| {
+            builder.emit_if_independent(&space.loops, direct, |builder| {
+                let kept = builder.keep(space, &sides)?;
+                let body = builder.iteration(space, &|builder| {
+                    let target = builder.evaluate(target)?;
+                    builder.assign_array(&target, &kept, &space.masks)
+                })?;
+                builder.emit_space(space, body);
+                Ok(())
+            })
+        })?;
+        self.emit_renamed(space, nest);
+        Ok(())
+    }
+
+    /// Stores the right side for every iteration of the space, in the left side's type and shape. Returns the part
+    /// of that storage which belongs to the current iteration.
+    fn keep(&mut self, space: &Space, sides: Sides) -> Result<Value> {
+        let (ahead, (model, _)) = self.capture(|builder| sides(builder))?;
+        let (own, length) = (self.extents(&model)?, self.length(&model)?);
+        let mut inner = acc_ir::declared_variables(&ahead);
+        inner.extend(space.loops.iter().map(|counted| counted.variable));
+        let extents: Vec<_> = own.iter().cloned().chain(space.loops.iter().rev().map(Counted::trips)).collect();
+        if extents.iter().chain(&length).any(|extent| !extent.variables().is_disjoint(&inner)) {
+            return self
+                .refuse("this assignment needs a temporary whose shape changes as it goes", "write it as 'do' loops");
+        }
+        let storage = self.scratch(model.ty, &extents, length)?;
+        let kept: Value = self.slice_for_iteration(&storage, own.len(), &space.loops).into();
+        let body = self.iteration(space, &|builder| {
+            let (_, value) = sides(builder)?;
+            builder.each(&own, |b, at| b.masked(&space.masks, at, |b| b.assign_element(&kept, &value, at)))
+        })?;
+        self.emit_space(space, body);
+        Ok(kept)
+    }
+
+    fn slice_for_iteration(&self, storage: &Object, rank: usize, loops: &[Counted]) -> Object {
+        let whole = Selector::Range { first: None, last: None, step: None };
+        let current = loops.iter().rev().map(|counted| {
+            let index = self.function.load(counted.variable).convert(acc_ir::Type::I64);
+            Selector::Element(simplified((index - counted.first.clone()) / counted.step.clone() + 1))
+        });
+        storage.select(std::iter::repeat_n(whole, rank).chain(current).collect())
+    }
+}
