@@ -33,6 +33,8 @@ pub enum Operation {
         queue: Queue,
         on_device: VarId,
         units: VarId,
+        /// Set to the threads, and the bytes of shared memory, that a block may have. Also `I64`.
+        block_limits: [VarId; 2],
     },
     /// Maps the region's data until its end. At most once in a region.
     RegionData(Vec<DataItem>),

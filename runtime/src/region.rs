@@ -4,7 +4,7 @@
 use crate::compare::Comparison;
 use crate::context::{Context, Session};
 use crate::data::{Delivery, Held, Hold, Transfers, captured};
-use crate::device::{DeviceId, Interval, Kind};
+use crate::device::{DeviceId, Interval, Kind, Limits};
 use crate::error::{Code, Error, Result};
 use crate::floating_point::Environment;
 use crate::host::{self, Buffer};
@@ -132,8 +132,15 @@ impl HostThread {
         }
         *depth += 1;
         Ok(match runner {
-            Runner::Device(context, _) => Placement { on_device: 1, units: context.device.units() as i64 },
-            Runner::Cores(threads) => Placement { on_device: 0, units: threads as i64 },
+            Runner::Device(context, _) => {
+                let Limits { block_threads, shared_bytes, .. } = context.device.limits();
+                let [units, block_threads, shared_bytes] =
+                    [context.device.units(), block_threads, shared_bytes].map(|count| count as i64);
+                Placement { on_device: 1, units, block_threads, shared_bytes }
+            }
+            Runner::Cores(threads) => {
+                Placement { on_device: 0, units: threads as i64, block_threads: 1, shared_bytes: 0 }
+            }
         })
     }
 

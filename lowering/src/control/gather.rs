@@ -2,6 +2,7 @@
 //! which would keep each one waiting for its own stores.
 
 use super::Controller;
+use super::small_devices::SMALL_BLOCK_THREADS;
 use crate::builder::{Arithmetic, Builder};
 use crate::kernel::{LeftResult, combine};
 use crate::schedule::KernelSource;
@@ -25,7 +26,8 @@ impl Controller<'_> {
         let facts = LoopFacts { parallel: true, reductions, ..LoopFacts::default() };
         let body = vec![Statement::counted(&span, Loop { facts, ..counted })];
         let reporting = std::mem::take(&mut self.reporting);
-        let vector_length = Some(Expr::index(THREADS));
+        let vector_length =
+            Some(Expr::index(if self.module.options.targets.opencl { SMALL_BLOCK_THREADS } else { THREADS }));
         self.launch(&KernelSource { span, body, vector_length, ..KernelSource::default() });
         self.reporting = reporting;
     }

@@ -24,7 +24,7 @@ fn most_blocks(axis: usize) -> i64 {
 }
 
 impl Controller<'_> {
-    pub(super) fn launch(&mut self, source: &KernelSource) {
+    pub(super) fn launch_best(&mut self, source: &KernelSource) {
         self.code.span = source.span.clone();
         let plain = schedule(&self.code.function, source, self.processor);
         if self.processor == Processor::Cores {
@@ -52,7 +52,7 @@ impl Controller<'_> {
         );
     }
 
-    fn launch_as(&mut self, source: &KernelSource, schedule: &Schedule, reporting: bool) {
+    pub(super) fn launch_as(&mut self, source: &KernelSource, schedule: &Schedule, reporting: bool) {
         let (mut blueprint, covered) = self.build_kernel(source, schedule);
         let first_block = [0, 1, 2].map(|axis| {
             let has_parts = covered[usize::from(axis)] && schedule.may_outgrow_grid(&self.code.function, axis);

@@ -11,13 +11,14 @@ mod privatize;
 mod scalars;
 mod sequence;
 mod shape;
+mod small_devices;
 mod tiled;
 mod tuning;
 
 use crate::analysis::{ImplicitData, exposed_reads};
 use crate::builder::{Arithmetic, Builder, Code};
 use crate::pipeline::ModuleState;
-use crate::schedule::{KernelSource, sink_scalars};
+use crate::schedule::{KernelSource, MAX_BLOCK_THREADS, sink_scalars};
 use crate::usage::{self, addressed_variables, has_loop, owned_variables};
 use acc_ir::*;
 use estimate::Estimator;
@@ -42,8 +43,11 @@ struct Controller<'a> {
     offload: Expr,
     runs_on_device: Expr,
     units: Expr,
+    /// The threads and the bytes of shared memory that the device allows a block.
+    block_limits: [Expr; 2],
     /// For the launches now being generated.
     processor: Processor,
+    most_threads: i64,
     reporting: bool,
 }
 
@@ -87,12 +91,14 @@ impl<'a> Controller<'a> {
         let mut code = Code::new(entry, span);
         let offload = code.value(".offload", region.offload.clone().unwrap_or(Expr::bool(true)));
         let [on_device, units] = [".on_device", ".units"].map(|name| code.local(name, Type::I64));
+        let block_limits = [".most_threads", ".most_shared_bytes"].map(|name| code.local(name, Type::I64));
         code.operation(Operation::RegionBegin {
             kind: region.kind,
             offload: offload.clone(),
             queue: region.queue.clone(),
             on_device,
             units,
+            block_limits,
         });
         let is_sequence = is_sequence(region, body);
         let mut size = |size: &Expr| code.value(".size", size.clone());
@@ -107,6 +113,7 @@ impl<'a> Controller<'a> {
         Controller {
             runs_on_device: code.get(on_device).differs(0),
             units: code.get(units),
+            block_limits: block_limits.map(|limit| code.get(limit)),
             code,
             module,
             preamble: Vec::new(),
@@ -118,6 +125,7 @@ impl<'a> Controller<'a> {
             estimator: Estimator::default(),
             offload,
             processor: Processor::Device,
+            most_threads: MAX_BLOCK_THREADS,
             reporting: false,
         }
     }

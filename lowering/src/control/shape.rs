@@ -134,7 +134,7 @@ impl Controller<'_> {
 
     /// The user's block sizes, cut to what a GPU can launch.
     pub(super) fn asked_block(&mut self, schedule: &Schedule) -> [Option<Expr>; 3] {
-        let (mut room, mut cut) = (Expr::index(MAX_BLOCK_THREADS), Expr::bool(false));
+        let (mut room, mut cut) = (Expr::index(self.most_threads), Expr::bool(false));
         let fitted = [0, 1, 2].map(|axis| {
             let asked = self.estimator.largest(schedule.block[axis].as_ref()?, WARP);
             let asked = self.value(".asked", asked.at_least(1));
@@ -145,9 +145,11 @@ impl Controller<'_> {
         });
         let sizes: Option<Vec<_>> = fitted.iter().flatten().map(|size| Some(size.as_integer()?.to_string())).collect();
         let to = sizes.map_or("fit".to_owned(), |sizes| format!("[{}]", sizes.join("x")));
+        let (most, device) =
+            (self.most_threads, if self.most_threads < MAX_BLOCK_THREADS { "this device" } else { "a GPU" });
         self.warn_if_cut(
             cut,
-            &format!("the block is larger than a GPU can launch ({MAX_BLOCK_THREADS} threads), and was cut to {to}"),
+            &format!("the block is larger than {device} can launch ({most} threads), and was cut to {to}"),
         );
         fitted
     }
@@ -156,8 +158,10 @@ impl Controller<'_> {
         match cut.as_integer() {
             _ if self.processor == Processor::Cores => {}
             Some(0) => {}
-            Some(_) => self.module.diagnostics.push(Diagnostic::warning(&self.code.span, message)),
-            None => self.when(cut, |this| this.operation(Operation::Warn(message.to_owned()))),
+            Some(_) if self.most_threads == MAX_BLOCK_THREADS => {
+                self.module.diagnostics.push(Diagnostic::warning(&self.code.span, message))
+            }
+            _ => self.when(cut, |this| this.operation(Operation::Warn(message.to_owned()))),
         }
     }
 
@@ -169,7 +173,7 @@ impl Controller<'_> {
         let asked = self.asked_block(schedule);
         let mut shape = if asked.iter().any(Option::is_some) {
             let usual = [if splits.len() == 1 { LINE_BLOCK } else { WARP }, 1, 1];
-            let room = Expr::index(MAX_BLOCK_THREADS) / product(asked.iter().flatten().cloned());
+            let room = Expr::index(self.most_threads) / product(asked.iter().flatten().cloned());
             let block = [0, 1, 2].map(|axis| asked[axis].clone().unwrap_or(room.clone().at_most(usual[axis])));
             let mut shape = self.as_asked(block);
             self.fill_warps(&mut shape, needs);
@@ -224,7 +228,7 @@ impl Controller<'_> {
     }
 
     pub(super) fn as_asked(&mut self, block: [Expr; 3]) -> Shape {
-        let most_threads = product(block.clone()).as_integer().unwrap_or(MAX_BLOCK_THREADS);
+        let most_threads = product(block.clone()).as_integer().unwrap_or(self.most_threads);
         let usual_block = block.each_ref().map(Expr::as_integer);
         Shape { usual_block, ..Shape::new(block, most_threads, [1; 3]) }
     }
@@ -237,18 +241,22 @@ impl Controller<'_> {
         let [x, y, z] = shape.block.clone();
         let whole = self.value(".whole", (product(shape.block.clone()) % WARP).equals(0));
         let wide = self.value(".x", Expr::select(whole.clone(), x.clone(), round_up(x, Expr::index(WARP))));
-        let y = self.value(".y", y.at_most(Expr::index(MAX_BLOCK_THREADS) / wide.clone()));
-        let z = self.value(".z", z.at_most(Expr::index(MAX_BLOCK_THREADS) / (wide.clone() * y.clone())));
+        let y = self.value(".y", y.at_most(Expr::index(self.most_threads) / wide.clone()));
+        let z = self.value(".z", z.at_most(Expr::index(self.most_threads) / (wide.clone() * y.clone())));
         shape.block = [wide, y, z];
         shape.lanes = product(shape.block.clone());
-        shape.most_threads = shape.lanes.as_integer().unwrap_or(MAX_BLOCK_THREADS);
+        shape.most_threads = shape.lanes.as_integer().unwrap_or(self.most_threads);
     }
 
     fn block_in_a_line(&mut self, schedule: &Schedule, needs: &Needs, has_no_gang_loop: bool) -> Shape {
         let [lanes, rows, _] = self.asked_block(schedule);
         let usual = match &rows {
-            Some(rows) => (Expr::index(MAX_BLOCK_THREADS) / rows.clone()).at_most(WARP),
-            None => Expr::index(if has_no_gang_loop && schedule.grid[0].is_none() { LONE_BLOCK } else { LINE_BLOCK }),
+            Some(rows) => (Expr::index(self.most_threads) / rows.clone()).at_most(WARP),
+            None => Expr::index(if has_no_gang_loop && schedule.grid[0].is_none() {
+                LONE_BLOCK.min(self.most_threads)
+            } else {
+                LINE_BLOCK
+            }),
         };
         let mut shape = self.as_asked([lanes.unwrap_or(usual), rows.unwrap_or(Expr::index(1)), Expr::index(1)]);
         self.fill_warps(&mut shape, needs);
@@ -306,7 +314,7 @@ impl Controller<'_> {
         let width = round_up(asked_lanes.unwrap_or(Expr::index(WARP)), Expr::index(WARP));
         let width = self.value(".width", width);
         let rows = asked_rows.unwrap_or((Expr::index(LINE_BLOCK) / width.clone()).at_least(1));
-        let rows = self.value(".rows", rows.at_most(Expr::index(MAX_BLOCK_THREADS) / width.clone()));
+        let rows = self.value(".rows", rows.at_most(Expr::index(self.most_threads) / width.clone()));
         // Inside the user's block, short inner loops still get rows narrower than a warp.
         let is_one_warp = Expr::bool(needs.rows_drift).and(rows.clone().above(1));
         let widest = Expr::select(is_one_warp, Expr::index(WARP), width.clone());

@@ -148,6 +148,9 @@ pub struct Placement {
     pub on_device: i64,
     /// Multiprocessors, or host threads: 1 on the serial target and when the region is not offloaded.
     pub units: i64,
+    /// The most that a block may have.
+    pub block_threads: i64,
+    pub shared_bytes: i64,
 }
 
 #[repr(u32)]

@@ -72,7 +72,9 @@ pub struct Limits {
 }
 
 impl Limits {
-    pub const CUDA: Limits = Limits { block_threads: 1024, shared_bytes: 48 << 10, allocation_bytes: usize::MAX };
+    /// The compiler has seen to it that a kernel's shared memory fits.
+    pub const CUDA: Limits =
+        Limits { block_threads: 1024, shared_bytes: usize::MAX >> 1, allocation_bytes: usize::MAX };
 }
 
 pub struct Description {

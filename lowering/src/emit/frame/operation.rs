@@ -29,8 +29,8 @@ impl<'c> Frame<'_, 'c> {
             Operation::Set { device, default_async } => {
                 runtime.set(self.site(), types(device), number(&device.number), number(default_async))
             }
-            Operation::RegionBegin { kind, offload, queue, on_device, units } => {
-                self.region_begin(*kind, offload, queue, *on_device, *units)
+            Operation::RegionBegin { kind, offload, queue, on_device, units, block_limits: [threads, bytes] } => {
+                self.region_begin(*kind, offload, queue, [*on_device, *units, *threads, *bytes])
             }
             Operation::RegionData(items) => self.with_items(items, 0, |items, count| runtime.region_data(items, count)),
             Operation::RegionEnd => runtime.region_end(),
@@ -79,12 +79,19 @@ impl<'c> Frame<'_, 'c> {
         self.set_variable(variable, self.read(&Type::I64, self.code.field(record, offset as u64), 8));
     }
 
-    fn region_begin(&self, kind: RegionKind, offload: &Expr, queue: &Queue, on_device: VarId, units: VarId) {
+    fn region_begin(&self, kind: RegionKind, offload: &Expr, queue: &Queue, results: [VarId; 4]) {
+        let [on_device, units, block_threads, shared_bytes] = results;
         let placement = self.array_of::<abi::Placement>(1);
         let kind = self.code.i32(compute(kind) as u32);
         self.runtime().region_begin(self.site(), kind, self.value(offload), self.queue(queue), placement);
-        self.set_from_field(on_device, placement, offset_of!(abi::Placement, on_device));
-        self.set_from_field(units, placement, offset_of!(abi::Placement, units));
+        for (offset, result) in fields!(abi::Placement {
+            on_device: on_device,
+            units: units,
+            block_threads: block_threads,
+            shared_bytes: shared_bytes
+        }) {
+            self.set_from_field(result, placement, offset as usize);
+        }
     }
 
     fn queue(&self, queue: &Queue) -> Value<'c> {
