@@ -82,14 +82,7 @@ impl Controller<'_> {
         if reporting {
             self.module.report.kernel(&self.code.function, source, schedule, &shape.usual_block, &blueprint.kernel);
         }
-        blueprint.kernel.block_threads = Some(shape.most_threads as u32);
-        let is_product = schedule.tiling.as_ref().is_some_and(|tiling| tiling.is_product());
-        blueprint.kernel.resident_blocks = is_product.then(|| (PRODUCT_THREADS / shape.most_threads).max(1) as u32);
-        let is_unknown = |header: &Loop| self.estimator.largest(&header.trips(), -1).as_integer() == Some(-1);
-        let is_sparse_row = |split: &Split| split.is_ragged && split.per_thread > 1 && split.headers().all(is_unknown);
-        if schedule.uses(Threads::Rows) && schedule.splits().any(is_sparse_row) {
-            blueprint.expect_rows(schedule, SPARSE_ROW_BLOCK);
-        }
+        self.note_block(&mut blueprint, schedule, shape.most_threads);
         let kernel = self.module.program.kernels.push(blueprint.kernel);
         let fitted = |axis: usize| {
             let fits = covered[axis] || schedule.grid[axis].is_some();
@@ -104,6 +97,18 @@ impl Controller<'_> {
             this.operation(Operation::Launch(launch));
             this.when(keeps_scratch, |this| this.gather(&blueprint.left_results, &parts, blocks));
         });
+    }
+
+    /// Tells the back ends what is known of the blocks that will run the kernel.
+    fn note_block(&self, blueprint: &mut Blueprint, schedule: &Schedule, most_threads: i64) {
+        blueprint.kernel.block_threads = Some(most_threads as u32);
+        let is_product = schedule.tiling.as_ref().is_some_and(|tiling| tiling.is_product());
+        blueprint.kernel.resident_blocks = is_product.then(|| (PRODUCT_THREADS / most_threads).max(1) as u32);
+        let is_unknown = |header: &Loop| self.estimator.largest(&header.trips(), -1).as_integer() == Some(-1);
+        let is_sparse_row = |split: &Split| split.is_ragged && split.per_thread > 1 && split.headers().all(is_unknown);
+        if schedule.uses(Threads::Rows) && schedule.splits().any(is_sparse_row) {
+            blueprint.expect_rows(schedule, SPARSE_ROW_BLOCK);
+        }
     }
 
     /// Returns the kernel, and the axes on which it counts on a block for every iteration.

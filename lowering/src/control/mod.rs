@@ -12,8 +12,6 @@ mod scalars;
 mod sequence;
 mod shape;
 mod small_devices;
-mod tiled;
-mod tuning;
 
 use crate::analysis::{ImplicitData, exposed_reads};
 use crate::builder::{Arithmetic, Builder, Code};

@@ -3,18 +3,24 @@
 
 use super::Generator;
 use crate::builder::Builder;
-use crate::usage::{addressed_variables, contains_effect, is_memory, local_twin, outer_assignments, rename};
+use crate::schedule::Split;
+use crate::usage::{
+    addressed_variables, contains_effect, is_memory, local_twin, outer_assignments, reads_memory, rename,
+};
 use acc_ir::*;
 use std::collections::{BTreeSet, HashMap};
 use std::slice;
 
 impl Generator<'_> {
-    /// The turns have the same statements but for their values, and each sets `indices` for itself.
-    pub(super) fn interleave(&mut self, mut turns: Vec<Block>, indices: &[VarId]) {
+    /// The turns have the same statements but for their values, and each sets the split's indices for itself.
+    pub(super) fn interleave(&mut self, mut turns: Vec<Block>, split: &Split) {
+        let indices: Vec<_> = split.headers().map(|header| header.variable).collect();
         let mut common = outer_assignments(&turns[0]);
         common
             .retain(|variable| !indices.contains(variable) && self.code.function.variables[*variable].host().is_none());
-        if !self.can_interleave_turns(&turns[0], &common) {
+        // A wide stencil's results would take registers from its loads.
+        let is_needless = split.is_wide_stencil() && has_exclusive_stores(&self.code.function, &turns[0]);
+        if is_needless || !self.can_interleave_turns(&turns[0], &common) {
             return self.append(turns.concat());
         }
         for turn in &mut turns {
@@ -27,7 +33,7 @@ impl Generator<'_> {
             rename(self.function(), turn, &twins);
         }
         for position in 0..turns[0].len() {
-            let rest: Block = turns.iter().filter_map(|turn| self.start(turn[position].clone(), &common)).collect();
+            let rest: Block = turns.iter_mut().filter_map(|turn| self.start(&mut turn[position..], &common)).collect();
             self.append(rest);
         }
     }
@@ -51,14 +57,16 @@ impl Generator<'_> {
             && turn.iter().all(is_self_contained)
     }
 
-    /// Runs the loads with which a statement starts, and returns the rest: a store, or what a condition guards.
-    fn start(&mut self, mut statement: Statement, common: &BTreeSet<VarId>) -> Option<Statement> {
+    /// Runs the loads with which the block's first statement starts, and returns the rest: a store, or what a condition guards.
+    fn start(&mut self, block: &mut [Statement], common: &BTreeSet<VarId>) -> Option<Statement> {
+        let mut statement = block[0].clone();
         self.code.span = statement.span.clone();
         match &mut statement.kind {
             StatementKind::Assign { place, value }
                 if is_memory(&self.code.function, place) && !value.ty.is_record() =>
             {
                 *value = self.value(".result", value.clone());
+                forward(&self.code.function, place, value, &mut block[1..]);
             }
             StatementKind::If { condition, .. } if condition.variables().is_disjoint(common) => {
                 *condition = self.value(".condition", condition.clone());
@@ -69,5 +77,42 @@ impl Generator<'_> {
             }
         }
         Some(statement)
+    }
+}
+
+/// Whether the assembler can tell by itself that the stores touch no other array.
+fn has_exclusive_stores(function: &Function, block: &[Statement]) -> bool {
+    !any_statement(block, &mut |statement| {
+        statement.destination().is_some_and(|place| match &place.root {
+            Root::Variable(array) => {
+                function.variables[*array].host().is_some_and(|host| host.aliasing == Aliasing::Any)
+            }
+            Root::Target { aliasing, .. } => *aliasing != Aliasing::Exclusive,
+        })
+    })
+}
+
+/// Spares the following statements from loading what was just stored. LLVM no longer can, once other turns' stores
+/// stand between.
+fn forward(function: &Function, stored: &Place, value: &Expr, following: &mut [Statement]) {
+    let operands = stored.operands();
+    if operands.iter().any(|operand| reads_memory(function, operand)) {
+        return;
+    }
+    for statement in following {
+        if matches!(statement.kind, StatementKind::Assign { .. } | StatementKind::If { .. }) {
+            for expression in statement.expressions_mut() {
+                expression.walk_mut(&mut |expr| {
+                    if expr.as_load() == Some(stored) {
+                        *expr = value.clone();
+                    }
+                });
+            }
+        }
+        let set = assigned_variables(slice::from_ref(statement));
+        if contains_effect(function, statement) || operands.iter().any(|operand| !operand.variables().is_disjoint(&set))
+        {
+            return;
+        }
     }
 }

@@ -248,10 +248,11 @@ impl Generator<'_> {
         self.push(StatementKind::Loop(Box::new(Loop::new(variable, first, course.last.clone(), step, body))));
     }
 
-    /// Where the host could only guess the trip counts of a nest, it is mostly right.
+    /// Where the host could only guess the trip counts of a nest, it is mostly right. A reduction's grid is thinned.
     fn seldom_strides(&self, split: &Split) -> bool {
         matches!(split.threads, Threads::Axis(_))
             && self.schedule.uses(Threads::Axis(1))
+            && self.accumulators.is_empty()
             && self.schedule.grid.iter().all(Option::is_none)
     }
 
@@ -296,7 +297,7 @@ impl Generator<'_> {
             });
             turns.push(self.nested(|this| this.run_at(course, at, body)));
         }
-        self.interleave(turns, &Vec::from_iter(course.range.counters.iter().map(|counter| counter.variable)));
+        self.interleave(turns, course.range.split);
     }
 
     /// The launch says whether a thread takes several iterations or one.

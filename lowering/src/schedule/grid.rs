@@ -23,6 +23,7 @@ const TINY_BODY: i64 = 20;
 /// A stencil that reloads this many values from one iteration to the next is worth more, even with a longer body.
 const WIDE_STENCIL_LOADS: i64 = 6;
 const WIDE_STENCIL_BODY: i64 = 600;
+pub const WIDE_STENCIL_ITERATIONS: i64 = 8;
 
 pub fn schedule(function: &Function, source: &KernelSource) -> Option<Schedule> {
     let root = &source.body[sole_nest(function, &source.body)?];
@@ -60,7 +61,7 @@ pub fn schedule(function: &Function, source: &KernelSource) -> Option<Schedule> 
             0
         };
         splits[0].per_thread = match cost {
-            ..=WIDE_STENCIL_BODY if reused >= WIDE_STENCIL_LOADS => 2 * ITERATIONS_PER_THREAD,
+            ..=WIDE_STENCIL_BODY if reused >= WIDE_STENCIL_LOADS => WIDE_STENCIL_ITERATIONS,
             ..=TINY_BODY => (BYTES_PER_THREAD / widest_access(function, body)).max(ITERATIONS_PER_THREAD),
             ..=LIGHT_BODY => ITERATIONS_PER_THREAD,
             _ => 1,
@@ -77,8 +78,10 @@ pub fn schedule(function: &Function, source: &KernelSource) -> Option<Schedule> 
         };
         splits.rotate_left(usize::from(is_unrolled));
     }
+    // A wide stencil spends its time on loads.
+    let is_wide = splits.iter().any(Split::is_wide_stencil);
     schedule.aligned_store =
-        store_to_align(function, &splits, body).filter(|_| !rounds_by_order(function, as_loop(root)));
+        store_to_align(function, &splits, body).filter(|_| !is_wide && !rounds_by_order(function, as_loop(root)));
     schedule.bands.insert(as_loop(root).variable, Band { splits, cost });
     Some(schedule)
 }

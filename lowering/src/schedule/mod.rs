@@ -214,6 +214,10 @@ impl Split {
         }
     }
 
+    pub fn is_wide_stencil(&self) -> bool {
+        self.per_thread == grid::WIDE_STENCIL_ITERATIONS && self.gap == Gap::Fixed(1)
+    }
+
     pub fn headers(&self) -> impl DoubleEndedIterator<Item = &Loop> {
         self.loops.iter().filter_map(Statement::as_loop)
     }

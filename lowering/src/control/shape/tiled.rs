@@ -1,8 +1,8 @@
 //! Sizes the launch of a tiled kernel, and tests whether the loops are long enough for tiles to pay.
 
-use super::Controller;
-use super::shape::Shape;
+use super::Shape;
 use crate::builder::{Arithmetic, Builder, divide_up, product};
+use crate::control::Controller;
 use crate::schedule::{FEWEST_TRIPS, KernelSource, Schedule, Tiling};
 use acc_ir::*;
 
@@ -12,7 +12,7 @@ const UNKNOWN_TRIPS: i64 = 2048;
 const UNITS_FOR_A_TILE: i64 = 4;
 
 impl Controller<'_> {
-    pub(super) fn tiles_pay(&mut self, source: &KernelSource, schedule: &Schedule) -> Expr {
+    pub fn tiles_pay(&mut self, source: &KernelSource, schedule: &Schedule) -> Expr {
         let Some(tiling) = &schedule.tiling else { return Expr::bool(false) };
         let mut pays = product(self.tile_counts(schedule, tiling)) * UNITS_FOR_A_TILE;
         pays = !pays.below(self.units.clone());

@@ -1,7 +1,7 @@
 //! Lets the runtime try other blocks than ours, under `ACC_TUNE`, and says which clauses ask for such a block.
 
-use super::Controller;
 use crate::builder::{Arithmetic, Builder, product};
+use crate::control::Controller;
 use crate::schedule::{Schedule, Split, Threads};
 use acc_abi::tuning::{Family, X, Y};
 use acc_ir::*;

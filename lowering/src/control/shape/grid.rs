@@ -1,0 +1,92 @@
+//! How many blocks a launch has, once their shape is chosen.
+
+use super::{BLOCK_THREADS, MAX_GRID, RESIDENT_THREADS, Shape, UNKNOWN_OUTER_TRIPS, ones};
+use crate::builder::{Arithmetic, Builder, divide_up, product, round_up};
+use crate::control::Controller;
+use crate::kernel::Needs;
+use crate::schedule::{Crew, Gap, Schedule, Split, Threads};
+use acc_ir::*;
+
+/// Blocks for each multiprocessor, when each leaves a scalar or an array for the last one to combine.
+const BLOCKS_WITH_SCALARS: i64 = 32;
+const BLOCKS_WITH_ARRAYS: i64 = 2;
+const SCRATCH_BYTES: i64 = 1 << 30;
+/// The `cost` of work that takes about as long as waking another host thread.
+const WORK_FOR_A_THREAD: i64 = 8192;
+
+impl Controller<'_> {
+    /// Threads whose iterations lie a gap apart fill each other's gaps, so no group of them may be cut short.
+    pub(super) fn complete_groups(&mut self, shape: &mut Shape, schedule: &Schedule) {
+        let spaced = schedule.splits().filter(|split| matches!(split.gap, Gap::Chosen(_)));
+        for axis in spaced.filter_map(|split| split.blocks.map(usize::from)) {
+            let group = (shape.gap.clone() / shape.block[axis].clone()).at_least(1);
+            shape.grid[axis] = self.value(".grid", round_up(shape.grid[axis].clone(), group));
+        }
+    }
+
+    pub(super) fn obey_gang_counts(&mut self, shape: &mut Shape, schedule: &Schedule) {
+        for (axis, asked) in schedule.grid.iter().enumerate().filter_map(|(axis, asked)| Some((axis, asked.as_ref()?)))
+        {
+            let asked = self.estimator.largest(asked, 1).at_least(1);
+            let fitted = self.value(".gangs", asked.clone().at_most(MAX_GRID[axis]));
+            let message = "the number of gangs is more than a GPU can launch, and was cut to fit";
+            self.warn_if_cut(asked.above(MAX_GRID[axis]), message);
+            shape.grid[axis] = Expr::select(self.offload.clone(), fitted, Expr::index(1));
+        }
+    }
+
+    /// A block for every few iterations.
+    pub(super) fn covering_grid(&mut self, shape: &Shape, splits: &[(&Split, Expr)]) -> [Expr; 3] {
+        let mut grid = ones();
+        for (split, trips) in splits {
+            let axis = usize::from(split.blocks.unwrap_or(0));
+            let width = match split.threads {
+                Threads::Axis(_) => shape.block[axis].clone(),
+                Threads::All => shape.owners_in_block(Crew::Single),
+                Threads::Rows => shape.owners_in_block(Crew::Row),
+                Threads::None | Threads::Lanes => Expr::index(1),
+            };
+            let each = if split.per_thread > 1 { width * shape.per_thread.clone() } else { width };
+            let each = split.chunk.as_ref().map_or(each, |chunk| self.estimator.largest(chunk, 1).at_least(1));
+            grid[axis] = grid[axis].clone().at_least(divide_up(trips.clone(), each));
+        }
+        grid.map(|size| self.value(".grid", size))
+    }
+
+    /// Fewer blocks, for a kernel in which each leaves results or needs scratch memory.
+    pub(super) fn thinned_grid(
+        &mut self,
+        shape: &Shape,
+        needs: &Needs,
+        slabs: &[(Crew, Expr)],
+        covered: [bool; 3],
+    ) -> [Expr; 3] {
+        let bytes = slabs.iter().map(|(owner, part)| shape.owners_in_block(*owner) * part.clone()).reduce(|a, b| a + b);
+        let for_each_unit = match needs {
+            Needs { combines_arrays: true, .. } => BLOCKS_WITH_ARRAYS,
+            Needs { outlasts_iterations: true, .. } => RESIDENT_THREADS / BLOCK_THREADS,
+            _ => BLOCKS_WITH_SCALARS,
+        };
+        let affordable = Expr::index(SCRATCH_BYTES) / bytes.unwrap_or(Expr::index(1));
+        let mut room = self.value(".room", affordable.at_most(self.units.clone() * for_each_unit).at_least(1));
+        [0, 1, 2].map(|axis| {
+            let size = shape.grid[axis].clone();
+            let size = if covered[axis] { size } else { self.value(".grid", size.at_most(room.clone())) };
+            room = (room.clone() / size.clone()).at_least(1);
+            size
+        })
+    }
+
+    /// One gang for each host thread that has enough to do.
+    pub(super) fn host_gangs(&mut self, schedule: &Schedule) -> [Expr; 3] {
+        let mut grid = ones();
+        for band in schedule.bands.values() {
+            let trips: Vec<_> =
+                band.splits.iter().map(|split| self.trips(split, UNKNOWN_OUTER_TRIPS[0]).at_most(1 << 16)).collect();
+            let work = product(trips.clone()) * (band.cost + 1) / WORK_FOR_A_THREAD;
+            let axis = usize::from(band.splits[0].blocks.unwrap_or(0));
+            grid[axis] = grid[axis].clone().at_least(work.at_most(trips[0].clone()).at_most(self.units.clone()));
+        }
+        grid
+    }
+}
