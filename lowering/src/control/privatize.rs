@@ -25,18 +25,7 @@ fn privatize_block(code: &mut Code, block: &mut Block, outer_last: &HashMap<VarI
 fn privatize_loop(code: &mut Code, counted: &mut Loop, span: &Span, outer_last: &HashMap<VarId, Expr>) {
     let mut items = std::mem::take(&mut counted.facts.private);
     let last_values = std::mem::take(&mut counted.facts.last_values);
-    let (mut was_set, mut mirrored) = (HashMap::new(), Vec::new());
-    for variable in std::mem::take(&mut counted.facts.stored_back) {
-        if leave_to_inner_loop(&mut counted.body, variable) {
-            items.retain(|item| item.variable != variable);
-        } else if !code.function.variables[variable].is_scalar() {
-            mirrored.push(variable);
-        } else if items.contains(&Private::whole(variable)) && assigned_variables(&counted.body).contains(&variable) {
-            let flag = code.function.add_local(".was_set", Type::Bool);
-            flag_stores(&code.function, &mut counted.body, variable, flag);
-            was_set.insert(variable, flag);
-        }
-    }
+    let StoredBack { was_set, mirrored } = StoredBack::prepare(&mut code.function, counted, &mut items);
     let named = counted.clauses.as_ref().map(|clauses| clauses.private.clone()).unwrap_or_default();
     let last_index = counted.first.clone() + (counted.trips() - 1) * counted.step.clone();
     let on_last_trip = code.get(counted.variable).convert(Type::I64).equals(last_index);
@@ -84,6 +73,35 @@ fn privatize_loop(code: &mut Code, counted: &mut Loop, span: &Span, outer_last: 
             }
         }
     });
+}
+
+/// The private variables that only some iterations set, and whose originals get those values.
+#[derive(Default)]
+struct StoredBack {
+    /// For each scalar, the flag that says whether this iteration has set it.
+    was_set: HashMap<VarId, VarId>,
+    /// The arrays, each store to which is made to the original too.
+    mirrored: Vec<VarId>,
+}
+
+impl StoredBack {
+    /// Takes out of `items` those that are left to an inner loop.
+    fn prepare(function: &mut Function, counted: &mut Loop, items: &mut Vec<Private>) -> StoredBack {
+        let mut stored = StoredBack::default();
+        for variable in std::mem::take(&mut counted.facts.stored_back) {
+            if leave_to_inner_loop(&mut counted.body, variable) {
+                items.retain(|item| item.variable != variable);
+            } else if !function.variables[variable].is_scalar() {
+                stored.mirrored.push(variable);
+            } else if items.contains(&Private::whole(variable)) && assigned_variables(&counted.body).contains(&variable)
+            {
+                let flag = function.add_local(".was_set", Type::Bool);
+                flag_stores(function, &mut counted.body, variable, flag);
+                stored.was_set.insert(variable, flag);
+            }
+        }
+        stored
+    }
 }
 
 /// Where only one inner loop uses the variable, and has copies of it, those can go straight to the original.

@@ -7,7 +7,7 @@ use acc_ir::*;
 
 /// The first store that is dense along the x axis, if its address can be worked out before the body runs.
 pub fn store_to_align(function: &Function, splits: &[Split], body: &[Statement]) -> Option<Place> {
-    let row = splits.iter().find(|split| split.threads == Threads::Axis(0) && split.per_thread == 1)?;
+    let row = splits.iter().find(|split| split.threads == Threads::Axis(0))?;
     let [row] = row.headers().collect::<Vec<_>>()[..] else { return None };
     let mut assigned_scalars = assigned_variables(body);
     assigned_scalars.retain(|variable| function.variables[*variable].is_scalar());

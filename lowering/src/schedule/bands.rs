@@ -167,6 +167,16 @@ pub fn gang_axis(function: &Function, source: &KernelSource, statement: &Stateme
     (gang && free[usize::from(axis)]).then_some(axis)
 }
 
+/// Whether the nest's iterations may go to any blocks and threads: the user has neither counted its gangs nor placed
+/// the loops of its `band`, and it writes nothing that a gang owns.
+pub fn can_take_every_block(function: &Function, source: &KernelSource, root: &Statement, band: &[&Statement]) -> bool {
+    let mut clauses = band.iter().filter_map(|statement| as_loop(statement).clauses.as_ref());
+    source.num_gangs.is_empty()
+        && !clauses.any(|clauses| clauses.gang_chunk.is_some() || clauses.gang_dimension.is_some())
+        && gang_axis(function, source, root, [true; 3]).is_some()
+        && !writes_gang_private(function, source, root)
+}
+
 /// The axes that stay free inside a loop on `axis`. Gang dimensions nest from the highest down.
 pub fn free_inside(axis: u8) -> [bool; 3] {
     [axis > 0, axis > 1, false]

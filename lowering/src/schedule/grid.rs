@@ -2,7 +2,7 @@
 //! block. Its iterations are all independent, so the levels that the user named matter only where they give sizes.
 
 use super::alignment::{rounds_by_order, store_to_align};
-use super::bands::{Named, as_loop, band_from, gang_axis, sole_nest, writes_gang_private};
+use super::bands::{Named, as_loop, band_from, can_take_every_block, sole_nest};
 use super::stride::{loads_reused_along, order_for_lanes, prefers_lanes_inside};
 use super::{Band, Gap, KernelSource, Schedule, Split, Threads, WARP};
 use crate::builder::product;
@@ -27,63 +27,58 @@ pub const WIDE_STENCIL_ITERATIONS: i64 = 8;
 
 pub fn schedule(function: &Function, source: &KernelSource) -> Option<Schedule> {
     let root = &source.body[sole_nest(function, &source.body)?];
-    let band = band_from(root);
-    let sized = !source.num_gangs.is_empty() || (source.num_workers.is_some() && band.len() == 1);
-    let body = &as_loop(band[band.len() - 1]).body;
-    let clauses = || band.iter().filter_map(|statement| as_loop(statement).clauses.as_ref());
-    let placed = clauses().any(|clauses| clauses.gang_chunk.is_some() || clauses.gang_dimension.is_some());
-    let has_vector = clauses().any(|clauses| clauses.vector.is_some() || !clauses.tile.is_empty());
-    if sized
-        || placed
-        || gang_axis(function, source, root, [true; 3]).is_none()
-        || writes_gang_private(function, source, root)
-        || (!has_vector && (Named::within(body).threads() || prefers_lanes_inside(function, &band)))
-    {
-        return None;
-    }
-    let requests = requests(&band);
+    let (band, mut schedule) = (band_from(root), Schedule::default());
+    let (body, requests) = (&as_loop(band[band.len() - 1]).body, requests(&band));
     let has_sizes = requests.iter().any(|request| request.threads.is_some() || request.blocks.is_some());
-    if has_sizes && (source.num_workers.is_some() || source.vector_length.is_some()) {
+    let is_sized_twice = has_sizes && (source.num_workers.is_some() || source.vector_length.is_some());
+    if is_sized_twice || !suits_grid(function, source, &band) {
         return None;
     }
-    let mut schedule = Schedule::default();
     let mut splits = if has_sizes { as_requested(&requests, &mut schedule) } else { by_stride(function, &band) };
     take_construct_sizes(source, &mut schedule);
-    let cost = cost(body);
-    if splits[0].headers().skip(1).all(|inner| inner.trips().as_integer().is_some())
-        && !has_labels(body)
-        && schedule.grid.iter().all(Option::is_none)
-    {
-        // The slowest loop is the one along which a stencil's loads are reused.
-        let reused = if splits.len() > 1 {
-            loads_reused_along(function, as_loop(&splits[0].loops[0]).variable, body)
-        } else {
-            0
-        };
-        splits[0].per_thread = match cost {
-            ..=WIDE_STENCIL_BODY if reused >= WIDE_STENCIL_LOADS => WIDE_STENCIL_ITERATIONS,
-            ..=TINY_BODY => (BYTES_PER_THREAD / widest_access(function, body)).max(ITERATIONS_PER_THREAD),
-            ..=LIGHT_BODY => ITERATIONS_PER_THREAD,
-            _ => 1,
-        };
-        let is_unrolled = splits[0].per_thread > 1;
-        splits[0].gap = match splits.len() {
-            1 if schedule.block[0].is_some() => Gap::Block,
-            1 => Gap::Fixed(WARP),
-            _ if reused > 0 || is_stencil(function, body) || schedule.block.iter().any(Option::is_some) => {
-                Gap::Fixed(1)
-            }
-            _ if store_to_align(function, &splits, body).is_none() => Gap::Fixed(1),
-            _ => Gap::Chosen(ALIKE_ROWS),
-        };
-        splits.rotate_left(usize::from(is_unrolled));
-    }
-    // A wide stencil spends its time on loads.
-    let is_wide = splits.iter().any(Split::is_wide_stencil);
-    schedule.aligned_store =
-        store_to_align(function, &splits, body).filter(|_| !is_wide && !rounds_by_order(function, as_loop(root)));
-    schedule.bands.insert(as_loop(root).variable, Band { splits, cost });
+    let store = store_to_align(function, &splits, body).filter(|_| !rounds_by_order(function, as_loop(root)));
+    unroll(function, &mut splits, body, &schedule, store.is_some());
+    // A wide stencil spends its time on loads. A lone loop's unrolled iterations cannot be turned round.
+    let can_align = !splits
+        .iter()
+        .any(|split| split.is_wide_stencil() || split.threads == Threads::Axis(0) && split.per_thread > 1);
+    schedule.aligned_store = store.filter(|_| can_align);
+    schedule.bands.insert(as_loop(root).variable, Band { splits, cost: cost(body) });
     Some(schedule)
+}
+
+fn suits_grid(function: &Function, source: &KernelSource, band: &[&Statement]) -> bool {
+    let body = &as_loop(band[band.len() - 1]).body;
+    let mut clauses = band.iter().filter_map(|statement| as_loop(statement).clauses.as_ref());
+    let has_vector = clauses.any(|clauses| clauses.vector.is_some() || !clauses.tile.is_empty());
+    can_take_every_block(function, source, band[0], band)
+        && (source.num_workers.is_none() || band.len() > 1)
+        && (has_vector || !(Named::within(body).threads() || prefers_lanes_inside(function, band)))
+}
+
+/// Gives a thread several iterations of the slowest loop, along which a stencil's loads are reused, and then nests
+/// that loop innermost.
+fn unroll(function: &Function, splits: &mut [Split], body: &[Statement], sizes: &Schedule, is_aligned: bool) {
+    let divides = splits[0].headers().skip(1).any(|inner| inner.trips().as_integer().is_none());
+    if divides || has_labels(body) || sizes.grid.iter().any(Option::is_some) {
+        return;
+    }
+    let is_nest = splits.len() > 1;
+    let reused = if is_nest { loads_reused_along(function, as_loop(&splits[0].loops[0]).variable, body) } else { 0 };
+    splits[0].per_thread = match cost(body) {
+        ..=WIDE_STENCIL_BODY if reused >= WIDE_STENCIL_LOADS => WIDE_STENCIL_ITERATIONS,
+        ..=TINY_BODY => (BYTES_PER_THREAD / widest_access(function, body)).max(ITERATIONS_PER_THREAD),
+        ..=LIGHT_BODY => ITERATIONS_PER_THREAD,
+        _ => return,
+    };
+    let is_asked = sizes.block.iter().any(Option::is_some);
+    splits[0].gap = match is_nest {
+        false if is_asked => Gap::Block,
+        false => Gap::Fixed(WARP),
+        true if is_asked || !is_aligned || reused > 0 || is_stencil(function, body) => Gap::Fixed(1),
+        true => Gap::Chosen(ALIKE_ROWS),
+    };
+    splits.rotate_left(1);
 }
 
 /// Whether the body loads from two places of one array.

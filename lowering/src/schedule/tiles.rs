@@ -4,7 +4,7 @@
 //! iterations in registers. The block copies the loads that they share into shared memory, a few trips of an
 //! inner loop, called deep, at a time. Each iteration still does its own operations in their own order.
 
-use super::bands::{Named, as_loop, band_from, gang_axis, sole_nest, writes_gang_private};
+use super::bands::{Named, as_loop, band_from, can_take_every_block, sole_nest};
 use super::slopes::{Slope, squared_off};
 use super::stride::{Change, Varying, order_for_lanes};
 use super::{Band, KernelSource, MAX_BLOCK_THREADS, Schedule, Split, Threads, WARP, grid};
@@ -115,14 +115,8 @@ fn schedule_nest(
 ) -> Option<Schedule> {
     let band = order_for_lanes(function, &band_from(nest));
     let body = &as_loop(band_from(nest).pop()?).body;
-    let placed = |statement: &&Statement| {
-        as_loop(statement).clauses.as_ref().is_some_and(|c| c.gang_chunk.is_some() || c.gang_dimension.is_some())
-    };
-    if gang_axis(function, source, root, [true; 3]).is_none()
-        || !source.num_gangs.is_empty()
-        || band.iter().any(placed)
+    if !can_take_every_block(function, source, root, &band)
         || !as_loop(root).facts.reductions.is_empty()
-        || writes_gang_private(function, source, root)
         || !can_interleave(function, body)
     {
         return None;

@@ -35,20 +35,9 @@ fn distributed(
     statement: &Statement,
     live_after: &BTreeSet<VarId>,
 ) -> Option<Block> {
-    let counted = statement.as_loop().filter(|_| !has_inferred_work_array(context, statement))?;
-    let effects = context.memory.effects(&counted.body);
-    let is_unscheduled = counted.clauses.as_ref().is_none_or(|clauses| {
-        let has_level = clauses.gang.is_some() || clauses.worker.is_some() || clauses.vector.is_some();
-        matches!(clauses.mode, LoopMode::Auto | LoopMode::Independent) && !has_level && clauses.inner_loops == 0
-    });
-    let is_simple = !(effects.has_jumps() || effects.calls || effects.prints)
-        && (2..=MOST_STATEMENTS).contains(&counted.body.len());
-    let may_pay = !counted.facts.parallel || counted.body.iter().any(|inner| wants_tight_nest(context, counted, inner));
+    let counted = statement.as_loop().filter(|counted| is_candidate(context, statement, counted))?;
     // A sequential loop around parallel ones already runs them in parallel, so only its whole removal is a gain.
     let surrounds_launches = !counted.facts.parallel && has_loop(&counted.body, |inner| inner.facts.parallel);
-    if !(is_unscheduled && is_simple && may_pay && has_steady_bounds(context, counted, slice::from_ref(statement))) {
-        return None;
-    }
     let mut allowed = variable_cuts(context, counted, live_after);
     if !counted.facts.parallel && allowed[1..].contains(&true) {
         allowed.iter_mut().zip(cuts(function, context, statement)).for_each(|(allowed, is_free)| *allowed &= is_free);
@@ -60,14 +49,11 @@ fn distributed(
         analyse(function, context, &mut part, &live);
         surrounds_launches.then(|| interchanged(function, context, &part, &live)).flatten().unwrap_or(part)
     };
+    let is_nest = |range: Range<usize>| {
+        range.len() <= 2 && counted.body[range].iter().any(|inner| wants_tight_nest(context, counted, inner))
+    };
     let ranges = match counted.facts.parallel {
-        true => merged(
-            &allowed,
-            |range| {
-                range.len() <= 2 && counted.body[range].iter().any(|inner| wants_tight_nest(context, counted, inner))
-            },
-            false,
-        ),
+        true => merged(&allowed, is_nest, false),
         false => merged(&allowed, |range| !parallel_band(&part(range)).is_empty(), true),
     };
     if !(2..=MOST_PARTS).contains(&ranges.len()) {
@@ -85,6 +71,20 @@ fn distributed(
     facts.assumes.extend(tests);
     facts.verdict.insert(0, note);
     Some(parts)
+}
+
+fn is_candidate(context: &Context, statement: &Statement, counted: &Loop) -> bool {
+    let effects = context.memory.effects(&counted.body);
+    let is_unscheduled = counted.clauses.as_ref().is_none_or(|clauses| {
+        let has_level = clauses.gang.is_some() || clauses.worker.is_some() || clauses.vector.is_some();
+        matches!(clauses.mode, LoopMode::Auto | LoopMode::Independent) && !has_level && clauses.inner_loops == 0
+    });
+    is_unscheduled
+        && !(effects.has_jumps() || effects.calls || effects.prints)
+        && (2..=MOST_STATEMENTS).contains(&counted.body.len())
+        && (!counted.facts.parallel || counted.body.iter().any(|inner| wants_tight_nest(context, counted, inner)))
+        && has_steady_bounds(context, counted, slice::from_ref(statement))
+        && !has_inferred_work_array(context, statement)
 }
 
 /// The ranges between the allowed cuts, with neighbours joined unless one of them is special. With
