@@ -155,8 +155,8 @@ fn mistakes_are_named() {
 #[test]
 fn the_cores_keep_their_own_clauses() {
     let on_cores = |text| parsed(text, Syntax::C).on_cores().map(|directive| outline(&directive));
-    assert_eq!(on_cores("loop gang dtype(host) seq dtype(multicore) vector"), some("loop gang vector"));
-    assert_eq!(on_cores("loop gang dtype(host) seq"), some("loop seq"));
+    assert_eq!(on_cores("loop gang dtype(host) seq dtype(multicore) vector").as_deref(), Some("loop gang vector"));
+    assert_eq!(on_cores("loop gang dtype(host) seq").as_deref(), Some("loop seq"));
     assert_eq!(on_cores("loop gang dtype(radeon) seq"), None);
 }
 

@@ -129,5 +129,5 @@ fn jumps_become_structure_where_they_can() {
 #[test]
 fn references_in_clauses() {
     assert_snapshot!(directive("enter data copyin(a[i][:N], s->p[1:n], r[0:n][0:m]) create(r[i][:m])"), @r#"data enter copyin("a[i][:3]" 8 bytes at .address[i:1 by 56][0:3]) copyin("s->p[1:n]" 8 bytes at .address#2[1:n] holder(.address#3)) copyin("r[0:n][0:m]" 8 bytes at .address#4[0:n indirect][0:m]) create("r[i][:m]" 8 bytes at .address#5[0:m] holder(.address#6))"#);
-    assert_snapshot!(directive("exit data delete(p, s->x)"), @r#"data exit delete("p" unsized at .address) delete("s->x" 4 bytes at .address#2[0:4])"#);
+    assert_snapshot!(directive("exit data delete(p, s->x)"), @r#"data exit delete("p" unsized at .address) delete("s->x" 4 bytes at .address#2[0:4] record(.address#3))"#);
 }

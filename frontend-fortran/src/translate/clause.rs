@@ -52,6 +52,9 @@ impl Scope for Builder<'_> {
             self.handover.is_in_data_clause = false;
             items.extend(self.data_item(&reference, &object?, action)?);
         }
+        if reference.common_block && self.site.is_none() {
+            items.extend(around_members(&items, &reference.text));
+        }
         Ok(items)
     }
 
@@ -335,6 +338,19 @@ impl Builder<'_> {
         let count = linear::extent(&position(&first), &position(&last));
         Some(Run { element: entire.place.ty.clone(), first: position(&first), count })
     }
+}
+
+/// An item that makes one copy of a declared common block's members, since other procedures may divide it otherwise.
+fn around_members(members: &[DataItem], block: &str) -> Option<DataItem> {
+    let (DataExtent::Section { origin, .. }, DataExtent::Section { origin: last, element_size, ranges }) =
+        (&members.first()?.extent, &members.last()?.extent)
+    else {
+        return None;
+    };
+    let last_size = ranges.iter().fold(element_size.clone(), |size, range| size * range.count.clone());
+    let element_size = last.clone().convert(Type::I64) - origin.clone().convert(Type::I64) + last_size;
+    let extent = DataExtent::Section { origin: origin.clone(), element_size, ranges: Vec::new() };
+    Some(DataItem::new(DataAction::Create, block, extent))
 }
 
 /// The bytes that a part of the variable at `address` covers.

@@ -131,7 +131,12 @@ impl Session {
             return Ok(Some(with_tail));
         }
         // An inferred extent may also reach into the neighbours of the array that it is meant for.
-        let mut own = overlapping.filter(|m| m.origin == piece.origin && m.element_size == piece.element_size);
+        let is_same_array = |m: &&Mapping| m.origin == piece.origin && m.element_size == piece.element_size;
+        // Host threads may each have their own part of one array in a construct.
+        let thread = crate::thread::current();
+        let has_own_part = overlapping.clone().any(|m| thread.holds(self.context, m));
+        let is_anothers = |m: &&Mapping| has_own_part && m.dynamic == 0 && !thread.holds(self.context, m);
+        let mut own = overlapping.filter(|m| is_same_array(m) && !is_anothers(m));
         match (own.next(), own.next()) {
             (Some(only), None) if has(item, flag::IMPLICIT) => Ok(Some(only)),
             _ => Err(self.partly_present(item, piece)),

@@ -88,6 +88,13 @@ impl HostThread {
         Ok(())
     }
 
+    /// Whether one of this thread's open `data` constructs holds the mapping.
+    fn holds(&self, context: &Context, mapping: &Mapping) -> bool {
+        let open = self.open_data.borrow();
+        let here = open.iter().filter(|data| data.mapped.is_some_and(|(own, ..)| std::ptr::eq(own, context)));
+        here.flat_map(|data| &data.held).any(|held| held.mapping == Some((mapping.start, mapping.serial)))
+    }
+
     /// A directive that does nothing still has its end.
     pub fn skip_data(&self, directive: Directive) {
         if matches!(directive, Directive::Begin | Directive::Declare) {

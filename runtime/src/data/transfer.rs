@@ -271,7 +271,8 @@ impl Session {
 }
 
 impl Mapping {
+    /// A kernel that holds one member of a record may write the others.
     pub fn may_have_shadow(&self) -> bool {
-        self.span().len() <= SHADOW_LIMIT && self.writers == 0 && !self.escaped
+        self.span().len() <= SHADOW_LIMIT && self.writers == 0 && !self.escaped && self.record.is_none()
     }
 }

@@ -9,7 +9,7 @@ program components
     real, allocatable :: a(:)
     real, pointer :: p(:) => null()
     real :: f(5)
-    integer :: k
+    integer :: k, last
   end type
   type(cell) :: x, cells(3)
   real, target :: t(7, 3)
@@ -30,6 +30,13 @@ program components
   !$acc end host_data
   !$acc exit data copyout(x%a) delete(x%f, x%k)
   if (any(x%a /= [5, 7, 9, 11, 13])) error stop 'components'
+
+  !$acc data copyin(x%f, x%k, x%last)
+  !$acc serial
+  x%k = 8; x%last = 9
+  !$acc end serial
+  if (on_device(x%k) /= 8 .or. on_device(x%last) /= 9) error stop 'scalars'
+  !$acc end data
 
   t = 0
   do i = 1, 3
@@ -70,6 +77,13 @@ program components
   !$acc end data
   if (any(x%f(:3) /= [2, 6, 12])) error stop 'dummies'
 contains
+  integer function on_device(n) result(value)
+    integer :: n
+    !$acc serial present(n) copyout(value)
+    value = n
+    !$acc end serial
+  end function
+
   subroutine build(a, p, n)
     real, allocatable :: a(:)
     real, pointer :: p(:)
