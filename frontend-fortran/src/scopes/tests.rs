@@ -44,7 +44,7 @@ fn declarations_add_up() {
     assert!(length("s:c").contains("Assumed"));
     assert_eq!([length("s:d"), length("s:e")], ["4", "n+1"]);
     assert_eq!(["s:v", "s:w"].map(|path| found.variable(path).shape.bounds().len()), [1, 2]);
-    assert_eq!(["s:k", "s:m", "s:p"].map(|path| value(&found, path)), ["3", "[1,5,5]", "2*k"]);
+    assert_eq!(["s:k", "s:m", "s:p"].map(|path| value(&found, path)), ["3", "[1,(5,.repeat=1,2)]", "2*k"]);
     assert!(found.variable("s:k").attributes.save && !found.variable("s:p").attributes.save);
 }
 
