@@ -194,8 +194,12 @@ impl Report {
 fn cached_references(function: &Function, source: &KernelSource, schedule: &Schedule) -> Vec<String> {
     let (mut lines, mut left) = (Vec::new(), cached_variables(&source.body));
     if let Some(tiling) = &schedule.tiling {
-        for operand in &tiling.operands {
-            let ((rows, columns), base) = (tiling.shape(operand), base_variable(&operand.place));
+        let operands = tiling.operands.iter().map(|operand| (&operand.place, tiling.shape(operand)));
+        let rows = tiling.sweeps.iter().flat_map(|sweep| &sweep.rows);
+        for (place, (rows, columns)) in
+            operands.chain(rows.map(|row| (&row.place, (tiling.threads[0], tiling.sweep_columns()))))
+        {
+            let base = base_variable(place);
             let name = base.map_or("", |base| &function.variables[base].name);
             let line = format!("Cached references to size [{columns}x{rows}] block of '{name}'");
             lines.extend((!lines.contains(&line)).then_some(line));

@@ -9,12 +9,14 @@ mod grid;
 mod levels;
 mod slopes;
 mod stride;
+mod sweeps;
 mod tiles;
 
 pub use bands::{sink_scalars, sole_nest};
 pub use columns::schedule as schedule_in_columns;
 pub use slopes::Slope;
 pub use stride::{Change, Varying, is_scattered};
+pub use sweeps::{Row, Sweep};
 pub use tiles::{FEWEST_TRIPS, Operand, Tiling, schedule as schedule_in_tiles};
 
 use crate::usage::has_loop;

@@ -89,7 +89,7 @@ pub fn squared_off(function: &Function, root: &Statement) -> Option<(Statement, 
 }
 
 /// In arithmetic that cannot wrap.
-fn is_linear(expr: &Expr, index: VarId) -> bool {
+pub fn is_linear(expr: &Expr, index: VarId) -> bool {
     let is_constant = |expr: &Expr| !expr.variables().contains(&index);
     let is_exact = expr.ty.is_signed() && expr.ty.size() >= 4;
     match &expr.kind {

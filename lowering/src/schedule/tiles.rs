@@ -7,6 +7,7 @@
 use super::bands::{Named, as_loop, band_from, can_take_every_block, sole_nest};
 use super::slopes::{Slope, squared_off};
 use super::stride::{Change, Varying, order_for_lanes};
+use super::sweeps::{Sweep, sweeps_in};
 use super::{Band, KernelSource, MAX_BLOCK_THREADS, Schedule, Split, Threads, WARP, grid};
 use crate::builder::product;
 use crate::usage::{
@@ -14,10 +15,12 @@ use crate::usage::{
     is_memory, outer_assignments, owned_variables,
 };
 use acc_ir::*;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::slice;
 
 const USUAL_THREADS: i64 = 256;
+/// Each thread of a sweep needs so much shared memory that small blocks fit best.
+const SWEEP_THREADS: i64 = 64;
 const SHARED_BYTES: i64 = 40 * 1024;
 /// The bytes of a thread's registers that may hold its iterations' variables.
 const REGISTER_BYTES: i64 = 256;
@@ -39,6 +42,8 @@ pub struct Tiling {
     pub edge: Option<Slope>,
     /// The deep loop's bounds that follow a side's index.
     pub deep_slopes: Vec<Slope>,
+    /// In place of a deep loop and operands.
+    pub sweeps: Vec<Sweep>,
 }
 
 /// A load that goes through shared memory.
@@ -60,7 +65,7 @@ impl Operand {
 
 impl Tiling {
     fn new(threads: [i64; 2], each: [i64; 2], deep: Option<(VarId, i64)>, operands: Vec<Operand>) -> Tiling {
-        Tiling { threads, each, deep, operands, edge: None, deep_slopes: Vec::new() }
+        Tiling { threads, each, deep, operands, edge: None, deep_slopes: Vec::new(), sweeps: Vec::new() }
     }
 
     /// A block's iterations along one loop.
@@ -92,7 +97,32 @@ impl Tiling {
         self.deep.is_some() && self.extent(1) > 1
     }
 
+    /// How many trips of a sweep are copied at a time.
+    pub fn sweep_columns(&self) -> i64 {
+        if self.sweep_bytes() <= 16 { 16 } else { 8 }
+    }
+
+    /// Of one element of each array that the sweeps need.
+    fn sweep_bytes(&self) -> i64 {
+        let mut most = HashMap::new();
+        for sweep in &self.sweeps {
+            for ty in sweep.rows.iter().map(|row| &row.place.ty) {
+                let count = sweep.rows.iter().filter(|row| row.place.ty == *ty).count();
+                most.entry(ty).and_modify(|most| *most = count.max(*most)).or_insert(count);
+            }
+        }
+        most.into_iter().map(|(ty, count)| ty.size() as i64 * count as i64).sum()
+    }
+
+    /// Whether the loop is run a few trips at a time.
+    pub fn runs_in_steps(&self, index: VarId) -> bool {
+        self.deep.is_some_and(|(deep, _)| deep == index) || self.sweeps.iter().any(|sweep| sweep.index == index)
+    }
+
     fn shared_bytes(&self) -> i64 {
+        if !self.sweeps.is_empty() {
+            return self.sweep_bytes() * self.threads[0] * (self.sweep_columns() + 1);
+        }
         let bytes = |operand: &Operand| self.shape(operand).0 * self.pitch(operand) * operand.place.ty.size() as i64;
         self.operands.iter().map(bytes).sum::<i64>() * if self.deep.is_some() { 2 } else { 1 }
     }
@@ -115,10 +145,7 @@ fn schedule_nest(
 ) -> Option<Schedule> {
     let band = order_for_lanes(function, &band_from(nest));
     let body = &as_loop(band_from(nest).pop()?).body;
-    if !can_take_every_block(function, source, root, &band)
-        || !as_loop(root).facts.reductions.is_empty()
-        || !can_interleave(function, body)
-    {
+    if !can_take_every_block(function, source, root, &band) || !as_loop(root).facts.reductions.is_empty() {
         return None;
     }
     let mut schedule = grid::requested_sizes(source, nest);
@@ -130,11 +157,7 @@ fn schedule_nest(
     let nest =
         Nest { function, body, threads, asked_threads: asked.map(|_| threads), own: owned_variables(body), edge };
     let (across, others) = band.split_last()?;
-    let pairs = others.iter().rev().find_map(|down| Some((Some(*down), nest.in_two_loops(across, down)?)));
-    let (down, tiling) = pairs.or_else(|| Some((None, nest.in_one_loop(across)?)))?;
-    if tiling.shared_bytes() > SHARED_BYTES {
-        return None;
-    }
+    let (down, tiling) = nest.best_tiling(across, others)?;
     let batch: Vec<_> =
         others.iter().copied().filter(|other| !down.is_some_and(|down| std::ptr::eq(*other, down))).collect();
     let mut splits: Vec<_> =
@@ -166,6 +189,24 @@ struct Nest<'a> {
 }
 
 impl Nest<'_> {
+    /// With the loop that is its second side, if it has one.
+    fn best_tiling<'b>(&self, across: &Statement, others: &[&'b Statement]) -> Option<(Option<&'b Statement>, Tiling)> {
+        let fits = |(_, tiling): &(_, Tiling)| tiling.shared_bytes() <= SHARED_BYTES;
+        let by_turns = can_interleave(self.function, self.body).then(|| {
+            let pairs = others.iter().rev().find_map(|down| Some((Some(*down), self.in_two_loops(across, down)?)));
+            pairs.or_else(|| Some((None, self.in_one_loop(across)?)))
+        });
+        by_turns.flatten().filter(fits).or_else(|| Some((None, self.as_sweeps(across, others)?)).filter(fits))
+    }
+
+    fn as_sweeps(&self, across: &Statement, others: &[&Statement]) -> Option<Tiling> {
+        let indices: Vec<_> = others.iter().chain([&across]).map(|statement| as_loop(statement).variable).collect();
+        let sweeps = sweeps_in(self.function, self.body, as_loop(across).variable, &indices);
+        let threads = [self.asked_threads.unwrap_or(SWEEP_THREADS), 1];
+        (!sweeps.is_empty() && self.edge.is_none() && !is_short(as_loop(across)))
+            .then(|| Tiling { sweeps, ..Tiling::new(threads, [1, 1], None, Vec::new()) })
+    }
+
     fn in_two_loops(&self, across: &Statement, down: &Statement) -> Option<Tiling> {
         if [across, down].iter().any(|statement| is_short(as_loop(statement))) {
             return None;

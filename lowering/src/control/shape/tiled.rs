@@ -25,8 +25,7 @@ impl Controller<'_> {
             .flat_map(|split| split.headers())
             .for_each(&mut require_trips);
         walk_block(&source.body, &mut |statement| {
-            let deep =
-                statement.as_loop().filter(|counted| tiling.deep.is_some_and(|(index, _)| index == counted.variable));
+            let deep = statement.as_loop().filter(|counted| tiling.runs_in_steps(counted.variable));
             deep.into_iter().for_each(&mut require_trips);
         });
         pays

@@ -5,6 +5,7 @@
 //! iteration to repeat: a thread there runs the deep loop alone, and loads that no iteration makes give zero.
 
 mod deep;
+mod sweeps;
 
 use super::partition::Counter;
 use super::{Generator, i32_constant};
@@ -155,6 +156,9 @@ impl Generator<'_> {
     }
 
     fn run_tile(&mut self, tile: &mut Tile, body: &Block) {
+        if !tile.tiling.sweeps.is_empty() {
+            return self.run_sweeps(tile, body);
+        }
         if tile.tiling.deep.is_some() {
             let has_work = tile.tiling.edge.as_ref().map_or(Expr::bool(true), |edge| self.reaches_tile(tile, edge));
             return self.when(has_work, |this| this.run_around_deep_loop(tile, body));
@@ -334,7 +338,8 @@ fn shares(tiling: &Tiling, operand: &Operand) -> i64 {
 fn use_registers(tile: &Tile, turn: &Turn, block: &mut Block) {
     walk_places_mut(block, &mut |place| {
         if let Some(array) = place.root_variable().and_then(|variable| tile.registers.get(&variable)) {
-            let element = array.clone().element(turn.position[1].clone() * tile.tiling.each[0] + turn.position[0].clone());
+            let element =
+                array.clone().element(turn.position[1].clone() * tile.tiling.each[0] + turn.position[0].clone());
             place.root = element.root;
             place.steps.splice(0..0, element.steps);
         }
