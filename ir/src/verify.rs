@@ -182,7 +182,10 @@ impl<'a> Verifier<'a> {
             DataExtent::Section { origin, element_size, ranges } => {
                 self.typed(origin, &Type::Pointer)?;
                 self.indices(
-                    ranges.iter().flat_map(|range| [&range.first, &range.count, &range.stride, &range.lower]).chain([element_size]),
+                    ranges
+                        .iter()
+                        .flat_map(|range| [&range.first, &range.count, &range.stride, &range.lower])
+                        .chain([element_size]),
                 )
             }
             DataExtent::Descriptor(address) | DataExtent::Unsized(address) => self.typed(address, &Type::Pointer),
@@ -200,9 +203,12 @@ impl<'a> Verifier<'a> {
             Operation::Wait(queue) => self.queue(queue),
             Operation::Init(device) | Operation::Shutdown(device) => self.indices(&device.number),
             Operation::Set { device, default_async } => self.indices(device.number.iter().chain(default_async)),
-            Operation::RegionBegin { offload, queue, on_device, units, .. } => {
+            Operation::RegionBegin { offload, queue, on_device, units, block_limits, .. } => {
                 self.expr(offload).and(self.queue(queue))?;
-                self.result(*on_device, &Type::I64).and(self.result(*units, &Type::I64))
+                [on_device, units]
+                    .into_iter()
+                    .chain(block_limits)
+                    .try_for_each(|result| self.result(*result, &Type::I64))
             }
             Operation::RegionData(items) => self.items(items),
             Operation::ReadScalar { host: address, result } | Operation::Fetch { address, result } => {

@@ -49,8 +49,8 @@ impl Machine {
         }
     }
 
-    /// For a test that names no targets. An OpenCL driver takes seconds to compile each program, so OpenCL is among
-    /// them only when the targets have been chosen.
+    /// For scenarios and random programs. An OpenCL driver takes a second to compile each program, so OpenCL is
+    /// among them only when the targets have been chosen.
     pub fn usual_targets(&self) -> Vec<&str> {
         let is_chosen = self.targets.len() < TARGETS.len();
         self.targets.iter().map(String::as_str).filter(|&target| is_chosen || target != "opencl").collect()

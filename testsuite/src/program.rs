@@ -2,7 +2,7 @@
 
 use crate::case::Case;
 use crate::process::{self, Finished};
-use crate::{Machine, Outcome, build, messages};
+use crate::{Machine, Outcome, TARGETS, build, messages};
 use libtest_mimic::Trial;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -17,7 +17,7 @@ struct Program {
 }
 
 pub fn trials(case: Case, machine: &Arc<Machine>) -> Vec<Trial> {
-    let wanted = case.targets().unwrap_or_else(|| machine.usual_targets());
+    let wanted = case.targets().unwrap_or_else(|| TARGETS.to_vec());
     let targets = machine.targets.iter().filter(|target| wanted.contains(&target.as_str())).cloned().collect();
     let program = Arc::new(Program { case, machine: machine.clone(), targets, built: OnceLock::new() });
     let trial = |target: &String| {
@@ -66,7 +66,8 @@ impl Program {
     /// A program in which `check` finds a mistake exits with a failure.
     fn check(&self) -> Outcome {
         let folder = process::temporary_folder()?;
-        build::build(&self.case, &self.machine, folder.path(), &["-O2", "-ta=check"], &["-o", "program"])?.require_success()?;
+        build::build(&self.case, &self.machine, folder.path(), &["-O2", "-ta=check"], &["-o", "program"])?
+            .require_success()?;
         self.execute(&folder.path().join("program"), "emulate").map(drop)
     }
 

@@ -1,5 +1,5 @@
 /* `detach` leaves the target mapped, the default queue can be saved and restored, and the host is always there. */
-//@ targets: nvidia emulate
+//@ targets: nvidia emulate opencl
 #include "check.h"
 #include <openacc.h>
 

@@ -1,5 +1,4 @@
 // One executable obeys the `device_type` clauses of whichever device it runs on.
-//@ targets: nvidia emulate multicore host
 #include "check.h"
 #include <openacc.h>
 
@@ -14,7 +13,7 @@ int main(void) {
   // Only the cores carry a value from one iteration to the next.
   int a[N], from[N];
   for (int i = 0; i < N; i++) a[i] = 0, from[i] = on_cores && i > 0 ? i - 1 : i;
-#pragma acc parallel loop seq device_type(nvidia) gang vector
+#pragma acc parallel loop seq device_type(nvidia, opencl) gang vector
   for (int i = 0; i < N; i++) a[i] = a[from[i]] + 1;
   for (int i = 0; i < N; i++) CHECK_EQUAL(a[i], on_cores ? i + 1 : 1);
 }

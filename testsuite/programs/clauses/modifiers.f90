@@ -1,5 +1,5 @@
 ! The modifiers of data clauses, `no_create`, `link`, and the conditions on directives.
-!@ targets: nvidia emulate
+!@ targets: nvidia emulate opencl
 !@ unchecked: it reads stale values on purpose, to see what was copied
 module linked
   integer :: table(3)

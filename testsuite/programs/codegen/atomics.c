@@ -1,5 +1,4 @@
 /* Contended atomic updates of every width: by one instruction, by compare-and-swap, and under a lock. */
-//@ targets: nvidia emulate multicore host opencl
 #include "check.h"
 #include <complex.h>
 

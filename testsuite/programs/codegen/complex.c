@@ -1,5 +1,4 @@
 /* Complex operators, conversions and functions in all four quadrants and on the branch cuts. */
-//@ targets: nvidia emulate multicore host opencl
 #include "check.h"
 #include <complex.h>
 #include <float.h>

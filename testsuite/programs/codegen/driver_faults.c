@@ -1,8 +1,9 @@
 /* Forms that NVIDIA's assembler, or its OpenCL compiler, gets wrong unless we spell them otherwise. */
 #include "check.h"
 
-enum { N = 1001 };
-static int a[N], shifted[N], mixed[N];
+/* The assembler's fault shows where a thread takes several iterations, which needs enough of them to fill the GPU. */
+enum { N = 1001, MANY = 1200001 };
+static int a[MANY], shifted[N], mixed[MANY];
 static long counted[N];
 
 static long count_down(int n) {
@@ -14,17 +15,14 @@ static long count_down(int n) {
 }
 
 int main(int count, char **words) {
-  int n = N * count;
-  for (int i = 0; i < n; i++) a[i] = i * 7 % 13;
+  int n = N * count, many = MANY * count;
+  for (int i = 0; i < many; i++) a[i] = i * 7 % 13;
 #pragma acc parallel loop
   for (int i = 0; i < n; i++) shifted[i] = a[i] + (-i >> 1);
 #pragma acc parallel loop
-  for (long i = 0; i < n; i++) mixed[i] = (-(int)i >> 3) + a[i] + -(int)i % 7;
+  for (long i = 0; i < many; i++) mixed[i] = (-(int)i >> 3) + a[i] + -(int)i % 7;
 #pragma acc parallel loop
   for (int i = 0; i < n; i++) counted[i] = count_down(i);
-  for (int i = 0; i < n; i++) {
-    CHECK_EQUAL(shifted[i], a[i] + (-i >> 1));
-    CHECK_EQUAL(mixed[i], (-i >> 3) + a[i] + -i % 7);
-    CHECK_EQUAL(counted[i], count_down(i));
-  }
+  for (int i = 0; i < many; i++) CHECK_EQUAL(mixed[i], (-i >> 3) + a[i] + -i % 7);
+  for (int i = 0; i < n; i++) CHECK(shifted[i] == a[i] + (-i >> 1) && counted[i] == count_down(i));
 }

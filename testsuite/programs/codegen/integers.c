@@ -1,5 +1,4 @@
 /* Every integer operator and conversion, on every integer type, against the host compiler's result. */
-//@ targets: nvidia emulate multicore host opencl
 #include "check.h"
 #include <stdint.h>
 

@@ -1,5 +1,4 @@
 ! Counted loops at the ends of their variables' ranges, with steps of either sign that only the run knows.
-!@ targets: nvidia emulate multicore host opencl
 program loop_bounds
   implicit none
   integer, parameter :: cases = 9, top = huge(0), bottom = -huge(0)

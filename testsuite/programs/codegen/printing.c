@@ -1,6 +1,5 @@
 /* printf's arguments reach it at their own sizes and alignments. */
 //@ stdout: 3 2.500 -9000000000 x word 100%
-//@ targets: nvidia emulate multicore host opencl
 #include <stdio.h>
 
 int main(void) {

@@ -1,5 +1,4 @@
 /* Real operators are exact, and the mathematical functions are within a few units of the host's. */
-//@ targets: nvidia emulate multicore host opencl
 #define _GNU_SOURCE
 #include "check.h"
 #include <float.h>

@@ -1,5 +1,4 @@
 /* Structures as values: copied whole, chosen, packed, and passed to and from a routine. */
-//@ targets: nvidia emulate multicore host opencl
 #include "check.h"
 
 enum { N = 37 };

@@ -1,8 +1,7 @@
 ! A stop in a kernel ends the program with its own message and status, while other threads wait at a barrier.
 !@ exit: 5
-!@ stderr: stopping.f90:14: ERROR STOP 5
+!@ stderr: stopping.f90:13: ERROR STOP 5
 !@ stdout-not: went on
-!@ targets: nvidia emulate multicore host opencl
 program stopping
   implicit none
   integer :: sums(7), total, i, j

@@ -1,5 +1,5 @@
 // Both reference counts, merged clauses, and the modifiers. Writing to the host's copy shows when data moves.
-//@ targets: nvidia emulate
+//@ targets: nvidia emulate opencl
 //@ unchecked: it reads stale values on purpose, to see what was copied
 #include "check.h"
 #include <openacc.h>

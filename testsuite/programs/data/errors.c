@@ -1,5 +1,5 @@
 // Each mistake ends the program with PGI's line, and says where and what to do.
-//@ targets: nvidia emulate
+//@ targets: nvidia emulate opencl
 //@ exit: 1
 //@ variant: absent -DABSENT
 //@ [absent] stderr: FATAL ERROR: data in PRESENT clause was not found on device 1: name=a[20:5] host:0x

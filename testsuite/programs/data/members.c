@@ -1,5 +1,5 @@
 // Members of one structure are mapped one by one, and a region finds them all, with those that it maps itself.
-//@ targets: nvidia emulate
+//@ targets: nvidia emulate opencl
 //@ unchecked: it reads stale values on purpose, to see what was copied
 #include "check.h"
 #include <openacc.h>

@@ -1,5 +1,5 @@
 // Attached members and T** sections: each side keeps its own pointers, whatever is copied around them.
-//@ targets: nvidia emulate
+//@ targets: nvidia emulate opencl
 //@ unchecked: it reads stale values on purpose, to see what was copied
 #include "check.h"
 #include <openacc.h>

@@ -1,5 +1,5 @@
 // Only a section's own bytes move, also when it is large enough to go through the pinned buffers.
-//@ targets: nvidia emulate
+//@ targets: nvidia emulate opencl
 //@ unchecked: it reads stale values on purpose, to see what was copied
 #include "check.h"
 #include <openacc.h>

@@ -1,6 +1,6 @@
 // A pointer without bounds may be absent under `no_create`, and may be the end of present data if it leads back
 // into it. One that leads on from there is not present.
-//@ targets: nvidia emulate
+//@ targets: nvidia emulate opencl
 //@ exit: failure
 //@ stdout: reached
 //@ stderr: data in PRESENT clause was not found ... name=next

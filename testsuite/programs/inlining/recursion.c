@@ -12,7 +12,26 @@ static int is_even(int value) { return value == 0 ? squares[1] : is_odd(value - 
 static int is_odd(int value) { return value == 0 ? offset - 3 : is_even(value - 1); }
 static long triangle(int value) { return value == 0 ? offset : changes_its_own(value) + triangle(value - 1); }
 
+#pragma acc routine seq
+static int steps_down(const int *from) {
+  int below = *from - 1;
+  return below > 0 ? 1 + steps_down(&below) : 1;
+}
+
+static void index_with_an_address(void) {
+  int a[N], i, depth;
+  for (i = 0; i < N; i++) a[i] = 1;
+#pragma acc kernels
+  {
+#pragma acc loop auto
+    for (i = 1; i < N; i++) a[i] += a[i - 1];
+    i = 3, depth = steps_down(&i);
+  }
+  CHECK(a[N - 1] == N && depth == 3);
+}
+
 int main(void) {
+  index_with_an_address();
   int got[N][2];
 #pragma acc parallel loop copyout(got)
   for (int i = 0; i < N; i++) {

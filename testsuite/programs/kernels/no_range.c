@@ -1,5 +1,5 @@
 // A pointer whose range depends on data has to be on the device already.
-//@ targets: nvidia emulate
+//@ targets: nvidia emulate opencl
 //@ exit: failure
 //@ stderr: table
 #include <stdlib.h>

@@ -6,25 +6,6 @@ enum { N = 203 };
 static int a[N], b[N];
 
 #pragma acc routine seq
-static int steps_down(const int *from) {
-  int below = *from - 1;
-  return below > 0 ? 1 + steps_down(&below) : 1;
-}
-
-static void index_with_an_address(void) {
-  int i, depth;
-
-  for (i = 0; i < N; i++) a[i] = 1;
-#pragma acc kernels
-  {
-#pragma acc loop auto
-    for (i = 1; i < N; i++) a[i] += a[i - 1];
-    i = 3, depth = steps_down(&i);
-  }
-  CHECK(a[N - 1] == N && depth == 3);
-}
-
-#pragma acc routine seq
 static void set_first(int *array) { array[0] = -1; }
 
 // Setting one element does not end the life of the others.
@@ -103,7 +84,6 @@ static void one_value_stored(void) {
 
 int main(void) {
   for (int i = 0; i < N; i++) b[i] = i;
-  index_with_an_address();
   first_element();
   jump_out_of_a_scope();
   counter_in_a_shape();

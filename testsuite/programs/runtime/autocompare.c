@@ -1,5 +1,5 @@
 // Right regions pass in silence, and the first wrong one is named, with its values. Output is not repeated.
-//@ targets: nvidia emulate
+//@ targets: nvidia emulate opencl
 //@ flags: -gpu=autocompare
 //@ env: PCAST_COMPARE=rel=9,report=2,stop
 //@ exit: 1

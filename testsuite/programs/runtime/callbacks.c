@@ -1,5 +1,5 @@
 // A tool sees a region's events in order, and an error before the program ends.
-//@ targets: nvidia emulate
+//@ targets: nvidia emulate opencl
 //@ exit: 42
 #include "check.h"
 #include <acc_prof.h>

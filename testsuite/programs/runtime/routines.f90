@@ -1,5 +1,5 @@
 ! The routines of the openacc module, with each kind of array and of integer.
-!@ targets: nvidia emulate
+!@ targets: nvidia emulate opencl
 !@ unchecked: it reads stale values on purpose, to see what was copied
 program routines
   use iso_c_binding
