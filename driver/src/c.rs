@@ -25,7 +25,7 @@ pub fn translate(job: &Job, diagnostics: &mut Diagnostics) -> Result<Translation
     print_message(&warnings);
     found.iter().for_each(|diagnostic| diagnostics.push(diagnostic.clone()));
     let translation = translation.ok_or(Error::Reported)?;
-    job.translation(job.text_reader(&translation.host_text, job.source.form, &[])?, Some(translation.module))
+    job.translation(job.text_reader(&translation.host_text, &[])?, Some(translation.module))
 }
 
 /// A source that gcc refuses gets a second try, without PGI's extensions.
@@ -34,7 +34,7 @@ fn compile_plain(job: &Job) -> Result<Translation> {
     if matches!(attempt, Attempt::Refused(_))
         && let Some(repaired) = acc_frontend_c::repair(&preprocess(job)?.0)
     {
-        attempt = job.attempt(job.text_reader(&repaired, job.source.form, &[])?, None)?;
+        attempt = job.attempt(job.text_reader(&repaired, &[])?, None)?;
     }
     match attempt {
         Attempt::Compiled(translation) => Ok(*translation),
@@ -49,7 +49,7 @@ fn compile_plain(job: &Job) -> Result<Translation> {
 /// back, since gcc gives them again if it reads the user's own file.
 fn preprocess(job: &Job) -> Result<(Vec<u8>, String)> {
     if !job.source.needs_preprocessing {
-        return Ok((job.preprocess(&[])?, String::new()));
+        return Ok((job.preprocess()?, String::new()));
     }
     let mut command = job.reader(job.source, &["-E", "-dD"])?;
     let output = job.session.capture(&mut command)?;

@@ -60,9 +60,9 @@ fn preprocess(job: &Job, destination: Option<&Path>) -> Result<()> {
             (dependencies::rule(job, flag)?, dependencies.file.as_deref().or(destination))
         }
         DependencyOutput::Beside(flag) => {
-            (dependencies::write_beside(job, flag).and_then(|()| job.preprocess(&[]))?, destination)
+            (dependencies::write_beside(job, flag).and_then(|()| job.preprocess())?, destination)
         }
-        DependencyOutput::None => (job.preprocess(&[])?, destination),
+        DependencyOutput::None => (job.preprocess()?, destination),
     };
     match destination.filter(|path| path.as_os_str() != "-") {
         Some(path) => job.session.publish_bytes(&text, path),

@@ -13,12 +13,12 @@ const REWRITTEN: [&str; 2] = ["-fpreprocessed", "-ffree-line-length-none"];
 /// A source that is refused gets a second try, with PGI's extensions rewritten as standard Fortran.
 pub fn translate(job: &Job, diagnostics: &mut Diagnostics) -> Result<Translation> {
     let is_read = job.settings.directives || job.settings.openmp;
-    let text = is_read.then(|| job.preprocess(&[])).transpose()?;
+    let text = is_read.then(|| job.preprocess()).transpose()?;
     let mut messages = match attempt(job, text.as_deref(), false, diagnostics)? {
         Attempt::Compiled(translation) => return Ok(*translation),
         Attempt::Refused(messages) => messages,
     };
-    let text = text.map_or_else(|| job.preprocess(&[]), Ok)?;
+    let text = text.map_or_else(|| job.preprocess(), Ok)?;
     if let Some(repaired) = frontend::repair(&job.source.path.to_string_lossy(), &text, &options(job)?) {
         *diagnostics = Diagnostics::default();
         messages = match attempt(job, Some(&repaired), true, diagnostics)? {
@@ -52,7 +52,7 @@ fn attempt(job: &Job, text: Option<&[u8]>, differs: bool, diagnostics: &mut Diag
         host_text = frontend::save_main_variables(&file, text, &options(job)?).or(host_text);
     }
     let reader = match host_text.as_deref().or(text.filter(|_| differs)) {
-        Some(text) => job.text_reader(text, job.source.form, &REWRITTEN)?,
+        Some(text) => job.text_reader(text, &REWRITTEN)?,
         None => job.reader(job.source, &[])?,
     };
     let attempt = job.attempt(reader, translation.module.take())?;

@@ -126,10 +126,7 @@ pub fn require_file(path: &Path) -> Result<()> {
 
 /// gfortran would compile such a file, without its directives or without any of it.
 pub fn require_readable_text(source: &Source) -> Result<()> {
-    let mut start = Vec::new();
-    File::open(&source.path)
-        .and_then(|file| file.take(4096).read_to_end(&mut start))
-        .or_cannot("read", &source.path)?;
+    let start = start_of(&source.path)?;
     let has_only_returns = start.trim_ascii_end().contains(&b'\r') && !start.contains(&b'\n');
     let problem = match start[..] {
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => "is saved as UTF-16: save it as UTF-8",
@@ -145,11 +142,20 @@ pub fn without_byte_order_mark(text: &[u8]) -> &[u8] {
     text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
 }
 
-/// `-o a.c b.c` is what is left of a command whose program's name was forgotten.
+/// `-o a.c b.c` is what is left of a command whose program's name was forgotten. An earlier build's output may have
+/// such a name too, as `solver.C` does for the problem size C.
 pub fn spare_source(output: &Path) -> Result<()> {
-    let kind = SourceKind::of_suffix(output, Stage::Link);
-    match output.is_file() && !matches!(kind, Ok(None | Some(SourceKind::Assembly { .. }))) {
+    let is_named_so =
+        !matches!(SourceKind::of_suffix(output, Stage::Link), Ok(None | Some(SourceKind::Assembly { .. })));
+    let is_text = || start_of(output).is_ok_and(|start| !start.is_empty() && !start.contains(&0));
+    match is_named_so && output.is_file() && is_text() {
         true => Err(Error::new(format!("the output '{}' would replace a source", output.display()))),
         false => Ok(()),
     }
+}
+
+fn start_of(path: &Path) -> Result<Vec<u8>> {
+    let mut start = Vec::new();
+    File::open(path).and_then(|file| file.take(4096).read_to_end(&mut start)).or_cannot("read", path)?;
+    Ok(start)
 }

@@ -35,29 +35,28 @@ pub enum Attempt {
 }
 
 impl Job<'_> {
-    /// The source after the host compiler's preprocessor, which is also given `flags`. A source that needs no
-    /// preprocessing comes back as it is.
-    pub fn preprocess(&self, flags: &[&str]) -> Result<Vec<u8>> {
+    /// The source after the host compiler's preprocessor. One that needs no preprocessing comes back as it is.
+    pub fn preprocess(&self) -> Result<Vec<u8>> {
         if !self.source.needs_preprocessing {
             return fs::read(&self.source.path).or_cannot("read", &self.source.path);
         }
-        self.session.read(self.reader(self.source, flags)?.arg("-E"))
+        self.session.read(&mut self.reader(self.source, &["-E"])?)
     }
 
-    /// For a source that has nothing for a device: the host compiler is given the user's own file.
+    /// For a source that we do not read: the host compiler is given the user's own file.
     pub fn pass_on(&self) -> Result<Translation> {
         self.translation(self.reader(self.source, &[])?, None)
     }
 
     /// The host compiler, ready to read `text` in place of the user's file, and not to preprocess it again. `flags`
     /// come last, so they win. Fortran's `include` lines and modules are still found beside the source.
-    pub fn text_reader(&self, text: &[u8], form: Form, flags: &[&str]) -> Result<Command> {
-        let name = self.source.renamed(match (self.source.language, form) {
+    pub fn text_reader(&self, text: &[u8], flags: &[&str]) -> Result<Command> {
+        let name = self.source.renamed(match (self.source.language, self.source.form) {
             (Language::C, _) => "host.i",
             (Language::Fortran, Form::Fixed) => "host.f",
             (Language::Fortran, Form::Free) => "host.f90",
         });
-        let rewritten = Source { path: self.folder.join(&name), form, needs_preprocessing: false, ..*self.source };
+        let rewritten = Source { path: self.folder.join(&name), needs_preprocessing: false, ..*self.source };
         fs::write(&rewritten.path, text).or_cannot("write", &rewritten.path)?;
         if self.settings.keep {
             self.session.publish_bytes(text, &name)?;

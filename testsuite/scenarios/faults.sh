@@ -69,6 +69,7 @@ leaves_nothing
 
 fails accc -o scale.c "$SUPPORT/wasteful.c"
 said 'would replace a source'
+for _ in first again; do accc scale.c -o ../program.C; done
 fails accc -c scale.c -MD -MF scale.c
 ln scale.c ../same.txt
 for step in -c -E -O2; do
