@@ -38,11 +38,16 @@ pub fn warn_of_lost_writes(events: &[Event], diagnostics: &mut Diagnostics) {
         match event {
             Event::Open(directive) => {
                 let is_outermost = |reference: &&Reference| {
-                    !reference.has_members() && enclosing.iter().all(|outer| clauses_on(outer, reference).next().is_none())
+                    !reference.has_members()
+                        && enclosing.iter().all(|outer| clauses_on(outer, reference).next().is_none())
                 };
                 let is_structured = directive.kind == DirectiveKind::Data || directive.kind.compute().is_some();
-                for reference in directive.references(ClauseKind::Copyin).filter(|_| is_structured).filter(is_outermost) {
-                    Trail::new(reference).follow(&events[index..]).into_iter().for_each(|warning| diagnostics.push(warning));
+                for reference in directive.references(ClauseKind::Copyin).filter(|_| is_structured).filter(is_outermost)
+                {
+                    Trail::new(reference)
+                        .follow(&events[index..])
+                        .into_iter()
+                        .for_each(|warning| diagnostics.push(warning));
                 }
                 enclosing.push(directive);
             }
@@ -86,7 +91,9 @@ impl<'a> Trail<'a> {
                     }
                 }
                 _ if self.open.iter().any(|directive| directive.kind.compute().is_some()) => self.in_region(event)?,
-                Event::Read(name, span) if *name == self.reference.name && self.write.is_some() => return self.warning(span),
+                Event::Read(name, span) if *name == self.reference.name && self.write.is_some() => {
+                    return self.warning(span);
+                }
                 _ => self.on_host(event)?,
             }
         }
@@ -94,7 +101,8 @@ impl<'a> Trail<'a> {
     }
 
     fn may_bring_back(&self, directive: &Directive) -> bool {
-        let keeps = |clause: &Clause| matches!(clause.kind, ClauseKind::Copyin | ClauseKind::Present | ClauseKind::Cache);
+        let keeps =
+            |clause: &Clause| matches!(clause.kind, ClauseKind::Copyin | ClauseKind::Present | ClauseKind::Cache);
         // These may do it under another name.
         matches!(directive.kind, DirectiveKind::ExitData | DirectiveKind::HostData)
             || directive.has(ClauseKind::UpdateSelf)

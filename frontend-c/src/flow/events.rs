@@ -89,7 +89,9 @@ impl<'a> Lister<'a> {
             _ => expr.children().into_iter().for_each(|child| self.node(child)),
         }
         match &*expr.kind {
-            ExprKind::Call(Callee::Function(callee), _) if callee.name.starts_with("acc_") => self.events.push(Event::Break),
+            ExprKind::Call(Callee::Function(callee), _) if callee.name.starts_with("acc_") => {
+                self.events.push(Event::Break)
+            }
             ExprKind::Call(Callee::Function(_) | Callee::Pointer(_), _) => self.events.push(Event::Call),
             _ => {}
         }

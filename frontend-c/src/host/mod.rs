@@ -166,7 +166,7 @@ impl<'a> Rewriter<'_, 'a> {
         let types = if types.is_empty() { "void".into() } else { types.join(", ") };
         let arguments: Vec<_> = entry.arguments.iter().map(|argument| argument.text.as_str()).collect();
         let symbol = &entry.function.symbol;
-        let declarations = format!("extern void {symbol}({types}); {}", entry.layout_checks.concat());
+        let declarations = format!("extern void {symbol}({types}); {}", entry.declarations.concat());
         let call = format!("{symbol}({})", arguments.join(", "));
         self.output.entries.push(entry.function);
         (declarations, call)

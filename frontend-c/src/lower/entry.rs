@@ -27,7 +27,7 @@ pub struct Entry {
     pub function: Function,
     pub arguments: Vec<Argument>,
     /// What the arguments need, and assertions that fail if gcc lays out a type otherwise than we did.
-    pub layout_checks: Vec<String>,
+    pub declarations: Vec<String>,
 }
 
 pub struct Argument {
@@ -108,10 +108,10 @@ impl<'a> File<'a> {
         let function =
             Function { symbol: self.symbols.fresh(&span), name, span, language: Language::C, ..<_>::default() };
         let mut builder = Builder { site, condition: Condition::of(directed), ..Builder::new(self, function) };
-        builder.layout_checks.extend(builder.condition.as_ref().map(Condition::declaration));
+        builder.declarations.extend(builder.condition.as_ref().map(Condition::declaration));
         let body = builder.with_clauses(directed, body);
-        let Builder { function, arguments, layout_checks, .. } = builder;
-        Entry { function: Function { body, ..function }, arguments, layout_checks }
+        let Builder { function, arguments, declarations, .. } = builder;
+        Entry { function: Function { body, ..function }, arguments, declarations }
     }
 
     pub fn region_entry(&mut self, site: &Site) -> Entry {
@@ -227,7 +227,7 @@ impl Builder<'_, '_> {
             self.check_layout(&format!("{text}[0]"), element);
         } else if let Some(size) = ty.size().filter(|_| may_differ) {
             let message = "accc does not know this layout: remove the flag that changes it";
-            self.layout_checks.push(format!("__extension__ _Static_assert(sizeof({text}) == {size}, \"{message}\");"));
+            self.declarations.push(format!("__extension__ _Static_assert(sizeof({text}) == {size}, \"{message}\");"));
         }
     }
 }

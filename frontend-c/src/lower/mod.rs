@@ -55,7 +55,7 @@ pub struct Builder<'f, 'a> {
     /// Where the host calls this from, if it is an entry with parameters.
     site: Option<&'f Site<'f>>,
     arguments: Vec<Argument>,
-    layout_checks: Vec<String>,
+    declarations: Vec<String>,
     /// The directive whose clauses are being read.
     directed: Option<Clauses>,
     condition: Option<entry::Condition>,
@@ -132,7 +132,7 @@ impl<'f, 'a> Builder<'f, 'a> {
             block: Block::new(),
             site: None,
             arguments: Vec::new(),
-            layout_checks: Vec::new(),
+            declarations: Vec::new(),
             directed: None,
             condition: None,
             is_in_data_clause: false,

@@ -9,8 +9,22 @@ use acc_constructs::{Event, Written};
 
 /// Intrinsic functions that read the values of their arguments, and those that do not look at them.
 const READERS: [&str; 16] = [
-    "abs", "all", "any", "count", "dble", "dot_product", "int", "max", "maxloc", "maxval", "min", "minloc", "minval",
-    "real", "sqrt", "sum",
+    "abs",
+    "all",
+    "any",
+    "count",
+    "dble",
+    "dot_product",
+    "int",
+    "max",
+    "maxloc",
+    "maxval",
+    "min",
+    "minloc",
+    "minval",
+    "real",
+    "sqrt",
+    "sum",
 ];
 const INQUIRIES: [&str; 6] = ["allocated", "kind", "lbound", "shape", "size", "ubound"];
 

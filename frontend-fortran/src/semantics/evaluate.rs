@@ -220,7 +220,12 @@ impl Context<'_> {
         let (Ty::Derived(ty), Some(Scalar::Structure(values))) = (whole.ty, whole.as_scalar()) else { return Ok(None) };
         let layout = self.semantics.layout(ty, span)?;
         match (layout.fields.iter().position(|field| field.name == name), values.first()) {
-            (Some(index), _) => Ok(values.get(index).cloned().flatten()),
+            // A module file keeps a component's value as it was written, which may be a scalar for an array.
+            (Some(index), _) => {
+                let field = &layout.fields[index];
+                let value = values.get(index).cloned().flatten();
+                value.map(|value| self.semantics.around(ty).fit(value, &field.variable, &field.spec, span)).transpose()
+            }
             (None, Some(Some(parent))) if layout.extends => self.constant_component(parent, name, span),
             _ => Ok(None),
         }

@@ -6,15 +6,15 @@ use super::linear;
 use super::object::{Geometry, Object, Selector, Status};
 use super::value::Value;
 use crate::semantics::Result;
-use crate::symbols::SymbolId;
-use crate::tree::{self, Argument, ExprKind};
-use acc_directives::ClauseKind;
+use crate::symbols::{SymbolId, Variable};
+use crate::tree::{self, Argument, ExprKind, Length, TypeSpec};
+use acc_directives::{ClauseKind, DirectiveKind};
 use acc_ir::{Expr, Statement, StatementKind, any_statement};
 
 /// A dimension's lower bound and extent.
 type Bounds = Vec<(Expr, Option<Expr>)>;
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
     pub fn allocate(&mut self, objects: &[tree::Expr], options: &[Argument]) -> Result<()> {
         let option = |keyword| options.iter().find(|option| option.keyword.as_deref() == Some(keyword));
         let model = option("source").or(option("mold")).map(|model| self.evaluate(&model.value)).transpose()?;
@@ -45,27 +45,33 @@ impl Builder<'_> {
     }
 
     /// Prepares for the assignment of a value to a whole allocatable, which would reallocate it on the host.
-    pub fn fit_allocatable(&mut self, written: &tree::Expr, value: &Value) -> Result<()> {
-        let is_whole = !matches!(written.kind, ExprKind::Apply(..));
-        // Between other types the assignment is a defined one, which may take any shapes.
-        let declared = self
-            .context()
-            .designated(written)
-            .filter(|&(_, ty)| self.same_type(ty, value.ty) || ty.common(value.ty).is_some());
-        let declared = declared.map(|(variable, _)| variable);
-        if !declared.is_some_and(|found| is_whole && found.attributes.allocatable && found.rank() == value.rank()) {
-            return Ok(());
-        }
+    /// `is_read` says that the value is computed from the allocatable, which then has to be allocated.
+    pub fn fit_allocatable(&mut self, written: &tree::Expr, value: &Value, is_read: bool) -> Result<()> {
+        let Some(declared) = self.reallocated(written, value) else { return Ok(()) };
         let is_new = |name: &str| self.stand_in(name).is_none() && self.is_local_allocatable(name);
         if written.as_name().is_some_and(is_new) {
             return self.bounds_of(value).and_then(|bounds| self.allocate_variable(written, bounds)).map(drop);
         }
         let target = self.evaluate(written)?;
-        let allocated = target.object().map(|object| object.status.allocated.clone());
-        let alike = self.extents(&target)?.into_iter().zip(self.extents(value)?).map(|(own, new)| equal(own, new));
+        let mut sizes: Vec<_> = self.extents(&target)?.into_iter().zip(self.extents(value)?).collect();
+        if matches!(declared.ty.as_ref().and_then(TypeSpec::length), Some(Length::Deferred)) {
+            sizes.extend(self.length(&target)?.zip(self.length(value)?));
+        }
+        let allocated = target.object().filter(|_| !is_read).map(|object| object.status.allocated.clone());
+        let alike = sizes.into_iter().map(|(own, new)| equal(own, new));
         let message = format!("the assignment would reallocate '{written}', which device code cannot do");
         self.stop_unless(all(allocated.into_iter().chain(alike)), message);
         Ok(())
+    }
+
+    /// The declaration of the left side, if this assignment is one that reallocates.
+    fn reallocated(&self, written: &tree::Expr, value: &Value) -> Option<&'a Variable> {
+        let (declared, ty) = self.context().designated(written)?;
+        let is_whole = !matches!(written.kind, ExprKind::Apply(..)) && declared.rank() == value.rank();
+        // Between other types the assignment is a defined one, which may take any shapes.
+        let is_intrinsic = self.same_type(ty, value.ty) || ty.common(value.ty).is_some();
+        let is_atomic = self.reading == Some(DirectiveKind::Atomic);
+        (declared.attributes.allocatable && is_whole && is_intrinsic && !is_atomic).then_some(declared)
     }
 
     /// A test that needs only the prologue's values goes ahead of the loops before it, and so does not part them

@@ -9,6 +9,7 @@ use super::{Site, object::Object};
 use crate::semantics::{Context, Result, Semantics, Ty, fail};
 use crate::symbols::{ScopeId, SymbolId, Symbols};
 use acc_constructs::Enclosing;
+use acc_directives::DirectiveKind;
 use acc_ir::{BinaryOp, Block, Expr, ExprKind, Function, Language, Loop, Place, Statement, StatementKind, Type, VarId};
 use acc_source::{Diagnostics, Span};
 use std::collections::{HashMap, HashSet};
@@ -45,8 +46,8 @@ pub struct Builder<'a> {
     pub targets: HashSet<VarId>,
     /// The linker symbols of the called procedures that are known to use no static array.
     pub self_contained: HashSet<String>,
-    /// Whether the clause being read is only a hint, which a name may drop out of.
-    pub is_caching: bool,
+    /// `atomic` while its statements are read, and `cache` while its names are.
+    pub reading: Option<DirectiveKind>,
     /// How often a statement function has been expanded.
     pub expansions: u32,
 }
@@ -101,7 +102,7 @@ impl<'a> Builder<'a> {
             indices: Vec::new(),
             targets: HashSet::new(),
             self_contained: HashSet::new(),
-            is_caching: false,
+            reading: None,
             expansions: 0,
         }
     }

@@ -9,7 +9,7 @@ use crate::symbols::Shape;
 use crate::syntax::parse_expression;
 use crate::tree::ExprKind;
 use acc_constructs::{Evaluation, Scope};
-use acc_directives::{Part, Reference, Subscript};
+use acc_directives::{DirectiveKind, Part, Reference, Subscript};
 use acc_ir::{
     BinaryOp, DataAction, DataExtent, DataItem, DataRange, Expr, Function, Holder, HostBytes, Private, Run, Span, Step,
     Type, VarId,
@@ -277,11 +277,13 @@ impl Builder<'_> {
     }
 
     fn private(&mut self, reference: &Reference, evaluation: Evaluation) -> Result<Option<Private>> {
+        // A name may drop out of `cache`.
+        let is_hint = self.reading == Some(DirectiveKind::Cache);
         let entire = self.referenced(&whole(reference), evaluation)?;
         if let Ty::Derived(derived) = entire.ty
             && self.semantics.layout(derived, &self.span)?.has_allocatables
             && self.usage.modified.contains(&reference.name)
-            && !self.is_caching
+            && !is_hint
         {
             let message = format!("the private copies of '{}' would share its allocatable components", reference.text);
             return self.refuse(message, "name the components in the clause instead");
@@ -292,7 +294,7 @@ impl Builder<'_> {
             return Ok(pointer.as_variable().map(Private::whole));
         }
         let Some(variable) = self.own_variable(&entire) else {
-            return match self.is_caching {
+            return match is_hint {
                 true => Ok(None),
                 false => {
                     self.refuse(format!("'{}' cannot have private copies", reference.text), "use a variable of its own")

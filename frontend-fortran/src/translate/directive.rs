@@ -176,16 +176,18 @@ impl Builder<'_> {
             DirectiveKind::Loop => return self.directed_loop(directive, body),
             DirectiveKind::Atomic => {
                 let errors = self.diagnostics.iter().count();
+                self.reading = Some(directive.kind);
                 let block = self.block_of(body)?;
+                self.reading = None;
                 if self.diagnostics.iter().count() > errors {
                     return Ok(());
                 }
                 self.build(|builder, diagnostics| acc_constructs::atomic(directive, block, builder, diagnostics))
             }
             DirectiveKind::Cache => {
-                self.is_caching = true;
+                self.reading = Some(directive.kind);
                 let block = self.build(|builder, diagnostics| acc_constructs::cache(directive, builder, diagnostics));
-                self.is_caching = false;
+                self.reading = None;
                 block
             }
             DirectiveKind::Data => {

@@ -28,6 +28,7 @@ program main
   implicit none
   real, allocatable :: work(:)
   real :: x(7, 13), got(13), want(13)
+  integer, allocatable :: last
   integer :: i
 
   x = reshape([(mod(i, 11), i = 1, size(x))], shape(x))
@@ -48,4 +49,12 @@ program main
     deallocate(work)
   end do
   if (any(got /= x(1, :) * [(i, i = 1, 13)]) .or. allocated(work)) error stop 'a private allocatable'
+
+  allocate(last)
+  !$acc parallel loop
+  do i = 1, 13
+    !$acc atomic write
+    last = 7
+  end do
+  if (last /= 7) error stop 'an atomic write'
 end program

@@ -23,7 +23,7 @@ program module_layouts
   g(2)%last = 7
   h(2)%last = 8
   h(2)%extra = 9
-  special = not_a_number /= not_a_number .and. infinity > huge(1.)
+  special = not_a_number /= not_a_number .and. infinity > huge(1.) .and. size(nines(2)%values) == 3
   !$acc end serial
   if (any([a(2)%last, b(2)%last, c(2)%last, d(2)%last] /= [1, 2, 3, 4])) error stop 'indirect components'
   if (any([e(2)%last, f(2)%last, g(2)%last] /= [5, 6, 7])) error stop 'direct components'

@@ -3,10 +3,12 @@
 !@ variant: unallocated -DCASE=1
 !@ variant: longer -DCASE=2
 !@ variant: in_a_kernel -DCASE=3
+!@ variant: string -DCASE=4
 !@ [fitting] env: ACC_NOTIFY=1
 !@ [fitting] stderr-not: launch kernel ... grid=1 block=1
-!@ [unallocated longer in_a_kernel] exit: failure
+!@ [unallocated longer in_a_kernel string] exit: failure
 !@ [unallocated longer] stderr: the assignment would reallocate 'a'
+!@ [string] stderr: the assignment would reallocate 'word'
 !@ [in_a_kernel] stderr: the assignment would reallocate 'rows(i)%v'
 program reallocation
   implicit none
@@ -15,6 +17,7 @@ program reallocation
   end type
   type(row) :: rows(3)
   real, allocatable :: a(:), b(:), unused(:)
+  character(:), allocatable :: word
   integer :: i
 
   allocate(b(1001), source=1.)
@@ -42,5 +45,10 @@ program reallocation
   do i = 1, 3
     rows(i)%v = b(:2)
   end do
+#elif CASE == 4
+  word = 'one'
+  !$acc serial
+  word = 'three'
+  !$acc end serial
 #endif
 end program

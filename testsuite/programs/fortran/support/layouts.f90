@@ -6,6 +6,10 @@ module layouts
   type small
     integer(2) :: last
   end type
+  type filled
+    real :: values(3)
+  end type
+  type(filled), parameter :: nines(2) = [filled([1, 2, 3]), filled(9)]
   type text
     character(:), allocatable :: name, names(:)
     integer(2) :: last
