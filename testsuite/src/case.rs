@@ -5,8 +5,20 @@ use crate::{Outcome, TARGETS, pattern};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const KEYS: [&str; 12] =
-    ["variant", "flags", "sources", "targets", "env", "args", "stdout", "stderr", "stdout-not", "stderr-not", "exit", "unchecked"];
+const KEYS: [&str; 12] = [
+    "variant",
+    "flags",
+    "sources",
+    "targets",
+    "env",
+    "args",
+    "stdout",
+    "stderr",
+    "stdout-not",
+    "stderr-not",
+    "exit",
+    "unchecked",
+];
 const MARK_KINDS: [&str; 5] = ["error", "warning", "help", "info", "no-info"];
 
 /// One variant of one test file.

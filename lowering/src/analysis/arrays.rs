@@ -232,6 +232,7 @@ impl<'s, 'a> Judgement<'s, 'a> {
 
     fn resolve(&mut self, group: &Group<'s, 'a>, mut conflict: Obstacle<'s, 'a>) {
         if let Some(variable) = self.small_variable(group, REDUCTION_LIMIT)
+            && self.may_store_whole(variable)
             && let Some(&Some(operator)) = self.updates.get(&variable)
             && can_reduce(&self.survey.function.variables[variable].ty, operator)
             && !normalizes(self.survey.function, operator, variable)
@@ -249,6 +250,11 @@ impl<'s, 'a> Judgement<'s, 'a> {
             }
         }
         self.obstacles.push(conflict);
+    }
+
+    /// A copy's results go back to every element, which would race with an outer loop's work on the others.
+    fn may_store_whole(&self, variable: VarId) -> bool {
+        self.own_variables.as_ref().is_none_or(|own| own.contains(&variable))
     }
 
     fn small_variable(&self, group: &Group, limit: i64) -> Option<VarId> {
@@ -296,7 +302,7 @@ impl<'s, 'a> Judgement<'s, 'a> {
                 };
                 certain.iter().any(inside)
             };
-            match writes.iter().all(is_repeated) {
+            match writes.iter().all(is_repeated) && self.may_store_whole(variable) {
                 true => self.facts.last_values.push(variable),
                 false if self.is_trusted => self.facts.stored_back.push(variable),
                 false => return false,

@@ -25,6 +25,8 @@ pub struct Judgement<'s, 'a> {
     /// The variables that the body mentions, with the operator of those that it only updates.
     pub updates: BTreeMap<VarId, Option<ReductionOp>>,
     pub declared: BTreeSet<VarId>,
+    /// Inside a parallel loop, the variables that its other iterations do not share.
+    pub own_variables: Option<BTreeSet<VarId>>,
     pub facts: LoopFacts,
     /// How many of the private items come from a clause.
     pub asked_private: usize,
@@ -78,6 +80,7 @@ impl<'s, 'a> Judgement<'s, 'a> {
             outer_reductions: outer_reductions.collect(),
             updates: super::reductions::updates(&counted.source.body),
             declared: declared_variables(&counted.source.body),
+            own_variables: None,
             facts,
             obstacles: Vec::new(),
         }

@@ -9,7 +9,7 @@ use super::survey::{ScopeId, Survey};
 use crate::Options;
 use acc_ir::*;
 use acc_source::Diagnostics;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Fills the `LoopFacts` of every loop of the region.
 pub fn annotate_loops(function: &mut Function, region: &mut Region, options: &Options, diagnostics: &mut Diagnostics) {
@@ -38,8 +38,12 @@ pub fn annotate(
         in_order: Liveness::new(block, live_out),
         as_declared: Liveness::trusting(block, live_out, independent),
     };
-    let facts: Vec<_> = loops.map(|scope| judge(&survey, &liveness, scope, &mut temporaries, diagnostics)).collect();
-    let mut facts = facts.into_iter();
+    let mut facts = BTreeMap::new();
+    for scope in loops {
+        let own = own_variables(&survey, scope, &facts);
+        facts.insert(scope, judge(&survey, &liveness, (scope, own), &mut temporaries, diagnostics));
+    }
+    let mut facts = facts.into_values();
     walk_block_mut(block, &mut |statement| {
         if let StatementKind::Loop(counted) = &mut statement.kind {
             counted.facts = facts.next().expect("every loop was surveyed");
@@ -47,6 +51,19 @@ pub fn annotate(
     });
     temporaries.declare(function);
     share_overlap_tests(block, &[]);
+}
+
+/// The variables that belong to one iteration of the nearest parallel loop around this one, if there is such a loop.
+fn own_variables(survey: &Survey, scope: ScopeId, facts: &BTreeMap<ScopeId, LoopFacts>) -> Option<BTreeSet<VarId>> {
+    let mut own = BTreeSet::new();
+    for (outer, facts) in survey.enclosing(scope).filter_map(|outer| Some((outer, facts.get(&outer)?))) {
+        let items = facts.private.iter().chain(facts.reductions.iter().map(|reduction| &reduction.item));
+        own.extend(items.map(|item| item.variable));
+        if facts.parallel {
+            return Some(&own | &declared_variables(&survey.scopes[outer].as_loop()?.source.body));
+        }
+    }
+    None
 }
 
 /// An outer loop's test of the same names covers more, so an inner loop can use it and the host run it once.
@@ -98,7 +115,7 @@ fn would_only_contend(survey: &Survey, scope: ScopeId) -> bool {
 fn judge(
     survey: &Survey,
     liveness: &Lifetimes,
-    scope: ScopeId,
+    (scope, own_variables): (ScopeId, Option<BTreeSet<VarId>>),
     temporaries: &mut Temporaries,
     diagnostics: &mut Diagnostics,
 ) -> LoopFacts {
@@ -113,7 +130,7 @@ fn judge(
         _ if would_only_contend(survey, scope) => return because("its few iterations update one location atomically"),
         (mode, _) => mode == Some(LoopMode::Independent),
     };
-    let mut judgement = Judgement::new(survey, liveness, scope, is_trusted);
+    let mut judgement = Judgement { own_variables, ..Judgement::new(survey, liveness, scope, is_trusted) };
     judgement.judge_control();
     judgement.judge_scalars();
     judgement.judge_arrays(temporaries);

@@ -10,7 +10,7 @@ use super::liveness::exposed_reads;
 use super::sections::{Anchor, Section, Use, spell};
 use super::storage::{Family, Path};
 use super::survey::{AccessKind, Survey};
-use crate::usage::{is_closed, jumps};
+use crate::usage::jumps;
 use acc_ir::*;
 use std::collections::{BTreeSet, HashMap};
 use std::slice;
@@ -77,6 +77,17 @@ fn on_copies(function: &Function, mut script: Block, code: &mut HostCode) -> Blo
     [block, script].concat()
 }
 
+/// The labels outside the statements to which they jump.
+fn exits(statements: &[Statement]) -> BTreeSet<Label> {
+    let mut labels: BTreeSet<_> = jumps(statements).into_keys().collect();
+    walk_block(statements, &mut |statement| {
+        if let StatementKind::Label(label) = &statement.kind {
+            labels.remove(label);
+        }
+    });
+    labels
+}
+
 struct Rehearsal<'r, 's, 'a> {
     survey: &'r Survey<'a>,
     used: &'r Use<'s, 'a>,
@@ -90,8 +101,8 @@ struct Rehearsal<'r, 's, 'a> {
     unknown: BTreeSet<VarId>,
     /// The indices of the loops around, as far as the host runs those.
     indices: Vec<VarId>,
-    /// False once a jump depends on data. No jump is then taken.
-    follows_jumps: bool,
+    /// The labels of the jumps that depend on data. The host never takes those.
+    untaken: BTreeSet<Label>,
     /// The scalars that the script reads.
     needed: BTreeSet<VarId>,
 }
@@ -115,14 +126,11 @@ impl<'r, 's, 'a> Rehearsal<'r, 's, 'a> {
         });
         let (indices, needed) = (Vec::new(), BTreeSet::new());
         let mut rehearsal =
-            Rehearsal { survey, used, start, ends, exposed, unknown, indices, follows_jumps: true, needed };
+            Rehearsal { survey, used, start, ends, exposed, unknown, indices, untaken: BTreeSet::new(), needed };
         loop {
-            let before = (rehearsal.unknown.len(), rehearsal.follows_jumps);
+            let before = rehearsal.unknown.len() + rehearsal.untaken.len();
             rehearsal.find_unknown(body);
-            if !rehearsal.follows_jumps {
-                rehearsal.unknown.extend(assigned_variables(body));
-            }
-            if before == (rehearsal.unknown.len(), rehearsal.follows_jumps) {
+            if before == rehearsal.unknown.len() + rehearsal.untaken.len() {
                 return rehearsal;
             }
         }
@@ -151,7 +159,7 @@ impl<'r, 's, 'a> Rehearsal<'r, 's, 'a> {
     /// Whether the host can take the same way through a statement that holds others.
     fn is_followed(&self, statement: &Statement) -> bool {
         let may_not_end = match &statement.kind {
-            StatementKind::While { body, .. } => !self.follows_jumps && !jumps(body).is_empty(),
+            StatementKind::While { body, .. } => !exits(body).is_disjoint(&self.untaken),
             _ => false,
         };
         !may_not_end && statement.expressions().into_iter().all(|expr| self.is_known(expr))
@@ -167,16 +175,29 @@ impl<'r, 's, 'a> Rehearsal<'r, 's, 'a> {
     }
 
     fn find_unknown(&mut self, block: &[Statement]) {
-        for statement in block {
-            let alone = slice::from_ref(statement);
+        for (position, statement) in block.iter().enumerate() {
+            if let StatementKind::Label(label) = statement.kind
+                && self.untaken.contains(&label)
+            {
+                let jumps_here = |at: &usize| *at == position || exits(&block[*at..=*at]).contains(&label);
+                let ends: Vec<_> = (0..block.len()).filter(jumps_here).collect();
+                self.lose_track_of(&block[ends[0]..=ends[ends.len() - 1]]);
+            }
             if matches!(statement.kind, StatementKind::Call { .. } | StatementKind::Atomic { .. })
                 || !self.is_followed(statement)
             {
-                self.unknown.extend(&assigned_variables(alone) - &declared_variables(alone));
-                self.follows_jumps &= is_closed(alone, &jumps(alone));
+                self.lose_track_of(slice::from_ref(statement));
             }
             self.inside(statement, |this| statement.blocks().into_iter().for_each(|inner| this.find_unknown(inner)));
         }
+    }
+
+    /// For statements through which the host may take another way than the region does.
+    fn lose_track_of(&mut self, statements: &[Statement]) {
+        let inner: BTreeSet<_> =
+            statements.iter().flat_map(Statement::blocks).flat_map(|inner| declared_variables(inner)).collect();
+        self.unknown.extend(&assigned_variables(statements) - &inner);
+        self.untaken.extend(exits(statements));
     }
 
     /// The statements that note the addresses, and those that they depend on. Nothing if one depends on data.
@@ -213,7 +234,9 @@ impl<'r, 's, 'a> Rehearsal<'r, 's, 'a> {
             StatementKind::Assign { place, .. } if place.as_variable().is_some_and(is_wanted) => {
                 Some(Vec::from_iter(self.survey.context.memory.is_scalar_place(place).then(|| statement.clone())))
             }
-            StatementKind::Goto(_) | StatementKind::Label(_) if self.follows_jumps => Some(vec![statement.clone()]),
+            StatementKind::Goto(label) | StatementKind::Label(label) if !self.untaken.contains(label) => {
+                Some(vec![statement.clone()])
+            }
             StatementKind::If { condition, then, otherwise } => {
                 let arms = [self.block(then)?, self.block(otherwise)?];
                 Some(self.branch(condition, arms, span))

@@ -40,7 +40,8 @@ fn check_private_clauses(function: &Function, region: &Region, diagnostics: &mut
                 let reads = statement.expressions().iter().any(|expr| expr.variables().contains(&variable));
                 if reads && *ty != Type::Pointer && warned.insert(variable) {
                     let message = format!("'{name}' is read here, but it is private and nothing sets it");
-                    let help = format!("'firstprivate({name})' on the compute construct starts each copy with its value");
+                    let help =
+                        format!("'firstprivate({name})' on the compute construct starts each copy with its value");
                     diagnostics.push(Diagnostic::warning(&statement.span, message).with_help(help));
                 }
             });

@@ -227,7 +227,13 @@ fn implicit_copy(function: &Function, item: &Private) -> DataItem {
     let Run { element, first, count } = covered_run(declared, item);
     let element_size = Expr::index(element.size() as i64);
     let is_one = item.run.is_none() && declared.dimensions.is_empty();
-    let ranges = (!is_one).then(|| DataRange { first, count, stride: element_size.clone(), lower: Expr::index(0), indirect: false });
+    let ranges = (!is_one).then(|| DataRange {
+        first,
+        count,
+        stride: element_size.clone(),
+        lower: Expr::index(0),
+        indirect: false,
+    });
     let extent = DataExtent::Section { origin, element_size, ranges: ranges.into_iter().collect() };
     let copy = DataItem::new(DataAction::Copy, declared.name.clone(), extent);
     DataItem { variable: Some(item.variable), through_pointer, implicit: true, ..copy }
@@ -247,7 +253,9 @@ pub fn read_twins(function: &Function, expr: &mut Expr, twins: &HashMap<VarId, V
 pub fn item_expressions(item: &mut DataItem) -> Vec<&mut Expr> {
     match &mut item.extent {
         DataExtent::Section { origin, element_size, ranges } => {
-            let bounds = ranges.iter_mut().flat_map(|range| [&mut range.first, &mut range.count, &mut range.stride, &mut range.lower]);
+            let bounds = ranges
+                .iter_mut()
+                .flat_map(|range| [&mut range.first, &mut range.count, &mut range.stride, &mut range.lower]);
             [origin, element_size].into_iter().chain(bounds).collect()
         }
         DataExtent::Descriptor(address) | DataExtent::Unsized(address) => vec![address],

@@ -4,9 +4,9 @@ use super::Generator;
 use crate::builder::{Arithmetic, Builder};
 use crate::replica::Replica;
 use crate::schedule::{Band, Crew, Split, Threads};
-use crate::usage::has_labels;
+use crate::usage::{has_labels, reads_memory};
 use acc_ir::*;
-use std::{mem, slice};
+use std::{iter, mem, slice};
 
 impl Generator<'_> {
     pub(super) fn run_together(&mut self, block: Block) {
@@ -67,10 +67,10 @@ impl Generator<'_> {
     /// Each thread reduces into a copy of its own, whatever loops lie inside, and the crew combines those once.
     fn run_band(&mut self, statement: &Statement, band: &Band) {
         let Some(counted) = statement.as_loop() else { return };
-        let mut body = band.body(counted).clone();
+        let (mut body, is_reached) = (band.body(counted).clone(), self.reaches_inner_bounds(counted, band));
         if let Some(tiling) = &self.schedule.tiling {
             self.settle();
-            return self.run_tiles(tiling, band, &body);
+            return self.when(is_reached, |this| this.run_tiles(tiling, band, &body));
         }
         let mut reductions = counted.facts.reductions.clone();
         reductions
@@ -87,16 +87,25 @@ impl Generator<'_> {
         }
         self.perform(accesses);
         if self.rows_can_keep_in_step(statement, band) {
-            self.partition_in_step(&band.splits[0], |this| this.run_iteration(body, Crew::Row));
+            let iteration = |this: &mut Self| this.run_iteration(body, Crew::Row);
+            self.when(is_reached, |this| this.partition_in_step(&band.splits[0], iteration));
         } else {
             let iteration = self.nested(|this| this.run_iteration(body, band.inner_crew(this.crew)));
-            self.when(self.has_work.clone(), |this| this.partition(band, &counted.facts, &iteration));
+            self.when(self.has_work.clone().and(is_reached), |this| this.partition(band, &counted.facts, &iteration));
         }
 
         for (reduction, copy) in reductions.iter().zip(&copies) {
             self.accumulators.remove(&copy.name);
             self.finish_reduction(reduction.operator, copy);
         }
+    }
+
+    /// A band's bounds are evaluated together. One that reads memory may fault if a loop around it is empty.
+    fn reaches_inner_bounds(&self, outermost: &Loop, band: &Band) -> Expr {
+        let loops = iter::successors(Some(outermost), |outer| outer.body.first()?.as_loop()).take(band.depth());
+        let trips: Vec<_> = loops.map(Loop::trips).collect();
+        let guards = trips.iter().rposition(|trips| reads_memory(&self.code.function, trips)).unwrap_or(0);
+        trips.into_iter().take(guards).fold(Expr::bool(true), |all, trips| all.and(trips.above(0)))
     }
 
     /// Whether all the rows of a block meet the same inner loops, whichever iterations they have.

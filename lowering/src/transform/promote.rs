@@ -78,7 +78,12 @@ impl Pass<'_> {
             let mut reduced = statement.clone();
             analyse(self.function, self.context, &mut reduced, &live_after);
             // Seen alone, the loop cannot ask for tests in terms of the indices around it.
-            if !parallel_band(&reduced).is_empty() {
+            // Nor does it know which parts of an array the loops around it share.
+            let stores_whole_array = |counted: &Loop| {
+                let reduced = counted.facts.reductions.iter().map(|reduction| &reduction.item.variable);
+                reduced.chain(&counted.facts.last_values).any(|variable| !self.context.memory.is_scalar(*variable))
+            };
+            if !parallel_band(&reduced).is_empty() && !has_loop(slice::from_ref(&reduced), stores_whole_array) {
                 *statement = reduced;
             }
         }

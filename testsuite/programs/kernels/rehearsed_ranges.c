@@ -64,6 +64,21 @@ static void quotients(int n, int m) {
   CHECK_EQUAL(halves[0], 63 * 32);
 }
 
+#pragma acc routine seq
+static int first_factor(int number) {
+  for (int factor = 2; factor < number; factor++)
+    if (number % factor == 0) return factor;
+  return 1;
+}
+
+// A jump that depends on data leaves the counter known, since it does not pass over its steps.
+static void early_returns(int n) {
+  int *numbers = fenced(N), *factors = fenced(N), next = 0;
+#pragma acc serial
+  while (next < n) factors[next] = first_factor(numbers[next]), next++;
+  CHECK(factors[35] == 5 && factors[36] == 2);
+}
+
 static void already_present(int n) {
   int *packed = fenced(PACKED);
 #pragma acc enter data copyin(packed[0:PACKED])
@@ -81,6 +96,7 @@ int main(void) {
   moving_pointers(n);
   library_calls(n, 3);
   quotients(n, 3);
+  early_returns(n);
   already_present(n);
   return 0;
 }

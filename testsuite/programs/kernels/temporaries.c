@@ -82,6 +82,24 @@ static void one_value_stored(void) {
   CHECK(marks[0] && !marks[1] && marks[6] && marks[201] && !marks[202]);
 }
 
+// The inner loops must not reduce or copy the whole of an array whose other elements other gangs are setting.
+static void parts_of_small_arrays(int n) {
+  int sums[24] = {0}, last[24][2];
+#pragma acc parallel loop gang
+  for (int i = 0; i < 24; i++) {
+    for (int j = 0; j < n; j++) sums[i] += b[j];  //~ no-info: reduction(+:sums)
+    for (int j = 0; j < n; j++) last[i][0] = j, last[i][1] = last[i][0] + i;  //~ no-info: private(last)
+  }
+  for (int i = 0; i < 24; i++) CHECK(sums[i] == N * (N - 1) / 2 && last[i][1] == N - 1 + i);
+}
+
+// Nothing is mapped for the inner bound, since the source never gets to it.
+static void empty_outer_loop(int n, const int *length, int *out) {
+#pragma acc parallel loop collapse(2)
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < length[1]; j++) out[i * 3 + j] = 1;
+}
+
 int main(void) {
   for (int i = 0; i < N; i++) b[i] = i;
   first_element();
@@ -89,6 +107,8 @@ int main(void) {
   counter_in_a_shape();
   both_versions(N, b, a);
   for (int i = 0; i < N; i++) CHECK_EQUAL(a[i], 1 + N * i);
+  parts_of_small_arrays(N);
+  empty_outer_loop(0, b, a);
   members();
   one_value_stored();
   return 0;

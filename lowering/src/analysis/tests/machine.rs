@@ -40,6 +40,10 @@ impl Machine {
                     self.run(taken);
                 }
                 StatementKind::Loop(counted) => self.repeat(counted, statement.span.line),
+                // No data is present.
+                StatementKind::Call { result: Some(place), .. } => {
+                    self.values.extend(place.as_variable().map(|variable| (variable, 0)))
+                }
                 other => panic!("the nests have no {other:?}"),
             }
         }
@@ -83,6 +87,7 @@ impl Machine {
                 0
             }
             ExprKind::AddressOf(place) => self.address(place).1,
+            ExprKind::Convert(operand) if expr.ty == Type::Bool => i64::from(self.value(operand) != 0),
             ExprKind::Convert(operand) => self.value(operand),
             ExprKind::Select(condition, then, otherwise) => {
                 let chosen = if self.value(condition) != 0 { then } else { otherwise };

@@ -110,7 +110,7 @@ fn check_item(item: &DataItem, ranges: &[[i64; 3]], origin: i64, touches: &[&Tou
     }
     let mut seen = BTreeSet::new();
     let is_read_first = touches.iter().filter(|touch| seen.insert(touch.address) && !touch.is_write).count() > 0;
-    let elements: i64 = ranges.iter().map(|range| range[1]).product();
+    let elements = ranges.iter().map(|range| range[1]).product::<i64>() * ranges[ranges.len() - 1][2].min(8) / 8;
     if item.action == DataAction::CopyOut && (is_read_first || seen.len() as i64 != elements) {
         return Err("data that is only copied out is not all written first");
     }

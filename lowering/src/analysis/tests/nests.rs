@@ -116,6 +116,8 @@ impl Maker<'_> {
         let span = self.span();
         let shared = [self.subscript(), self.subscript()];
         let (place, value) = (self.place(&shared), self.place(&shared).load());
+        // Stores of one value would not conflict.
+        let value = self.indices.iter().fold(value, |sum, index| sum.clone() + index.clone().convert(sum.ty));
         let assignment = Statement::assign(&span, place, value);
         if self.random.u32(..4) > 0 {
             return assignment;

@@ -52,7 +52,8 @@ impl<'c> Frame<'_, 'c> {
         let (code, counter, bytes) = (&self.code, &self.generator.emulated_accesses, place.ty.size());
         let number = if self.is_kernel { counter.replace(counter.get() + 1) } else { UNNUMBERED };
         let ask = || self.runtime().emulate_access(self.describe_access(place, kind, number), address);
-        let is_simple = bytes.is_power_of_two() && bytes <= WIDEST_CELL && matches!(kind, AccessKind::Read | AccessKind::Write);
+        let is_simple =
+            bytes.is_power_of_two() && bytes <= WIDEST_CELL && matches!(kind, AccessKind::Read | AccessKind::Write);
         if !self.is_kernel || !is_simple || self.flavor.is_unoptimized(self.options()) {
             return ask();
         }

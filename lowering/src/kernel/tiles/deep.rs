@@ -53,7 +53,14 @@ impl Generator<'_> {
     fn run_whole_trips(&mut self, tile: &Tile, counted: &Loop, deep: &Side, buffer: Expr) {
         self.repeat(i32_constant(tile.tiling.deep.map_or(1, |(_, depth)| depth) / UNROLL), |this, group| {
             for trip in 0..UNROLL {
-                this.run_deep_trip(tile, &counted.body, deep, buffer.clone(), group.clone() * UNROLL + trip, Expr::bool(true));
+                this.run_deep_trip(
+                    tile,
+                    &counted.body,
+                    deep,
+                    buffer.clone(),
+                    group.clone() * UNROLL + trip,
+                    Expr::bool(true),
+                );
             }
         });
     }
@@ -96,7 +103,9 @@ impl Generator<'_> {
     }
 
     fn run_deep_trip(&mut self, tile: &Tile, body: &Block, deep: &Side, buffer: Expr, trip: Expr, is_made: Expr) {
-        let row = |operand: &Operand| (buffer.clone() * tile.tiling.shape(operand).0 + trip.clone()) * tile.tiling.pitch(operand);
+        let row = |operand: &Operand| {
+            (buffer.clone() * tile.tiling.shape(operand).0 + trip.clone()) * tile.tiling.pitch(operand)
+        };
         let copies = tile.tiling.operands.iter().zip(&tile.copies);
         let values: Vec<_> = copies.map(|(operand, copy)| self.read_row(tile, operand, copy, row(operand))).collect();
         let for_turn = |this: &Self, turn: [Expr; 2]| {

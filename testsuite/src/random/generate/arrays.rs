@@ -81,7 +81,7 @@ impl Array {
         self.layout == Layout::Flat || self.layout == Layout::Held && language == Language::C
     }
 
-    fn fits(&self, subscripts: &[Position], most_elements: i64) -> bool {
+    pub fn fits(&self, subscripts: &[Position], most_elements: i64) -> bool {
         let grown = self.extents.iter().zip(subscripts).map(|(extent, subscript)| (*extent).max(subscript.high + 1));
         self.extents.len() == subscripts.len() && grown.product::<i64>() <= most_elements
     }
@@ -118,7 +118,7 @@ impl Generator {
     }
 
     /// An array is shared by further statements only while it is no larger.
-    fn most_elements(&self) -> i64 {
+    pub(super) fn most_elements(&self) -> i64 {
         2 * self.plan.budget
     }
 

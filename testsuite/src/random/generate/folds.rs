@@ -88,6 +88,13 @@ impl Generator {
     }
 
     pub(super) fn fold(&mut self, fold: &Fold, value: Value) -> Lines {
+        // No reduction is inferred where a call runs only for some values of the variable.
+        if self.nest.is_promised && !self.plan.names_reductions && value.text.contains("mix_") {
+            return self.scoped(|this| {
+                let (kept, lines) = this.keep(value);
+                [lines, this.fold(fold, kept)].concat()
+            });
+        }
         let (language, Fold { place, item, kind, operator, .. }) = (self.language, fold);
         let c = ["+", "max", "min", "*", "&", "|", "^", "&&", "||"];
         let symbol =

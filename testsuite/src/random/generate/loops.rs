@@ -69,7 +69,7 @@ impl Generator {
     /// Tightly nested parallel loops, under one directive or one each.
     pub(super) fn band(&mut self, spans: &[Span], body: Body) -> Lines {
         let Some((first, inner)) = spans.split_first() else { return body(self) };
-        let has_directive = self.nest.is_promised && !(self.parallel_depth() > 0 && self.chance(6)) || self.chance(6);
+        let has_directive = self.nest.is_promised && !(self.parallel_depth() > 0 && self.chance(6)) || self.oddity(6);
         if !has_directive {
             return self.counted(std::slice::from_ref(first), true, None, &mut |this| this.band(inner, body));
         }
@@ -131,9 +131,9 @@ impl Generator {
     }
 
     fn level_clause(&mut self, level: Level, is_tiled: bool) -> String {
-        let is_sized = self.chance(2) && self.construct == Construct::Kernels;
+        let is_sized = self.oddity(2) && self.construct == Construct::Kernels;
         let (name, size) = match level {
-            Level::Gang if self.chance(10) && !is_tiled => {
+            Level::Gang if self.oddity(10) && !is_tiled => {
                 ("gang", Some(self.choose(&["static:2", "static:*", "static:5"])))
             }
             Level::Gang => ("gang", is_sized.then(|| self.choose(&["2", "1", "7", "40"]))),
@@ -208,6 +208,7 @@ impl Generator {
 
     fn triangle(&mut self, start: Position, size: Position) -> [Position; 2] {
         self.nest.is_irregular = true;
+        self.used.is_jagged = true;
         let diagonal = self.any_index().plus(self.choose(&[1, 0]));
         if self.chance(3) { [diagonal, size] } else { [start, diagonal] }
     }
@@ -226,8 +227,10 @@ impl Generator {
     fn header(&mut self, [start, end]: [Position; 2], span: &Span, is_parallel: bool) -> String {
         let name = INDEX_NAMES[self.scope.indices.len()];
         let steps = ["1", "1", "1", "1", "1", "1", "1", "1", "-1", "-1", "2", "3", "-2", "stride"];
+        let is_usual = !self.oddity(1);
         let step = self.choose(match span {
             Span::Exactly(_) => &steps[..1],
+            _ if is_usual => &steps[..9],
             Span::Whole(_) => &steps[..10],
             _ => &steps,
         });

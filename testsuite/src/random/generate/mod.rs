@@ -31,8 +31,19 @@ use values::Value;
 
 const SIZE_NAMES: [&str; 3] = ["n", "m", "l"];
 
+/// Most optimisations need several things to hold at once, which would seldom happen by chance.
+#[derive(Clone, Copy, PartialEq)]
+enum Theme {
+    Anything,
+    /// The nests of `shapes`, at sizes for which tiles pay.
+    Shapes,
+    /// The nests of `neighbours`.
+    Dependences,
+}
+
 /// What is decided once for a program.
 struct Plan {
+    theme: Theme,
     /// The values of `n`, `m` and `l`.
     sizes: [i64; 3],
     /// The most iterations that a nest may have.
@@ -59,6 +70,8 @@ struct Scalar {
 struct Used {
     arrays: BTreeSet<usize>,
     scalars: BTreeSet<String>,
+    /// Whether a bound or a condition may make the columns that are used depend on the row.
+    is_jagged: bool,
 }
 
 /// What statements may use and do at one point. A block's additions end with it.
@@ -143,11 +156,12 @@ impl Plan {
         fn choose<T: Copy>(choices: &mut Choices, options: &[T]) -> T {
             options[choices.below(options.len())]
         }
+        let theme = choose(choices, &[Theme::Anything, Theme::Shapes, Theme::Dependences]);
         let small: &[i64] = &[3, 0, 1, 2, 5, 7, 8, 13, 19, 33];
-        let tiled: &[i64] = &[17, 16, 19, 24, 32, 33, 41];
+        let tiled: &[i64] = &[19, 18, 21, 24, 32, 33, 41];
         let (options, budget): ([&[i64]; 3], _) = match choices.below(128) {
-            0..48 => ([small; 3], 10_000),
-            48..92 => ([tiled; 3], 40_000),
+            0..64 if theme != Theme::Shapes => ([small; 3], 10_000),
+            0..92 => ([tiled; 3], 70_000),
             // Enough to give each thread of the emulator several iterations, and then each of a large GPU.
             92..96 => ([&[70_001, 65_536], &[1, 2], &[3]], 220_000),
             96..100 => ([&[260, 511], &[257, 300], &[1, 2, 3]], 220_000),
@@ -159,6 +173,7 @@ impl Plan {
         sizes.rotate_left(choose(choices, &[0, 0, 0, 1, 2]));
         let mapping = choose(choices, &Mapping::OPTIONS);
         Plan {
+            theme,
             sizes,
             budget,
             palette: [(); 2].map(|()| choose(choices, &[Kind::Int, Kind::Double, Kind::Float, Kind::Long])),
@@ -174,6 +189,11 @@ impl Generator {
     /// Shrinking makes it false.
     fn chance(&mut self, one_in: usize) -> bool {
         self.choices.below(one_in) == one_in - 1
+    }
+
+    /// For what would spoil a program's theme.
+    fn oddity(&mut self, one_in: usize) -> bool {
+        self.chance(if self.plan.theme == Theme::Anything { one_in } else { 3 * one_in })
     }
 
     /// Shrinking takes the first.

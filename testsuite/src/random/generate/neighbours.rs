@@ -11,13 +11,13 @@ use crate::random::language::Lines;
 impl Generator {
     /// Several nests with the same bounds.
     pub(super) fn series(&mut self) -> Lines {
-        let sizes: &[usize] = self.choose(&[&[0][..], &[0], &[0, 1], &[0, 1], &[1, 0], &[2, 0, 1]]);
+        let sizes: &[usize] = self.choose(&[&[0][..], &[1], &[0], &[0, 1], &[0, 1], &[1, 0], &[2, 0, 1]]);
         let (rank, is_varied) = (sizes.len(), self.chance(3));
         let span = |size: &usize| if is_varied { Span::Size(*size) } else { Span::Exactly(*size) };
         let spans: Vec<_> = sizes.iter().map(span).collect();
         let split = if self.chance(3) { 1 } else { rank };
-        let nests = |this: &mut Self| this.list(1..=3, |this| this.near_nest(&spans[split..], rank));
-        self.list(1..=3, |this| this.band(&spans[..split], &mut { nests }))
+        let nests = |this: &mut Self| this.list(1..=2, |this| this.near_nest(&spans[split..], rank));
+        self.list(1..=2, |this| this.band(&spans[..split], &mut { nests }))
     }
 
     fn near_nest(&mut self, spans: &[Span], rank: usize) -> Lines {
@@ -28,7 +28,9 @@ impl Generator {
     }
 
     fn near_statement(&mut self, rank: usize) -> Lines {
-        let value = self.near_value(rank);
+        let (array, place) = self.near_element(rank, 8, None);
+        let source = self.chance(2).then_some(array);
+        let value = self.near_value(rank, source);
         match self.choices.below(16) {
             10 => self.branch(|this| this.near_statement(rank)),
             11 => self.fold_statement(),
@@ -37,21 +39,18 @@ impl Generator {
                 let (name, kind) = self.shared_scalar();
                 self.update(&name, kind, value)
             }
-            _ => {
-                let (array, place) = self.near_element(rank, 8);
-                self.update(&place, self.arrays[array].kind, value)
-            }
+            _ => self.update(&place, self.arrays[array].kind, value),
         }
     }
 
-    fn near_value(&mut self, rank: usize) -> Value {
-        let (array, text) = self.near_element(rank, 3);
+    fn near_value(&mut self, rank: usize, array: Option<usize>) -> Value {
+        let (array, text) = self.near_element(rank, 2, array);
         let other = self.scope.temporaries.last().cloned().unwrap_or_else(|| self.nested_value(0));
         self.read_array(array, text).joined("+", other)
     }
 
     /// One subscript in `rarity` is off its usual place.
-    fn near_element(&mut self, rank: usize, rarity: usize) -> (usize, String) {
+    fn near_element(&mut self, rank: usize, rarity: usize, array: Option<usize>) -> (usize, String) {
         self.part(|this| {
             let own = this.scope.indices.iter().filter(|index| index.is_parallel);
             let mut subscripts: Vec<_> = own.map(|index| index.signed().plus(2)).collect();
@@ -64,7 +63,8 @@ impl Generator {
             if this.chance(rarity * 4) {
                 subscripts.reverse();
             }
-            let array = this.array_for(Role::Output, &subscripts);
+            let array = array.filter(|array| this.arrays[*array].fits(&subscripts, this.most_elements()));
+            let array = array.unwrap_or_else(|| this.array_for(Role::Output, &subscripts));
             (array, this.element(array, &subscripts))
         })
     }

@@ -1,8 +1,8 @@
 //! Compute constructs, the code between their nests, and the directives that move their data.
 
-use super::arrays::Role;
+use super::arrays::{Layout, Role};
 use super::loops::Span;
-use super::{Generator, Nest, Used};
+use super::{Generator, Nest, Theme, Used};
 use crate::random::language::{Lines, clause};
 use std::mem;
 
@@ -36,7 +36,7 @@ impl Mapping {
 impl Generator {
     pub(super) fn body(&mut self) -> Lines {
         let (language, mut all) = (self.language, Used::default());
-        let most = if self.chance(3) { 3 } else { 1 };
+        let most = if self.oddity(3) { 3 } else { 1 };
         let steps = self.list(1..=most, |this| {
             let lines = if this.regions > 0 && this.chance(3) { this.host_step() } else { Vec::new() };
             let lines = [lines, this.part(Self::region)].concat();
@@ -100,11 +100,10 @@ impl Generator {
     fn region(&mut self) -> Lines {
         use Construct::*;
         self.regions += 1;
-        self.construct =
-            self.choose(&[Kernels, Kernels, Kernels, Kernels, Kernels, Parallel, Parallel, Parallel, Parallel, Serial]);
-        let is_promised = self.construct == Parallel && !self.chance(5) && !self.plan.is_aliased;
+        self.construct = if self.oddity(10) { Serial } else { self.choose(&[Kernels, Kernels, Parallel]) };
+        let is_promised = self.construct == Parallel && !self.chance(5) && self.may_promise();
         self.nest = Nest { is_promised, ..Nest::default() };
-        let most = if self.chance(2) { 3 } else { 1 };
+        let most = if self.oddity(2) { 3 } else { 1 };
         let body = self.scoped(|this| match is_promised {
             true => this.gang_code(),
             false => this.list(1..=most, Self::region_statement),
@@ -115,6 +114,10 @@ impl Generator {
         let (queue, wait) = self.part(Self::queue_clauses);
         let name = ["kernels", "parallel", "serial"][mem::replace(&mut self.construct, Host) as usize];
         [self.construct_around(name, &(clauses + &queue), body), wait].concat()
+    }
+
+    fn may_promise(&self) -> bool {
+        !self.plan.is_aliased && self.plan.theme != Theme::Dependences
     }
 
     /// A body that is one loop with a directive may share that directive.
@@ -134,12 +137,13 @@ impl Generator {
             let value = this.value();
             if this.chance(3) { this.keep(value).1 } else { Vec::new() }
         });
-        [before, self.gang_array(), self.list(1..=2, Self::outer_nest)].concat()
+        let most = if self.oddity(1) { 2 } else { 1 };
+        [before, self.gang_array(), self.list(1..=most, Self::outer_nest)].concat()
     }
 
     /// Sometimes, an array of which each gang has a copy, and the code that changes that copy.
     fn gang_array(&mut self) -> Lines {
-        if !self.chance(5) {
+        if !self.oddity(5) {
             return Vec::new();
         }
         self.part(|this| {
@@ -160,12 +164,12 @@ impl Generator {
     /// A statement of a region that means what its code means in order.
     fn region_statement(&mut self) -> Lines {
         let block = |this: &mut Self| this.list(1..=2, Self::region_statement);
-        let may_promise = self.construct != Construct::Parallel && !self.plan.is_aliased;
+        let may_promise = self.construct != Construct::Parallel && self.may_promise();
         match self.choices.below(16) {
             11 if self.scope.indices.is_empty() => self.sequential_loop(Span::Whole(3), &mut { block }),
-            12 => self.branch(block),
-            13 => self.free_statement(),
-            14 | 15 if !self.is_c() => self.array_statement(),
+            12 if self.oddity(1) => self.branch(block),
+            13 if self.oddity(1) => self.free_statement(),
+            14 | 15 if !self.is_c() && self.oddity(1) => self.array_statement(),
             _ => {
                 let nest = Nest { is_promised: self.chance(3) && may_promise, ..Nest::default() };
                 let outer = mem::replace(&mut self.nest, nest);
@@ -177,11 +181,12 @@ impl Generator {
     }
 
     fn outer_nest(&mut self) -> Lines {
-        if self.chance(3) && !self.nest.is_promised {
-            return self.series();
-        }
-        if self.chance(if self.plan.sizes.iter().all(|size| *size >= 16) { 2 } else { 5 }) {
-            return self.shaped_nest();
+        let (is_off_theme, is_shaped) = (self.oddity(3), self.chance(2));
+        match self.plan.theme {
+            Theme::Dependences if !is_off_theme && !self.nest.is_promised => return self.series(),
+            Theme::Shapes if !is_off_theme => return self.shaped_nest(),
+            Theme::Anything if is_off_theme && is_shaped => return self.shaped_nest(),
+            _ => {}
         }
         let depth = self.choose(&[1, 1, 1, 2, 2, 3]);
         self.band(&vec![Span::Any; depth], &mut Self::block)
@@ -195,7 +200,7 @@ impl Generator {
             ("vector_length", ["32", "64", "7", "128", "32 * stride"]),
         ];
         for (name, options) in sizes {
-            if self.chance(5) && (has_gangs || self.construct == Construct::Kernels) {
+            if self.oddity(5) && (has_gangs || self.construct == Construct::Kernels) {
                 clauses += &clause(name, [self.choose(&options)]);
             }
         }
@@ -205,6 +210,12 @@ impl Generator {
 
     fn region_data(&mut self) -> String {
         let arrays = match self.plan.mapping {
+            // The rows of a table are not inferred if they may differ in length.
+            Mapping::Implicit if self.used.is_jagged && self.is_c() => {
+                let arrays = self.used.arrays.iter().map(|array| &self.arrays[*array]);
+                let tables = arrays.filter(|array| array.layout == Layout::Described);
+                clause("copy", tables.map(|table| table.whole(self.language)))
+            }
             Mapping::Implicit => String::new(),
             Mapping::Clauses => self.data_clauses(),
             _ => match self.choices.below(3) {

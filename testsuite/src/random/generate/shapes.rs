@@ -26,7 +26,7 @@ impl Generator {
     }
 
     fn aside(&mut self) -> Lines {
-        if self.chance(5) { self.part(Self::statement) } else { self.part(|_| Vec::new()) }
+        if self.chance(8) { self.part(Self::statement) } else { self.part(|_| Vec::new()) }
     }
 
     /// The index of the loop so many levels further out.

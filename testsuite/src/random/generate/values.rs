@@ -170,6 +170,7 @@ impl Generator {
     }
 
     fn comparison(&mut self) -> String {
+        self.used.is_jagged = true;
         let operator = self.choose(&[">", "<", ">=", self.language.pick("!=", "/="), "=="]);
         let (left, right) = match self.choices.below(8) {
             0..3 => (self.operand().text, self.choose(&["0", "2"]).to_owned()),
