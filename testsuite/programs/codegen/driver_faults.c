@@ -1,4 +1,4 @@
-/* Forms that NVIDIA's assembler, or its OpenCL compiler, gets wrong unless we spell them otherwise. */
+/* Forms that NVIDIA's assembler, its OpenCL compiler or PoCL gets wrong unless we spell them otherwise. */
 #include "check.h"
 
 /* The assembler's fault shows where a thread takes several iterations, which needs enough of them to fill the GPU. */
@@ -14,7 +14,19 @@ static long count_down(int n) {
   return sum;
 }
 
+/* The blocks are one thread wide, and end with barriers under a condition. */
+static int count_cells(int planes, int rows, int columns) {
+  int cells = 0;
+#pragma acc kernels
+  for (int i = 0; i < planes; i++)
+    for (int j = 0; j < rows; j++)
+      for (int k = 0; k < columns; k++) cells += 1 + k;
+  return cells;
+}
+
 int main(int count, char **words) {
+  CHECK_EQUAL(count_cells(301, 2, count), 602);
+  CHECK_EQUAL(count_cells(301, count, count), 301);
   int n = N * count, many = MANY * count;
   for (int i = 0; i < many; i++) a[i] = i * 7 % 13;
 #pragma acc parallel loop

@@ -1,5 +1,5 @@
 ! Components are mapped without their parent, pointers are attached by routines, and `host_data` is asked about them.
-!@ targets: nvidia emulate
+!@ targets: nvidia emulate opencl
 !@ unchecked: it reads stale values on purpose, to see what was copied
 program components
   use openacc

@@ -90,7 +90,7 @@ impl<'c> Frame<'_, 'c> {
             block_threads: block_threads,
             shared_bytes: shared_bytes
         }) {
-            self.set_from_field(result, placement, offset as usize);
+            self.set_from_field(result, placement, offset);
         }
     }
 

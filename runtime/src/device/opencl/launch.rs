@@ -3,6 +3,7 @@
 use super::OpenCl;
 use super::api::{call, property};
 use super::heap::{Heap, Segment};
+use super::programs::Programs;
 use crate::device::Limits;
 use crate::error::{Code, Error, Result};
 use crate::lock;
@@ -14,17 +15,21 @@ impl OpenCl {
     pub(super) fn enqueue_kernel(&self, kernel: &'static Kernel, shape: Shape, arguments: &[u8]) -> Result {
         // A kernel's arguments are its own state, so the lock is held from the first of them to the launch.
         let mut programs = lock(&self.programs);
-        let block = shape.block.map(|size| size as usize);
-        let threads = [0, 1, 2].map(|axis| shape.grid[axis] as usize * block[axis]);
-        let enqueue = |handle| {
+        // The inner result is the launch's own.
+        let enqueue = |programs: &mut Programs| -> Result<Result> {
+            let variant = programs.variant_for(kernel, shape.block);
+            let handle = programs.kernel(kernel, variant)?;
+            let axes = [0, 1, 2].map(|axis| (axis + variant.first_axis) % 3);
+            let block = axes.map(|axis| shape.block[axis] as usize);
+            let threads = axes.map(|axis| shape.grid[axis] as usize * shape.block[axis] as usize);
             self.set_arguments(handle, kernel, arguments)?;
-            call!(
+            Ok(call!(
                 self.api,
                 clEnqueueNDRangeKernel(self.queue, handle, 3, null(), &threads, &block, 0, null(), null_mut())
-            )
+            ))
         };
-        match enqueue(programs.kernel(kernel)?) {
-            Err(_) if programs.limit_registers(kernel, block.iter().product()) => enqueue(programs.kernel(kernel)?),
+        match enqueue(&mut programs)? {
+            Err(_) if programs.limit_registers(kernel, shape.block.iter().product()) => enqueue(&mut programs)?,
             result => result,
         }
         .map_err(|error| self.explain_launch(error, shape, arguments.len()))

@@ -28,7 +28,7 @@ use api::{Api, call, property};
 use heap::Heap;
 use memory::{BLOCKING, READ_WRITE, Supply};
 use physical::Physical;
-use programs::Programs;
+use programs::{Programs, Variant};
 use progress::Progress;
 use std::ptr::{null, null_mut};
 use std::sync::Mutex;
@@ -233,7 +233,7 @@ impl Device for OpenCl {
     }
 
     fn load(&self, kernel: &'static Kernel) -> Result {
-        lock(&self.programs).kernel(description(kernel)?).map(drop)
+        lock(&self.programs).kernel(description(kernel)?, Variant::default()).map(drop)
     }
 
     fn launch(&self, stream: Stream, kernel: &'static Kernel, shape: Shape, arguments: &[u8]) -> Result {

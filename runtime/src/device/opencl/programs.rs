@@ -13,7 +13,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 use std::{env, fs, io};
 
 const CACHE_VERSION: u32 = 1;
@@ -23,7 +23,7 @@ const PROGRAM_BINARIES: u32 = 0x1166;
 const PROGRAM_BUILD_LOG: u32 = 0x1183;
 
 /// On NVIDIA's GPUs a block of this many threads always has registers enough, and any block has with this option.
-const THREADS_WITH_ANY_REGISTERS: usize = 256;
+const THREADS_WITH_ANY_REGISTERS: u32 = 256;
 const FEW_REGISTERS: &str = "-cl-nv-maxrregcount=64";
 
 const FEATURES: [(u32, &str, &str); 2] = [
@@ -31,14 +31,22 @@ const FEATURES: [(u32, &str, &str); 2] = [
     (need::WIDE_ATOMICS, WIDE_ATOMICS_EXTENSION, "64-bit atomic operations"),
 ];
 
+/// How a program is built for blocks that its usual build cannot run.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Variant {
+    has_few_registers: bool,
+    /// The launch's axes are the kernel's, turned so that this one comes first.
+    pub first_axis: usize,
+}
+
 pub struct Programs {
     device: Physical,
     context: usize,
     options: String,
-    /// Programs by the address of their source and their further option, and kernels by the address of their
-    /// description.
-    programs: BTreeMap<(usize, &'static str), usize>,
-    kernels: BTreeMap<usize, usize>,
+    is_pocl: bool,
+    /// Programs by the address of their source, and kernels by that of their description.
+    programs: BTreeMap<(usize, Variant), usize>,
+    kernels: BTreeMap<(usize, Variant), usize>,
     with_few_registers: BTreeSet<usize>,
 }
 
@@ -55,22 +63,30 @@ impl Programs {
             options += &format!(" -D{NVIDIA_MACRO}={generation}");
         }
         let (programs, kernels, with_few_registers) = Default::default();
-        Programs { device, context, options, programs, kernels, with_few_registers }
+        let is_pocl = device.text(property::VERSION).to_lowercase().contains("pocl");
+        Programs { device, context, options, is_pocl, programs, kernels, with_few_registers }
     }
 
-    pub fn kernel(&mut self, kernel: &'static Kernel) -> Result<usize> {
-        let key = std::ptr::from_ref(kernel) as usize;
+    /// After a barrier under a condition, PoCL 3.1 runs a thread too many in a block whose first size alone is 1.
+    pub fn variant_for(&self, kernel: &'static Kernel, block: [u32; 3]) -> Variant {
+        Variant {
+            has_few_registers: self.with_few_registers.contains(&(std::ptr::from_ref(kernel) as usize)),
+            first_axis: block.iter().position(|&size| size > 1).filter(|_| self.is_pocl).unwrap_or(0),
+        }
+    }
+
+    pub fn kernel(&mut self, kernel: &'static Kernel, variant: Variant) -> Result<usize> {
+        let key = (std::ptr::from_ref(kernel) as usize, variant);
         if let Some(&handle) = self.kernels.get(&key) {
             return Ok(handle);
         }
         check_features(kernel.needs, &self.device.text(property::NAME), |name| self.device.has_extension(name))?;
-        let further = if self.with_few_registers.contains(&key) { FEW_REGISTERS } else { "" };
-        let program = match self.programs.get(&(kernel.source as usize, further)) {
+        let program = match self.programs.get(&(kernel.source as usize, variant)) {
             Some(&program) => program,
             // The driver's compiler raises exception flags, of which Fortran's `stop` would warn.
-            None => Environment::current().during(|| self.program(kernel, further))?,
+            None => Environment::current().during(|| self.program(kernel, variant))?,
         };
-        self.programs.insert((kernel.source as usize, further), program);
+        self.programs.insert((kernel.source as usize, variant), program);
         let handle = call!(self.device.api, new clCreateKernel(program, kernel.name))?;
         self.kernels.insert(key, handle);
         Ok(handle)
@@ -78,25 +94,31 @@ impl Programs {
 
     /// NVIDIA's compiler cannot be told the largest block of a kernel whose shape varies. So after a launch has
     /// failed, this has the kernel built again for large blocks. Returns whether that may help.
-    pub fn limit_registers(&mut self, kernel: &'static Kernel, block_threads: usize) -> bool {
-        let key = std::ptr::from_ref(kernel) as usize;
+    pub fn limit_registers(&mut self, kernel: &'static Kernel, block_threads: u32) -> bool {
         block_threads > THREADS_WITH_ANY_REGISTERS
             && self.device.nvidia_generation().is_some()
-            && self.with_few_registers.insert(key)
-            && self.kernels.remove(&key).is_some()
+            && self.with_few_registers.insert(std::ptr::from_ref(kernel) as usize)
     }
 
-    fn program(&self, kernel: &Kernel, further_option: &str) -> Result<usize> {
+    fn program(&self, kernel: &Kernel, variant: Variant) -> Result<usize> {
         let users = settings::text("OPENCL_OPTIONS").unwrap_or_default();
-        let options = format!("{} {} {further_option} {users}", self.options, Name(kernel.build_options).text());
+        let registers = if variant.has_few_registers { FEW_REGISTERS } else { "" };
+        let options = format!("{} {} {registers} {users}", self.options, Name(kernel.build_options).text());
+        let source = match variant.first_axis {
+            0 => Name(kernel.source).text(),
+            axis => {
+                format!("#define ACC_FIRST_AXIS {axis}\n{}{}", include_str!("rotation.cl"), Name(kernel.source).text())
+                    .into()
+            }
+        };
         let identity =
             [property::NAME, property::VERSION, property::DRIVER_VERSION].map(|property| self.device.text(property));
-        let key = format!("{CACHE_VERSION}\n{}\n{options}\n{}\0", identity.join("\n"), Name(kernel.source).text());
-        let file = cache_folder(&identity[1]).map(|folder| folder.join(format!("{:016x}", hash(key.as_bytes()))));
+        let key = format!("{CACHE_VERSION}\n{}\n{options}\n{source}\0", identity.join("\n"));
+        let file = cache_folder(self.is_pocl).map(|folder| folder.join(format!("{:016x}", hash(key.as_bytes()))));
         if let Some(program) = file.as_ref().and_then(|file| self.restore(file, &key, &options)) {
             return Ok(program);
         }
-        let program = call!(self.device.api, new clCreateProgramWithSource(self.context, 1, &kernel.source, null()))?;
+        let program = call!(self.device.api, new clCreateProgramWithSource(self.context, 1, &source.as_ptr().cast(), &source.len()))?;
         self.build(program, &options)?;
         if let Some(file) = file {
             // A cache that cannot be written only costs time.
@@ -171,11 +193,11 @@ fn hash(bytes: &[u8]) -> u64 {
 }
 
 /// PoCL has a cache of its own, and to hand over a binary would compile every kernel a second time.
-fn cache_folder(version: &str) -> Option<PathBuf> {
+fn cache_folder(is_pocl: bool) -> Option<PathBuf> {
     let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     match settings::text("OPENCL_CACHE") {
         Some(folder) => (folder != "off").then(|| folder.into()),
-        None if version.contains("PoCL") => None,
+        None if is_pocl => None,
         None => {
             Some(variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")))?.join("accc/opencl"))
         }
