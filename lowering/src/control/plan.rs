@@ -97,9 +97,8 @@ impl Plan {
             } else if matches!(
                 statement.kind,
                 StatementKind::Declare(_) | StatementKind::Label(_) | StatementKind::Goto(_)
-            ) {
-                stages.push(Stage::Host(statement));
-            } else if previous.is_none() && self.is_host_check(function, statement) {
+            ) || (previous.is_none() && self.is_host_check(function, statement))
+            {
                 stages.push(Stage::Host(statement));
             } else if surrounds_nest(statement) || !is_closed(alone, &self.jumps) {
                 stages.push(Stage::Control(statement));
