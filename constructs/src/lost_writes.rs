@@ -1,10 +1,12 @@
-//! The warning for data that a region writes under `copyin`, and that the host then reads.
+//! The warning for a value that a region writes and the host then reads, but that never gets there: one under `copyin`,
+//! or that of a scalar which is private to a `parallel` or `serial` region.
 //!
-//! A front end lists what a procedure does, in the order of its text. Each `copyin` is followed through the list for
-//! as long as nothing can have brought the data back, or set it anew.
+//! A front end lists what a procedure does, in the order of its text. Each such variable is followed through the list
+//! for as long as nothing can have brought the data back, or set it anew.
 
-use acc_directives::{Clause, ClauseKind, Directive, DirectiveKind, Reference};
+use acc_directives::{Clause, ClauseKind, Compute, Directive, DirectiveKind, Reference};
 use acc_source::{Diagnostic, Diagnostics, Span};
+use std::collections::BTreeSet;
 
 pub enum Event<'a> {
     /// A directive, and the end of the statements that it applies to, if any.
@@ -28,6 +30,7 @@ pub struct Written {
     pub name: String,
     pub span: Span,
     pub is_global: bool,
+    pub is_scalar: bool,
     /// Through a C pointer, whose bare name in a clause is not its target.
     pub is_through_pointer: bool,
 }
@@ -37,17 +40,14 @@ pub fn warn_of_lost_writes(events: &[Event], diagnostics: &mut Diagnostics) {
     for (index, event) in events.iter().enumerate() {
         match event {
             Event::Open(directive) => {
-                let is_outermost = |reference: &&Reference| {
-                    !reference.has_members()
-                        && enclosing.iter().all(|outer| clauses_on(outer, reference).next().is_none())
+                let is_new = |reference: &&Reference| {
+                    enclosing.iter().all(|outer| clauses_on(outer, reference).next().is_none())
                 };
-                let is_structured = directive.kind == DirectiveKind::Data || directive.kind.compute().is_some();
-                for reference in directive.references(ClauseKind::Copyin).filter(|_| is_structured).filter(is_outermost)
-                {
-                    Trail::new(reference)
-                        .follow(&events[index..])
-                        .into_iter()
-                        .for_each(|warning| diagnostics.push(warning));
+                let scalars = private_results(directive, &events[index..]);
+                let copied = copied_in(directive).filter(is_new).map(|reference| Trail::new(reference, false));
+                let private = scalars.iter().filter(is_new).map(|reference| Trail::new(reference, true));
+                for warning in copied.chain(private).filter_map(|trail| trail.follow(&events[index..])) {
+                    diagnostics.push(warning);
                 }
                 enclosing.push(directive);
             }
@@ -57,13 +57,40 @@ pub fn warn_of_lost_writes(events: &[Event], diagnostics: &mut Diagnostics) {
     }
 }
 
+fn copied_in(directive: &Directive) -> impl Iterator<Item = &Reference> {
+    let is_structured = directive.kind == DirectiveKind::Data || directive.kind.compute().is_some();
+    directive.references(ClauseKind::Copyin).filter(move |reference| is_structured && !reference.has_members())
+}
+
+/// The local scalars in no clause that the region at the start of `events` sets, and has no use for. One that it also
+/// reads may be a temporary or a reduction.
+fn private_results(directive: &Directive, events: &[Event]) -> Vec<Reference> {
+    if !matches!(directive.kind.compute(), Some(Compute::Parallel | Compute::Serial)) {
+        return Vec::new();
+    }
+    let (mut depth, mut set, mut used) = (0, BTreeSet::new(), BTreeSet::new());
+    for event in events {
+        match event {
+            Event::Open(_) => depth += 1,
+            Event::Close if depth == 1 => break,
+            Event::Close => depth -= 1,
+            Event::Write(written) if written.is_scalar && !written.is_global => _ = set.insert(&written.name),
+            Event::Read(name, _) | Event::Mention(name) => _ = used.insert(name),
+            _ => {}
+        }
+    }
+    let results = set.difference(&used).map(|name| Reference::named(name));
+    results.filter(|reference| clauses_on(directive, reference).next().is_none()).collect()
+}
+
 fn clauses_on<'a>(directive: &'a Directive, variable: &'a Reference) -> impl Iterator<Item = &'a Clause> {
     directive.clauses.iter().filter(|clause| clause.references().iter().any(|other| other.name == variable.name))
 }
 
-/// What is known of one `copyin` at a point in the text.
+/// What is known of one variable at a point in the text.
 struct Trail<'a> {
     reference: &'a Reference,
+    is_private: bool,
     /// The directives that are open, from the one with the clause on.
     open: Vec<&'a Directive>,
     is_mapped: bool,
@@ -74,8 +101,8 @@ struct Trail<'a> {
 }
 
 impl<'a> Trail<'a> {
-    fn new(reference: &'a Reference) -> Self {
-        Trail { reference, open: Vec::new(), is_mapped: true, depth: 0, write: None }
+    fn new(reference: &'a Reference, is_private: bool) -> Self {
+        Trail { reference, is_private, open: Vec::new(), is_mapped: true, depth: 0, write: None }
     }
 
     fn follow(mut self, events: &'a [Event]) -> Option<Diagnostic> {
@@ -144,6 +171,12 @@ impl<'a> Trail<'a> {
 
     fn warning(&self, read: &Span) -> Option<Diagnostic> {
         let (Reference { name, text, .. }, (written, _), line) = (self.reference, self.write?, read.line);
+        if self.is_private {
+            let message =
+                format!("'{name}' is private to this region, so the host does not get this value at line {line}");
+            let help = format!("add 'copy({name})', or a 'reduction' if several iterations set it");
+            return Some(Diagnostic::warning(&written.span, message).with_help(help));
+        }
         let message = format!(
             "the device writes '{name}' here, but 'copyin({text})' does not copy it back before the host reads it at line {line}"
         );

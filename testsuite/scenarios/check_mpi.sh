@@ -14,6 +14,7 @@ int main(void) {
   MPI_Irecv(other, 9, MPI_DOUBLE, 0, 0, MPI_COMM_SELF, &request);
   MPI_Send(halo, 9, MPI_DOUBLE, 0, 0, MPI_COMM_SELF);
   MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_Allreduce(MPI_IN_PLACE, halo, 9, MPI_DOUBLE, MPI_SUM, MPI_COMM_SELF);
   MPI_Finalize();
 }
 EOF
@@ -26,6 +27,8 @@ call mpi_init(ierr)
 halo = 2
 !$acc end kernels
 call mpi_sendrecv(halo, 9, mpi_real, 0, 0, other, 9, mpi_real, 0, 0, mpi_comm_self, mpi_status_ignore, ierr)
+call mpi_allreduce(mpi_in_place, halo, 9, mpi_real, mpi_sum, mpi_comm_self, ierr)
+call mpi_gather(halo, 9, mpi_real, other, 9, mpi_real, 0, mpi_comm_self, ierr)
 call mpi_finalize(ierr)
 end
 EOF
@@ -33,6 +36,10 @@ export OMPI_CC=accc OMPI_FC=accf90 OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_bt
 mpicc.openmpi -ta=emulate,check send.c
 fails ./a.out
 said 'send.c:11: error: the host reads halo\[4\], which is newer on the device'
-mpif90.openmpi -ta=emulate,check send.f90
-fails ./a.out
-said 'send.f90:8: error: the host reads halo\(1\)'
+said 'send.c:13: error: the host reads halo\[4\]'
+for module in mpi mpi_f08; do
+  sed -i "1s/.*/use $module/" send.f90
+  mpif90.openmpi -ta=emulate,check send.f90
+  fails ./a.out
+  for line in 8 9 10; do said "send.f90:$line: error: the host reads halo\(1\)"; done
+done

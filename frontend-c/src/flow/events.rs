@@ -107,6 +107,7 @@ impl<'a> Lister<'a> {
             name: variable.name.to_string(),
             span: self.lines.span(target.at),
             is_global: !variable.is_automatic(),
+            is_scalar: target.as_symbol().is_some(),
             is_through_pointer: variable.ty().pointee().is_some(),
         }));
     }

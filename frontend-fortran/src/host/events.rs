@@ -5,6 +5,7 @@ use crate::symbols::Variable;
 use crate::syntax::classify::Kind;
 use crate::syntax::outline::Node;
 use crate::syntax::token::{Token, group};
+use crate::tree::TypeSpec;
 use acc_constructs::{Event, Written};
 
 /// Intrinsic functions that read the values of their arguments, and those that do not look at them.
@@ -102,7 +103,14 @@ impl<'a> Lister<'a> {
         self.events.push(match self.variable(index, &name).filter(|_| !has_members(rest)) {
             Some(variable) => {
                 let is_global = variable.linker_symbol.is_some();
-                Event::Write(Written { name, span: target.span.clone(), is_global, is_through_pointer: false })
+                let is_scalar = variable.shape.is_scalar() && is_plain_number(variable);
+                Event::Write(Written {
+                    name,
+                    span: target.span.clone(),
+                    is_global,
+                    is_scalar,
+                    is_through_pointer: false,
+                })
             }
             None => Event::Mention(name),
         });
@@ -142,6 +150,13 @@ impl<'a> Lister<'a> {
             None => outside,
         }
     }
+}
+
+/// Other scalars are copied to the device and back, as arrays are.
+fn is_plain_number(variable: &Variable) -> bool {
+    let is_composite =
+        matches!(variable.ty, Some(TypeSpec::Character { .. } | TypeSpec::Derived { .. } | TypeSpec::Any { .. }));
+    !variable.attributes.pointer && !variable.attributes.allocatable && !is_composite
 }
 
 /// Whether the tokens after a name go on to a component.

@@ -12,6 +12,8 @@ const DOUBLE_TOLERANCE: f64 = 1e-11;
 pub struct Options {
     absolute: Option<f64>,
     relative: Option<f64>,
+    /// In units of the last place.
+    steps: Option<f64>,
     pub most_reported: usize,
     pub stops: bool,
 }
@@ -35,16 +37,19 @@ pub fn options() -> &'static Options {
     static OPTIONS: OnceLock<Options> = OnceLock::new();
     OPTIONS.get_or_init(|| {
         let text = std::env::var("PCAST_COMPARE").or_else(|_| std::env::var("PGI_COMPARE")).unwrap_or_default();
-        let mut options = Options { absolute: None, relative: None, most_reported: 50, stops: false };
+        let mut options = Options { absolute: None, relative: None, steps: None, most_reported: 50, stops: false };
         for option in text.to_lowercase().split(',').map(str::trim).filter(|option| !option.is_empty()) {
             let (name, number) =
                 option.split_once('=').map_or((option, None), |(name, n)| (name, n.parse::<i32>().ok()));
             match (name, number) {
                 ("abs", Some(digits)) => options.absolute = Some(10f64.powi(-digits)),
                 ("rel", Some(digits)) => options.relative = Some(10f64.powi(-digits)),
+                ("ulp", Some(steps)) => options.steps = Some(steps.into()),
                 ("report", Some(count)) => options.most_reported = usize::try_from(count).unwrap_or(usize::MAX),
                 ("stop", None) => options.stops = true,
-                _ => report(&format!("warning: PCAST_COMPARE takes abs=N, rel=N, report=N and stop, not '{option}'\n")),
+                _ => report(&format!(
+                    "warning: PCAST_COMPARE takes abs=N, rel=N, ulp=N, report=N and stop, not '{option}'\n"
+                )),
             }
         }
         options
@@ -84,6 +89,12 @@ impl Elements {
     }
 }
 
+/// The distance from a real number of this many bytes to the next that is further from zero.
+fn step_at(value: f64, bytes: usize) -> f64 {
+    let (single, double) = (value.abs() as f32, value.abs());
+    if bytes == 4 { (single.next_up() - single).into() } else { double.next_up() - double }
+}
+
 fn integer(word: &[u8]) -> i64 {
     let mut bytes = [0; 8];
     bytes[8 - word.len()..].copy_from_slice(word);
@@ -105,7 +116,9 @@ impl Versions<'_> {
         let magnitudes = self.written(bytes).filter_map(|(_, host, _)| elements.real(host).map(f64::abs));
         let largest = magnitudes.filter(|value| value.is_finite()).fold(0.0, f64::max);
         let (absolute, relative) = match (options().absolute, options().relative) {
-            (None, None) => (largest * if bytes == 4 { SINGLE_TOLERANCE } else { DOUBLE_TOLERANCE }, 0.0),
+            (None, None) if options().steps.is_none() => {
+                (largest * if bytes == 4 { SINGLE_TOLERANCE } else { DOUBLE_TOLERANCE }, 0.0)
+            }
             (absolute, relative) => (absolute.unwrap_or(0.0), relative.unwrap_or(0.0)),
         };
         self.written(bytes).filter(|(_, host, device)| host != device).filter_map(move |(offset, host, device)| {
@@ -115,7 +128,8 @@ impl Versions<'_> {
             let Some((host, device)) = elements.real(host).zip(device_real) else {
                 return Some((offset, format!("host {}, device {}", integer(host), integer(device))));
             };
-            let allowed = absolute.max(relative * host.abs());
+            let allowed =
+                absolute.max(relative * host.abs()).max(options().steps.unwrap_or(0.0) * step_at(host, bytes));
             let is_close = (host - device).abs() <= allowed || (host.is_nan() && device.is_nan());
             let show = |value: f64| if bytes == 4 { format!("{:?}", value as f32) } else { format!("{value:?}") };
             (!is_close)

@@ -26,6 +26,20 @@ contains
     write (*, *) sum(b)
   end subroutine
 
+  subroutine scalars(a)
+    real :: a(9)
+    logical :: has_converged
+    type(pair) :: p, q
+    integer :: i
+    has_converged = .true.
+    !$acc parallel loop
+    do i = 1, 9
+      if (a(i) > 1) has_converged = .false.  !~ warning: 'has_converged' is private to this region
+      if (i == 1) p = q
+    end do
+    if (has_converged) print *, p
+  end subroutine
+
   subroutine fetch
     !$acc update self(shared)
   end subroutine

@@ -63,3 +63,19 @@ double not_read(int n, double *a, double *b, double *c, int offload) {
   }
   return a[0] + b[0];
 }
+
+int scalars(int n, const double *a) {
+  int found = 0, copied = 0, in_kernels = 0, unread;
+  double largest = 0;
+#pragma acc parallel loop copyin(a[0:n]) copy(copied)
+  for (int i = 0; i < n; i++) {
+    if (a[i] < 0) found = 1;  //~ warning: 'found' is private to this region, so the host does not get this value
+    //~| help: add 'copy(found)'
+    if (a[i] < 0) copied = unread = 1;
+    if (a[i] > largest) largest = a[i];
+  }
+#pragma acc kernels copyin(a[0:n])
+  for (int i = 0; i < n; i++)
+    if (a[i] < 0) in_kernels = 1;
+  return found + copied + in_kernels + largest;
+}

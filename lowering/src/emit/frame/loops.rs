@@ -135,7 +135,8 @@ impl<'c> Frame<'_, 'c> {
             self.reductions
                 .borrow_mut()
                 .extend(counted.facts.reductions.iter().map(|reduction| reduction.item.variable));
-            if !self.flavor.is_unoptimized(self.options()) {
+            // `autocompare` needs the serial answer of a loop that is wrongly declared parallel.
+            if !self.flavor.is_unoptimized(self.options()) && !self.options().autocompare {
                 self.loop_group.set(Some(Metadata::access_group(context)));
                 properties.push(property("llvm.loop.parallel_accesses", self.loop_group.get()));
             }

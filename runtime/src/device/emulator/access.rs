@@ -51,9 +51,9 @@ impl Grid<'_> {
         if span.is_empty() {
             return;
         }
-        let window = if holds(&self.stack_range) {
+        let window = if holds(&self.own_stack()) {
             // The window would stay open for the threads on other stacks.
-            (!self.launch.is_cooperative).then(|| self.open_window(self.stack_range.clone()))
+            (!self.launch.is_cooperative).then(|| self.open_window(self.own_stack()))
         } else {
             let Some(block) = self.block_at(address, access.kind).filter(holds) else {
                 return self.abort(self.fault(access, address));

@@ -83,7 +83,6 @@ pub(super) struct Grid<'a> {
     /// The running thread, and its stack.
     rank: usize,
     stack: usize,
-    pub stack_range: Range<usize>,
     /// The stack pointer of `run`, and what it returns.
     launcher: usize,
     result: Result,
@@ -221,7 +220,8 @@ fn leave_for(target: usize) -> ! {
     unreachable!("nothing resumes an abandoned fibre")
 }
 
-/// Lets a random thread run, and returns when it is the caller's turn again.
+/// Lets another thread run, and returns when it is the caller's turn again.
+#[inline(always)]
 fn suspend() {
     let grid = grid();
     let (rank, stack) = (grid.rank, grid.stack);
@@ -271,7 +271,6 @@ impl<'a> Grid<'a> {
             unfinished: 0,
             rank: 0,
             stack: 0,
-            stack_range: 0..0,
             launcher: 0,
             result: Ok(()),
         })
@@ -286,6 +285,10 @@ impl<'a> Grid<'a> {
         let turn = self.running().turn;
         let released = if self.launch.is_cooperative { turn - self.rank as i64 * TURN } else { self.block_turn };
         Accessor { turn, threads: self.threads, block: self.block_turn, all_met: self.meeting_turn, released }
+    }
+
+    pub fn own_stack(&self) -> Range<usize> {
+        self.processor.stacks[self.stack].range()
     }
 
     pub fn is_in_a_stack(&self, address: usize) -> bool {
@@ -303,15 +306,19 @@ impl<'a> Grid<'a> {
     }
 
     /// The next thread to run, of the next block if need be. Nothing when the launch has ended or is stuck.
+    #[inline(always)]
     fn pick(&mut self) -> Option<usize> {
-        if self.ready.is_empty() {
-            if self.unfinished > 0 {
-                self.result = Err(self.deadlock());
-                return None;
-            }
-            let block = self.blocks.take()?;
-            self.start_block(coordinates(block, self.launch.shape.grid));
+        self.ready.pop().or_else(|| self.pick_from_next_block())
+    }
+
+    #[inline(never)]
+    fn pick_from_next_block(&mut self) -> Option<usize> {
+        if self.unfinished > 0 {
+            self.result = Err(self.deadlock());
+            return None;
         }
+        let block = self.blocks.take()?;
+        self.start_block(coordinates(block, self.launch.shape.grid));
         self.ready.pop()
     }
 
@@ -347,48 +354,50 @@ impl<'a> Grid<'a> {
     }
 
     /// Makes `next` the running thread, and returns the stack pointer to switch to.
+    #[inline(always)]
     fn resume(&mut self, next: Option<usize>) -> usize {
         let Some(rank) = next else { return self.launcher };
-        let (stack, pointer) = match self.lanes[rank].fibre.map_or_else(|| self.new_fibre(), Ok) {
-            Ok(fibre) => fibre,
-            Err(error) => {
-                self.result = Err(error);
-                return self.launcher;
-            }
-        };
-        (self.rank, self.stack, self.stack_range) = (rank, stack, self.processor.stacks[stack].range());
+        self.rank = rank;
+        let Some((stack, pointer)) = self.lanes[rank].fibre else { return self.start_fibre() };
+        self.stack = stack;
         pointer
     }
 
-    fn new_fibre(&mut self) -> Result<(usize, usize)> {
-        let stack = self.spare_stacks.pop().unwrap_or(self.fresh_stack);
-        self.fresh_stack = self.fresh_stack.max(stack + 1);
+    #[inline(never)]
+    fn start_fibre(&mut self) -> usize {
+        self.stack = self.spare_stacks.pop().unwrap_or(self.fresh_stack);
+        self.fresh_stack = self.fresh_stack.max(self.stack + 1);
         let stacks = &mut self.processor.stacks;
-        if stack == stacks.len() {
-            stacks.push(Stack::new(stack)?);
+        if self.stack == stacks.len() {
+            self.result = Stack::new(self.stack).map(|stack| stacks.push(stack));
         }
-        Ok((stack, stacks[stack].prepare(fibre_main)))
+        stacks.get(self.stack).map_or(self.launcher, |stack| stack.prepare(fibre_main))
     }
 
     /// Counts the running thread in. If it is the last of its team, releases them all.
+    #[inline(always)]
     fn arrive(&mut self, place: Place, threads: usize, is_exchange: bool) {
         let first = self.rank - remainder(self.rank, threads);
         let team = first..self.lanes.len().min(first + threads);
         self.lanes[self.rank].waiting_at = Some(place);
         let meetings = &mut self.meetings[first];
-        let found = meetings.iter().position(|m| m.threads == threads && m.is_exchange == is_exchange);
+        let found = meetings.iter().rposition(|m| m.threads == threads && m.is_exchange == is_exchange);
         let index = found.unwrap_or_else(|| {
             meetings.push(Meeting { threads, is_exchange, arrived: 0 });
             meetings.len() - 1
         });
         meetings[index].arrived += 1;
-        if meetings[index].arrived < team.len() {
-            return;
+        if meetings[index].arrived == team.len() {
+            meetings.swap_remove(index);
+            self.end_meeting(team, is_exchange);
         }
-        meetings.swap_remove(index);
-        for rank in team.clone().filter(|_| is_exchange) {
-            let source = self.lanes[team.clone()].get(self.lanes[rank].from);
-            self.lanes[rank].answer = source.map_or(poison_value(), |source| source.offer);
+    }
+
+    #[inline(never)]
+    fn end_meeting(&mut self, team: Range<usize>, is_exchange: bool) {
+        let lanes = &mut self.lanes[team.clone()];
+        for member in (0..lanes.len()).filter(|_| is_exchange) {
+            lanes[member].answer = lanes.get(lanes[member].from).map_or(poison_value(), |source| source.offer);
         }
         self.release(team);
     }
