@@ -43,7 +43,10 @@ pub fn redirect_calls(job: &Job, host_object: &Path) -> Result<()> {
         return Err(Error::new("'check' needs an object file: use -c, not -S"));
     }
     let LinkerFile::Object(object) = object_file::read(host_object)? else { return Ok(()) };
-    let renamed =
-        object.undefined.iter().filter(|name| is_watched(name)).map(|name| format!("--redefine-sym={name}={WATCH_PREFIX}{name}"));
+    let renamed = object
+        .undefined
+        .iter()
+        .filter(|name| is_watched(name))
+        .map(|name| format!("--redefine-sym={name}={WATCH_PREFIX}{name}"));
     job.session.run(Command::new("objcopy").args(renamed).arg(host_object))
 }

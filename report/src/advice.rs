@@ -78,7 +78,12 @@ fn repeated_uploads<'a>(run: &'a Run, summary: &Summary<'a>) -> Vec<Advice<'a>> 
 }
 
 /// `variables` holds the needless uploads of each.
-fn repeated_upload<'a>(place: Place<'a>, kind: Kind, came_back: bool, mut variables: Vec<Vec<&Event>>) -> Option<Advice<'a>> {
+fn repeated_upload<'a>(
+    place: Place<'a>,
+    kind: Kind,
+    came_back: bool,
+    mut variables: Vec<Vec<&Event>>,
+) -> Option<Advice<'a>> {
     variables.sort_by(|one, other| total(other).total_cmp(&total(one)));
     let names: Vec<_> = variables.iter().map(|events| format!("`{}`", events[0].details.variable)).collect();
     let (subject, it) = match &names[..] {

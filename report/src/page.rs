@@ -54,7 +54,9 @@ fn totals(run: &Run, total: Work) -> Markup {
         (time(total.kernels), format!("in {} kernels", count(launches))),
         (time(total.transfers()), format!("moving {}", bytes(total.bytes))),
     ];
-    figures.extend((run.startup() > 0.05 * run.length()).then(|| (time(run.startup()), "until the device was ready".to_owned())));
+    figures.extend(
+        (run.startup() > 0.05 * run.length()).then(|| (time(run.startup()), "until the device was ready".to_owned())),
+    );
     figures.extend(
         (run.ranks.len() > 1).then(|| (count(run.ranks.len()), "ranks, whose device times are summed".to_owned())),
     );
@@ -225,7 +227,8 @@ fn kernels_section(run: &Run, listings: &[Listing]) -> Markup {
 
 fn transfers_section(run: &Run, listings: &[Listing]) -> Markup {
     let is_transfer = |event: &Event| matches!(event.kind, Kind::Upload | Kind::Download);
-    let transfers = grouped(run, |event| is_transfer(event).then(|| (Place::of(event), &event.details.variable, event.kind)));
+    let transfers =
+        grouped(run, |event| is_transfer(event).then(|| (Place::of(event), &event.details.variable, event.kind)));
     html! {
         @if !transfers.is_empty() {
             h2 { "Transfers" }

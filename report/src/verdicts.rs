@@ -74,5 +74,7 @@ fn parse_report(record: &Record) -> Vec<Verdict> {
 
 /// Whether the verdict says why a loop is not parallel.
 pub(crate) fn is_obstacle(verdict: &str) -> bool {
-    ["prevents", "dependence", "Accelerator restriction", "scalar kernel", "serial kernel"].iter().any(|words| verdict.contains(words))
+    ["prevents", "dependence", "Accelerator restriction", "scalar kernel", "serial kernel"]
+        .iter()
+        .any(|words| verdict.contains(words))
 }

@@ -116,7 +116,9 @@ impl Findings {
     pub fn report_private_race(&mut self, site: SiteNumber, other: SiteNumber) {
         let Some(access) = self.access(site).filter(|_| self.is_new(site, Mistake::Race { other })) else { return };
         let (name, verb) = (Name(access.name).text(), if access.kind.writes() { "writes" } else { "reads" });
-        let advice = format!("the inner loop shares {name}: put 'private({name})' or a reduction on that loop, or mark it 'seq'");
+        let advice = format!(
+            "the inner loop shares {name}: put 'private({name})' or a reduction on that loop, or mark it 'seq'"
+        );
         self.say(site, &format!("the device {verb} {name}"), &name, (RACE, self.rival(other), advice));
     }
 
@@ -184,12 +186,17 @@ impl Findings {
             Mistake::OverwrittenOnDevice { written, copied } => (
                 "which a copy from the host has set back to an older value",
                 self.writer(tracker, written),
-                format!("at {} copy only what the host has changed, or add 'update self({name})' before it does", line(copied)),
+                format!(
+                    "at {} copy only what the host has changed, or add 'update self({name})' before it does",
+                    line(copied)
+                ),
             ),
             Mistake::NeverSet => (
                 "which was never set there",
                 format!("{mapped}: it was mapped here, without its value"),
-                format!("map it there with copyin({name}) or copy({name}), or add 'update device({name})' before this region"),
+                format!(
+                    "map it there with copyin({name}) or copy({name}), or add 'update device({name})' before this region"
+                ),
             ),
             Mistake::Race { other } => (
                 RACE,

@@ -1,7 +1,7 @@
 //! What is known of each element of one mapping: which side has the newer value, and who touched it last.
 
 use super::order::{Operation, Order, QueueName};
-use super::stamp::{self, AGREED, SPOILED_ON_DEVICE, SPOILED_ON_HOST, HOST_IS_NEWER, SiteNumber, UNSEEN};
+use super::stamp::{self, AGREED, HOST_IS_NEWER, SPOILED_ON_DEVICE, SPOILED_ON_HOST, SiteNumber, UNSEEN};
 use crate::data::{Array, Mapping};
 use crate::device::emulator::is_poison;
 use crate::host;

@@ -2,7 +2,7 @@
 
 use super::findings::{Mistake, Site};
 use super::order::Operation;
-use super::stamp::{self, AGREED, SPOILED_ON_DEVICE, SPOILED_ON_HOST, HOST_IS_NEWER, SiteNumber};
+use super::stamp::{self, AGREED, HOST_IS_NEWER, SPOILED_ON_DEVICE, SPOILED_ON_HOST, SiteNumber};
 use super::tracker::Tracker;
 use super::{Checker, overlapping};
 use crate::device::Rectangle;

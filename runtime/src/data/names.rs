@@ -66,7 +66,8 @@ impl Array {
 
     /// The span as a section if it is whole rows, and else by its two ends.
     pub fn section(&self, span: Range<usize>) -> String {
-        let starts_a_row = |address| self.subscripts(address).iter().zip(&self.axes).skip(1).all(|(&at, axis)| at == axis.lower);
+        let starts_a_row =
+            |address| self.subscripts(address).iter().zip(&self.axes).skip(1).all(|(&at, axis)| at == axis.lower);
         match starts_a_row(span.start) && starts_a_row(span.end) {
             true => self.rows(span),
             false => format!("{} to {}", self.element(span.start), self.element(span.end - 1)),

@@ -199,8 +199,13 @@ impl Splitter<'_> {
             self.push(origin, 1, Section::default(), holder);
         } else if has(item, flag::DESCRIPTOR) {
             let (descriptor, dimensions) = descriptor(item);
-            let dimensions =
-                dimensions.iter().map(|&[_, count, stride]| Dimension { first: 0, count, stride, indirect: 0, lower: 1 });
+            let dimensions = dimensions.iter().map(|&[_, count, stride]| Dimension {
+                first: 0,
+                count,
+                stride,
+                indirect: 0,
+                lower: 1,
+            });
             let section = Section::new(descriptor.base, descriptor.element_size, dimensions)?;
             self.push(descriptor.base, descriptor.element_size, section, holder);
         } else {

@@ -50,7 +50,7 @@ impl Clause {
             count: random.i64(1..4),
             stride: element_size * random.i64(-4..6),
             indirect: 0,
-lower: 0,
+            lower: 0,
         };
         let ranges: Vec<Range> = (0..random.usize(..4)).map(|_| range(random)).collect();
         let mut offsets: Vec<i64> = (0..element_size).map(|byte| origin as i64 + byte).collect();
