@@ -171,7 +171,9 @@ impl Driver {
             _ => Code::Other,
         };
         let function = function.trim_end_matches("_v2");
-        let error = Error::new(code, format!("call to {function} returned error {status} ({name}): {meaning}"));
+        // A driver that has shut down no longer describes its errors.
+        let description = if name.is_empty() { String::new() } else { format!(" ({name}): {meaning}") };
+        let error = Error::new(code, format!("call to {function} returned error {status}{description}"));
         match status {
             _ if self.process != std::process::id() => {
                 error.note("This process was forked after its parent had used CUDA, which the driver does not allow.")
