@@ -27,7 +27,7 @@ type Outcome<T = ()> = Result<T, String>;
 pub fn run_under_cargo(commands: &Path, testsuite: &Path) -> ExitCode {
     let folders = ["benchmarks", "messages", "programs", "scenarios"].map(|name| testsuite.join(name));
     let machine = Arc::new(Machine { checks: true, ..Machine::new(Some(commands.to_owned())) });
-    run_with(random::trials(0..50, &machine, Duration::ZERO), &Arguments::from_args(), &machine, &folders)
+    run_with(random::trials(25..75, &machine, Duration::ZERO), &Arguments::from_args(), &machine, &folders)
 }
 
 pub fn run(arguments: &Arguments, machine: Machine, paths: &[PathBuf]) -> ExitCode {
