@@ -64,7 +64,8 @@ impl Generator<'_> {
             .values()
             .next()
             .filter(|band| self.schedule.bands.len() == 1 && band.cost <= LIGHT_BODY)?;
-        if self.crew != Crew::Block || !band.uses_blocks() {
+        // Tiles leave no room for the window.
+        if self.crew != Crew::Block || !band.uses_blocks() || self.schedule.tiling.is_some() {
             return None;
         }
         let lanes =

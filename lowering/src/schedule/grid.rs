@@ -67,8 +67,8 @@ fn unroll(function: &Function, splits: &mut [Split], body: &[Statement], sizes: 
     let reused = if is_nest { loads_reused_along(function, as_loop(&splits[0].loops[0]).variable, body) } else { 0 };
     splits[0].per_thread = match cost(body) {
         ..=WIDE_STENCIL_BODY if reused >= WIDE_STENCIL_LOADS => WIDE_STENCIL_ITERATIONS,
-        ..=TINY_BODY => (BYTES_PER_THREAD / widest_access(function, body)).max(ITERATIONS_PER_THREAD),
-        ..=LIGHT_BODY => ITERATIONS_PER_THREAD,
+        cost if cost <= TINY_BODY => (BYTES_PER_THREAD / widest_access(function, body)).max(ITERATIONS_PER_THREAD),
+        cost if cost <= LIGHT_BODY => ITERATIONS_PER_THREAD,
         _ => return,
     };
     let is_asked = sizes.block.iter().any(Option::is_some);

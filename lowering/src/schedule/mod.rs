@@ -5,6 +5,7 @@ mod alignment;
 mod bands;
 mod columns;
 mod cores;
+mod edges;
 mod grid;
 mod levels;
 mod slopes;

@@ -98,7 +98,10 @@ impl<'a> Walk<'a> {
         let (index, size) = (self.counted.variable, place.ty.size() as i64);
         let moves = |index| Varying::new(index, &[]).of_address(place);
         let is_known = |operand: &&Expr| {
+            let is_changed =
+                |inner: &Place| self.loads.contains(inner) && (self.stores.contains(inner) || !self.is_alone(inner));
             is_linear(operand, index)
+                && !operand.any(&mut |part| part.as_load().is_some_and(is_changed))
                 && operand.variables().iter().all(|used| *used == index || !self.own.contains(used))
         };
         !place.ty.is_record()

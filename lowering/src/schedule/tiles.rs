@@ -5,6 +5,7 @@
 //! inner loop, called deep, at a time. Each iteration still does its own operations in their own order.
 
 use super::bands::{Named, as_loop, band_from, can_take_every_block, sole_nest};
+use super::edges::can_repeat;
 use super::slopes::{Slope, squared_off};
 use super::stride::{Change, Varying, order_for_lanes};
 use super::sweeps::{Sweep, sweeps_in};
@@ -12,7 +13,7 @@ use super::{Band, KernelSource, MAX_BLOCK_THREADS, Schedule, Split, Threads, WAR
 use crate::builder::product;
 use crate::usage::{
     addressed_variables, base_variable, cached_variables, certain_loads, contains_effect, cost, has_effect, has_labels,
-    is_memory, outer_assignments, owned_variables,
+    has_loop, is_memory, outer_assignments, owned_variables,
 };
 use acc_ir::*;
 use std::collections::{BTreeSet, HashMap};
@@ -217,7 +218,7 @@ impl Nest<'_> {
 
     /// Some loads of the deep loop are the same all the way across, and others all the way down.
     fn as_product(&self, indices: [VarId; 2]) -> Option<Tiling> {
-        let deep = self.deep_loop(self.body, &indices)?;
+        let deep = self.safe_deep_loop(&indices)?;
         let mut operands = self.operands_of(deep, &indices);
         operands.retain(|operand| operand.varies != [true; 2]);
         let has = |varies| operands.iter().any(|operand| operand.varies == varies);
@@ -261,7 +262,7 @@ impl Nest<'_> {
     /// Every thread of the block makes the deep loop's loads, or each walks along a row of its own.
     fn in_one_loop(&self, across: &Statement) -> Option<Tiling> {
         let index = as_loop(across).variable;
-        let deep = self.deep_loop(self.body, &[index])?;
+        let deep = self.safe_deep_loop(&[index])?;
         if is_short(as_loop(across)) || self.edge.is_some() {
             return None;
         }
@@ -299,6 +300,12 @@ impl Nest<'_> {
         let threads = [WARP, self.threads / WARP];
         let is_light = !operands.is_empty() && cost(self.body) < ENOUGH_WORK / 4;
         is_light.then(|| Tiling::new(threads, [side / WARP, side / threads[1]], None, operands))
+    }
+
+    fn safe_deep_loop(&self, indices: &[VarId]) -> Option<&Loop> {
+        let deep = self.deep_loop(self.body, indices)?;
+        let repeated = up_to(self.function, self.body, deep.variable);
+        can_repeat(self.function, &repeated, self.body, &self.own).then_some(deep)
     }
 
     /// The first inner loop that only computes scalars, and that every iteration runs alike. In a tile of two loops,
@@ -373,6 +380,25 @@ impl Nest<'_> {
             Change::Unknown => None,
         }
     }
+}
+
+/// The statements without effects that lead to a loop, and that loop.
+fn up_to(function: &Function, block: &[Statement], index: VarId) -> Block {
+    let mut leading = Vec::new();
+    for statement in block {
+        let holds_it = has_loop(slice::from_ref(statement), |counted| counted.variable == index);
+        match &statement.kind {
+            StatementKind::If { condition, then, .. } if holds_it => {
+                leading.push(Statement::when(&statement.span, condition.clone(), up_to(function, then, index)))
+            }
+            _ if contains_effect(function, statement) => {}
+            _ => leading.push(statement.clone()),
+        }
+        if holds_it {
+            break;
+        }
+    }
+    leading
 }
 
 fn is_short(counted: &Loop) -> bool {

@@ -92,9 +92,9 @@ fn carry(function: &mut Function, statement: &mut Statement, position: usize, lo
     let counted = as_loop_mut(statement).expect("only loops have recurrences");
     let scalar = function.add_local(".carried", load.ty.clone());
     let carried = function.place(scalar);
-    walk_places_mut(&mut counted.body[..=position], &mut |place| {
-        if place == load {
-            *place = carried.clone();
+    walk_expressions_mut(&mut counted.body[..=position], &mut |expr| {
+        if expr.as_load() == Some(load) {
+            *expr = carried.clone().load();
         }
     });
     let store = &mut counted.body[position];

@@ -104,7 +104,10 @@ impl<'a> Parts<'a> {
     fn common_depth(&self, context: &Context, block: &[Statement]) -> usize {
         let Some(first) = self.bands().next() else { return 0 };
         let is_common = |(level, ours): &(usize, &&Loop)| {
+            let is_guarded =
+                !self.sequential.is_empty() || self.scalar_code.iter().any(|code| !code.blocks().is_empty());
             has_steady_bounds(context, ours, block)
+                && !(is_guarded && [&ours.first, &ours.last, &ours.step].into_iter().any(needs_its_guard))
                 && self.bands().all(|band| band.get(*level).is_some_and(|theirs| has_same_range(ours, theirs)))
         };
         first.iter().enumerate().take_while(is_common).count()
@@ -209,6 +212,19 @@ impl<'a> Parts<'a> {
         let fused = self.parallel[1..].iter().map(|other| fusion_note(other));
         as_loop_mut(turned).expect("it is the outermost of the loops").facts.verdict.extend(fused);
     }
+}
+
+/// Whether the bound could fault if the conditions and loops around it no longer stood in its way.
+fn needs_its_guard(bound: &Expr) -> bool {
+    bound.any(&mut |expr| match &expr.kind {
+        ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, _, divisor) => {
+            divisor.as_integer().is_none_or(|by| by <= 0)
+        }
+        ExprKind::Load(place) => {
+            place.root_variable().is_none() || place.operands().iter().any(|operand| operand.as_integer().is_none())
+        }
+        _ => false,
+    })
 }
 
 /// The variables that a parallel nest sets for the code after it.

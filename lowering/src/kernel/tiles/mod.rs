@@ -311,7 +311,9 @@ impl Generator<'_> {
     fn read_copies(&self, tile: &Tile, block: &mut [Statement], copy: impl Fn(usize) -> Place) {
         let mut stored = false;
         for statement in block {
-            // A load that comes after a store may have to see it.
+            // A load that comes after a store may have to see it, and a `while` comes back to its condition.
+            let has_effects = contains_effect(&self.code.function, statement);
+            stored |= has_effects && matches!(statement.kind, StatementKind::While { .. });
             let mut read_copy = |expr: &mut Expr| {
                 let found = tile.tiling.operands.iter().position(|operand| expr.as_load() == Some(&operand.place));
                 if let Some(position) = found.filter(|_| !stored) {
@@ -319,7 +321,7 @@ impl Generator<'_> {
                 }
             };
             statement.expressions_mut().into_iter().for_each(|expr| replace_outermost(expr, &mut read_copy));
-            stored |= contains_effect(&self.code.function, statement);
+            stored |= has_effects;
         }
     }
 }

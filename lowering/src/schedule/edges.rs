@@ -1,0 +1,79 @@
+//! What threads past a tile's edge may safely run. They repeat the last iteration's loads and arithmetic, but not its
+//! stores, so anything that the iteration writes can reach them too early or too late.
+
+use crate::usage::{base_variable, is_memory};
+use acc_ir::*;
+use std::collections::BTreeSet;
+
+/// Whether no such value can decide an address, a divisor or the end of a loop in `repeated`, which is part of
+/// `body`. `own` are the body's variables, through which any of its loads may pass.
+pub fn can_repeat(function: &Function, repeated: &[Statement], body: &[Statement], own: &BTreeSet<VarId>) -> bool {
+    let mut stores = Vec::new();
+    walk_block(body, &mut |statement| stores.extend(statement.destination().cloned()));
+    stores.retain(|place| is_memory(function, place));
+    let is_written = |place: &Place| stores.iter().any(|stored| may_meet(function, stored, place));
+    let is_unsettled = |expr: &Expr| {
+        expr.any(&mut |part| part.as_load().is_some_and(|place| is_memory(function, place) && is_written(place)))
+    };
+    let mut tainted = BTreeSet::new();
+    loop {
+        let known = tainted.len();
+        walk_block(repeated, &mut |statement| {
+            let depends = |expr: &&Expr| is_unsettled(expr) || !expr.variables().is_disjoint(&tainted);
+            if statement.expressions().iter().any(depends) {
+                tainted.extend(&assigned_variables(std::slice::from_ref(statement)) & own);
+            }
+        });
+        if tainted.len() == known {
+            break;
+        }
+    }
+    !any_statement(repeated, &mut |statement| {
+        critical_values(statement).iter().any(|expr| is_unsettled(expr) || !expr.variables().is_disjoint(&tainted))
+    })
+}
+
+fn may_meet(function: &Function, stored: &Place, loaded: &Place) -> bool {
+    let is_wild = |place: &Place| match &place.root {
+        Root::Variable(variable) => {
+            function.variables[*variable].host().is_some_and(|host| host.aliasing == Aliasing::Any)
+        }
+        Root::Target { aliasing, .. } => *aliasing == Aliasing::Any,
+    };
+    // A row of a `T**` has its table's base, but a number stored in it is no pointer of that table.
+    let is_table = loaded.ty == Type::Pointer && stored.ty != Type::Pointer && !stored.ty.is_record();
+    let is_alike = stored.ty.is_record() || stored.ty.is_float() == loaded.ty.is_float();
+    !is_table && (base_variable(stored) == base_variable(loaded) || is_alike && (is_wild(stored) || is_wild(loaded)))
+}
+
+fn can_fault(expr: &Expr) -> bool {
+    let divides = matches!(expr.kind, ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, ..));
+    divides && expr.ty.is_integer() || expr.as_load().is_some_and(|place| !place.operands().is_empty())
+}
+
+/// The expressions on whose values the statement's safety rests. A condition is one if it guards another.
+fn critical_values(statement: &Statement) -> Vec<Expr> {
+    let mut values = Vec::new();
+    let guards = |block: &Block| any_statement(block, &mut |inner| !critical_values(inner).is_empty());
+    for expression in statement.expressions() {
+        expression.walk(&mut |expr| match &expr.kind {
+            ExprKind::Select(condition, ..) | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, condition, _)
+                if expr.children()[1..].iter().any(|guarded| guarded.any(&mut { can_fault })) =>
+            {
+                values.push((**condition).clone())
+            }
+            ExprKind::Load(place) => values.extend(place.operands().into_iter().cloned()),
+            ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, _, divisor) if expr.ty.is_integer() => {
+                values.push((**divisor).clone())
+            }
+            _ => {}
+        });
+    }
+    let decides = match &statement.kind {
+        StatementKind::Loop(_) | StatementKind::While { .. } => true,
+        StatementKind::If { then, otherwise, .. } => guards(then) || guards(otherwise),
+        _ => false,
+    };
+    values.extend(statement.expressions().into_iter().filter(|_| decides).cloned());
+    values
+}
