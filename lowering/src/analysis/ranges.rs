@@ -63,7 +63,7 @@ impl Survey<'_> {
             !(meaning.is_evaluable || indices.contains(&atom) || is_computed)
         };
         let needed = self.varying_closure(value);
-        if precision == Precision::Tight && needed.iter().any(|atom| is_data(*atom)) {
+        if precision == Precision::Tight && (needed.iter().any(|atom| is_data(*atom)) || self.scales_remainder(value)) {
             return None;
         }
         let is_useful =
@@ -75,6 +75,17 @@ impl Survey<'_> {
             facts.iter().flat_map(facts_in).flat_map(|fact| self.varying_closure(fact)).collect();
         facts.extend(varying.union(&needed).flat_map(|atom| self.atoms.meaning(*atom).definition().to_vec()));
         range_under(&self.atoms, value, facts, &Solver::patient())
+    }
+
+    /// A remainder is its dividend less a multiple of a quotient. Once scaled, the two are bounded apart, which may
+    /// reach far outside the data.
+    fn scales_remainder(&self, value: &Polynomial) -> bool {
+        let is_scaled = |atom: Atom| {
+            value.terms().any(|(monomial, factor)| monomial.contains(&atom) && (monomial.len() > 1 || factor.abs() > 1))
+        };
+        value.atoms().into_iter().any(|quotient| {
+            self.varying_closure(&quotient.into()).into_iter().any(|operand| operand != quotient && is_scaled(operand))
+        })
     }
 
     fn varying_closure(&self, value: &Polynomial) -> BTreeSet<Atom> {

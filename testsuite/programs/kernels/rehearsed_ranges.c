@@ -79,6 +79,16 @@ static void early_returns(int n) {
   CHECK(factors[35] == 5 && factors[36] == 2);
 }
 
+// Bounds on the dividend and on the quotient would together reach before the first row, and past the last.
+static void scaled_remainder(int n, int width) {
+  int *rows = fenced(2 * PAGE / sizeof(int)), *sums = fenced(N);
+  CHECK(mprotect(rows, PAGE, PROT_NONE) == 0);
+  rows += PAGE / sizeof(int);
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++) sums[i] = rows[(i + n + 3) % 7 * width + i + 1];
+  for (int i = 0; i < N; i++) CHECK_EQUAL(sums[i], 1024 + (i + N + 3) % 7 * 42 + i + 1);
+}
+
 static void already_present(int n) {
   int *packed = fenced(PACKED);
 #pragma acc enter data copyin(packed[0:PACKED])
@@ -97,6 +107,7 @@ int main(void) {
   library_calls(n, 3);
   quotients(n, 3);
   early_returns(n);
+  scaled_remainder(n, 42);
   already_present(n);
   return 0;
 }

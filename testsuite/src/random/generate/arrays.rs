@@ -245,7 +245,9 @@ impl Generator {
 
     /// One that differs in each iteration of the loop.
     fn own_subscript(&mut self, depth: usize) -> Position {
-        let index = self.scope.indices[depth].clone();
+        let mut index = self.scope.indices[depth].clone();
+        // The claim outlives any condition that has narrowed the index.
+        index.position.low = 0;
         match self.choices.below(12) {
             9 => index.position.plus(1),
             10 => index.signed().times(2),
