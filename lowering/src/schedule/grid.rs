@@ -36,6 +36,10 @@ pub fn schedule(function: &Function, source: &KernelSource) -> Option<Schedule> 
     }
     let mut splits = if has_sizes { as_requested(&requests, &mut schedule) } else { by_stride(function, &band) };
     take_construct_sizes(source, &mut schedule);
+    // Threads on an axis that no loop has would repeat each other's iterations.
+    if schedule.block[splits.len()..].iter().any(Option::is_some) {
+        return None;
+    }
     let store = store_to_align(function, &splits, body).filter(|_| !rounds_by_order(function, as_loop(root)));
     unroll(function, &mut splits, body, &schedule, store.is_some());
     // A wide stencil spends its time on loads. A lone loop's unrolled iterations cannot be turned round.
@@ -52,7 +56,6 @@ fn suits_grid(function: &Function, source: &KernelSource, band: &[&Statement]) -
     let mut clauses = band.iter().filter_map(|statement| as_loop(statement).clauses.as_ref());
     let has_vector = clauses.any(|clauses| clauses.vector.is_some() || !clauses.tile.is_empty());
     can_take_every_block(function, source, band[0], band)
-        && (source.num_workers.is_none() || band.len() > 1)
         && (has_vector || !(Named::within(body).threads() || prefers_lanes_inside(function, band)))
 }
 

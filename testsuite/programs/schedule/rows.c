@@ -101,7 +101,15 @@ static void short_rows(int count, int width) {
 #pragma acc parallel loop collapse(2) copy(flat[0:count * width])
   for (int item = 0; item < count; item++)
     for (int j = 0; j < width; j++) flat[item * width + j] += item * width + j;
-  for (int at = 0; at < count * 15; at++) CHECK_EQUAL(cells[at / 15][at / 3 % 5][at % 3], at);
+  // These loops share one axis, and leave none for the workers.
+#pragma acc parallel loop collapse(3) num_workers(2) copy(cells[0:count])
+  for (int item = 0; item < count; item++)
+    for (int i = 0; i < 5; i++)
+      for (int j = 0; j < 3; j++) {
+#pragma acc atomic
+        cells[item][i][j] += 7;
+      }
+  for (int at = 0; at < count * 15; at++) CHECK_EQUAL(cells[at / 15][at / 3 % 5][at % 3], at + 7);
   for (int at = 0; at < count * width; at++) CHECK_EQUAL(flat[at], at);
 }
 
