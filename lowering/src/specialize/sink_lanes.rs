@@ -12,6 +12,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// Long enough for a prefetcher to follow, and short enough for many arrays to stay in the first cache.
 const STRIP: i64 = 256;
+/// The same, for a body that touches at most `FEW_PLACES`.
+const LONG_STRIP: i64 = 1024;
+const FEW_PLACES: usize = 4;
 /// Enough chains of dependent operations to keep a core busy, and few enough for its registers.
 const SHORT_STRIP: i64 = 8;
 /// The `cost` up to which a trip takes less time than the latency of its result.
@@ -135,10 +138,11 @@ impl<'a> Sinking<'a> {
 
     fn in_strips(&self, kernel: &mut Function) -> Block {
         let [start, end, last] = [".strip", ".strip_end", ".last"].map(|name| kernel.add_local(name, Type::I64));
-        let final_offset = (kernel.load(last) - kernel.load(start)).with(BinaryOp::Min, Expr::index(STRIP - 1));
+        let length = if accesses(&self.lanes.body).len() <= FEW_PLACES { LONG_STRIP } else { STRIP };
+        let final_offset = (kernel.load(last) - kernel.load(start)).with(BinaryOp::Min, Expr::index(length - 1));
         let mut body = vec![Statement::assign(self.span, kernel.place(end), final_offset)];
-        body.extend(self.strip(kernel, start, kernel.load(end), STRIP));
-        let strips = Loop::new(start, self.lanes.first.clone(), kernel.load(last), Expr::index(STRIP), body);
+        body.extend(self.strip(kernel, start, kernel.load(end), length));
+        let strips = Loop::new(start, self.lanes.first.clone(), kernel.load(last), Expr::index(length), body);
         vec![
             Statement::assign(self.span, kernel.place(last), self.lanes.last.clone()),
             Statement::counted(self.span, strips),
