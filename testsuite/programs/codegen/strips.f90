@@ -1,7 +1,7 @@
 ! Parallel loops around sequential ones, which the host's cores run a strip at a time, on dense and strided arrays.
 program strips
   implicit none
-  integer, parameter :: columns = 613, levels = 19
+  integer, parameter :: columns = 2613, levels = 19
   real(8) :: depth(2 * columns, levels), got(2 * columns, levels), want(2 * columns, levels)
   integer :: i, k, gap
 
