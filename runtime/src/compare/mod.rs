@@ -88,8 +88,8 @@ impl Comparison {
 
     /// Notes what the region may write, now that its data is mapped.
     pub fn note(&mut self, session: &mut Session, items: &[Item], results: &[Delivery]) -> Result {
-        if items.iter().any(|item| item.flags & flag::ALWAYS != 0) {
-            warn_once(self.place, "it has an 'always' modifier");
+        if items.iter().any(|item| item.flags & (flag::ALWAYS | flag::ZERO) != 0) {
+            warn_once(self.place, "it has an 'always' or 'zero' modifier");
             return Ok(());
         }
         let mut pieces = Vec::new();
