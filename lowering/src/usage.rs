@@ -51,6 +51,36 @@ pub fn reads_memory(function: &Function, expr: &Expr) -> bool {
     expr.any(&mut |expr| expr.as_load().is_some_and(|place| is_memory(function, place)))
 }
 
+/// The place of every load, repeats included.
+pub fn loaded_places(block: &[Statement]) -> Vec<Place> {
+    let mut places = Vec::new();
+    walk_expressions(block, &mut |expr| places.extend(expr.as_load().cloned()));
+    places
+}
+
+/// The place of every store, repeats included.
+pub fn stored_places(block: &[Statement]) -> Vec<Place> {
+    let mut places = Vec::new();
+    walk_block(block, &mut |statement| places.extend(statement.destination().cloned()));
+    places
+}
+
+/// Which other names may reach a place in memory. Nothing for one of the function's own variables.
+pub fn aliasing_of(function: &Function, place: &Place) -> Option<Aliasing> {
+    match &place.root {
+        Root::Variable(variable) => function.variables[*variable].host().map(|host| host.aliasing),
+        Root::Target { aliasing, .. } => Some(*aliasing),
+    }
+}
+
+/// The divisor, if the expression is an integer quotient or remainder.
+pub fn integer_divisor(expr: &Expr) -> Option<&Expr> {
+    match &expr.kind {
+        ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, _, divisor) if expr.ty.is_integer() => Some(divisor),
+        _ => None,
+    }
+}
+
 /// Whether the expression loads or divides, and so has to stay under the conditions that guard it.
 pub fn may_fault(function: &Function, expr: &Expr) -> bool {
     reads_memory(function, expr)

@@ -5,7 +5,7 @@
 use super::Generator;
 use crate::builder::{Arithmetic, Builder};
 use crate::schedule::{Crew, is_scattered};
-use crate::usage::{base_variable, is_memory, owned_variables};
+use crate::usage::{aliasing_of, base_variable, is_memory, owned_variables};
 use acc_ir::*;
 
 const WINDOW_BYTES: i64 = 16 * 1024;
@@ -89,10 +89,7 @@ impl Generator<'_> {
 
     /// Whether nothing in the kernel could notice that the additions come late.
     pub(super) fn is_only_added_to(&self, body: &[Statement], array: &Place) -> bool {
-        let aliasing = |place: &Place| match &place.root {
-            Root::Variable(variable) => self.code.function.variables[*variable].host().map(|host| host.aliasing),
-            Root::Target { aliasing, .. } => Some(*aliasing),
-        };
+        let aliasing = |place: &Place| aliasing_of(&self.code.function, place);
         let may_overlap = |place: &Place| {
             let other_kind = place.ty.is_float() != array.ty.is_float() && place.ty.size() > 1 && !place.ty.is_record();
             let apart = match (aliasing(place), aliasing(array)) {

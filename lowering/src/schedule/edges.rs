@@ -1,15 +1,14 @@
 //! What threads past a tile's edge may safely run. They repeat the last iteration's loads and arithmetic, but not its
 //! stores, so anything that the iteration writes can reach them too early or too late.
 
-use crate::usage::{base_variable, is_memory};
+use crate::usage::{aliasing_of, base_variable, integer_divisor, is_memory, stored_places};
 use acc_ir::*;
 use std::collections::BTreeSet;
 
 /// Whether no such value can decide an address, a divisor or the end of a loop in `repeated`, which is part of
 /// `body`. `own` are the body's variables, through which any of its loads may pass.
 pub fn can_repeat(function: &Function, repeated: &[Statement], body: &[Statement], own: &BTreeSet<VarId>) -> bool {
-    let mut stores = Vec::new();
-    walk_block(body, &mut |statement| stores.extend(statement.destination().cloned()));
+    let mut stores = stored_places(body);
     stores.retain(|place| is_memory(function, place));
     let is_written = |place: &Place| stores.iter().any(|stored| may_meet(function, stored, place));
     let is_unsettled = |expr: &Expr| {
@@ -34,12 +33,7 @@ pub fn can_repeat(function: &Function, repeated: &[Statement], body: &[Statement
 }
 
 fn may_meet(function: &Function, stored: &Place, loaded: &Place) -> bool {
-    let is_wild = |place: &Place| match &place.root {
-        Root::Variable(variable) => {
-            function.variables[*variable].host().is_some_and(|host| host.aliasing == Aliasing::Any)
-        }
-        Root::Target { aliasing, .. } => *aliasing == Aliasing::Any,
-    };
+    let is_wild = |place: &Place| aliasing_of(function, place) == Some(Aliasing::Any);
     // A row of a `T**` has its table's base, but a number stored in it is no pointer of that table.
     let is_table = loaded.ty == Type::Pointer && stored.ty != Type::Pointer && !stored.ty.is_record();
     let is_alike = stored.ty.is_record() || stored.ty.is_float() == loaded.ty.is_float();
@@ -47,8 +41,7 @@ fn may_meet(function: &Function, stored: &Place, loaded: &Place) -> bool {
 }
 
 fn can_fault(expr: &Expr) -> bool {
-    let divides = matches!(expr.kind, ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, ..));
-    divides && expr.ty.is_integer() || expr.as_load().is_some_and(|place| !place.operands().is_empty())
+    integer_divisor(expr).is_some() || expr.as_load().is_some_and(|place| !place.operands().is_empty())
 }
 
 /// The expressions on whose values the statement's safety rests. A condition is one if it guards another.
@@ -63,10 +56,7 @@ fn critical_values(statement: &Statement) -> Vec<Expr> {
                 values.push((**condition).clone())
             }
             ExprKind::Load(place) => values.extend(place.operands().into_iter().cloned()),
-            ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, _, divisor) if expr.ty.is_integer() => {
-                values.push((**divisor).clone())
-            }
-            _ => {}
+            _ => values.extend(integer_divisor(expr).cloned()),
         });
     }
     let decides = match &statement.kind {

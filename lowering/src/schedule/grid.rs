@@ -6,7 +6,7 @@ use super::bands::{Named, as_loop, band_from, can_take_every_block, sole_nest};
 use super::stride::{loads_reused_along, order_for_lanes, prefers_lanes_inside};
 use super::{Band, Gap, KernelSource, Schedule, Split, Threads, WARP};
 use crate::builder::product;
-use crate::usage::{base_variable, cost, has_labels, is_memory};
+use crate::usage::{base_variable, cost, has_labels, is_memory, loaded_places, stored_places};
 use acc_ir::*;
 use std::collections::HashMap;
 
@@ -86,21 +86,19 @@ fn unroll(function: &Function, splits: &mut [Split], body: &[Statement], sizes: 
 
 /// Whether the body loads from two places of one array.
 fn is_stencil(function: &Function, body: &[Statement]) -> bool {
-    let (mut first_loads, mut found) = (HashMap::new(), false);
-    walk_expressions(body, &mut |expr| {
-        if let Some(place) = expr.as_load().filter(|place| is_memory(function, place)) {
-            found |= first_loads.entry(base_variable(place)).or_insert_with(|| place.clone()) != place;
-        }
-    });
-    found
+    let mut first_loads = HashMap::new();
+    let mut loads = loaded_places(body).into_iter().filter(|place| is_memory(function, place));
+    loads.any(|place| *first_loads.entry(base_variable(&place)).or_insert_with(|| place.clone()) != place)
 }
 
 fn widest_access(function: &Function, body: &[Statement]) -> i64 {
-    let mut sizes = Vec::new();
-    let mut note = |place: &Place| sizes.extend(is_memory(function, place).then(|| place.ty.size() as i64));
-    walk_block(body, &mut |statement| statement.destination().into_iter().for_each(&mut note));
-    walk_expressions(body, &mut |expr| expr.as_load().into_iter().for_each(&mut note));
-    sizes.into_iter().max().unwrap_or(BYTES_PER_THREAD).max(1)
+    let places = stored_places(body).into_iter().chain(loaded_places(body));
+    places
+        .filter(|place| is_memory(function, place))
+        .map(|place| place.ty.size() as i64)
+        .max()
+        .unwrap_or(BYTES_PER_THREAD)
+        .max(1)
 }
 
 /// A schedule that has only the sizes that the user gave for a nest.

@@ -4,7 +4,9 @@
 use super::slopes::is_linear;
 use super::stride::{Change, Varying};
 use super::tiles::FEWEST_TRIPS;
-use crate::usage::{base_variable, certain_loads, cost, has_labels, is_memory, owned_variables};
+use crate::usage::{
+    aliasing_of, base_variable, certain_loads, cost, has_labels, is_memory, owned_variables, stored_places,
+};
 use acc_ir::*;
 use std::collections::BTreeSet;
 use std::slice;
@@ -67,9 +69,8 @@ struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     fn new(function: &'a Function, counted: &'a Loop, across: VarId, own: &'a BTreeSet<VarId>) -> Self {
-        let (mut loads, mut stores) = (Vec::new(), Vec::new());
+        let (mut loads, mut stores) = (Vec::new(), stored_places(&counted.body));
         walk_expressions(&counted.body, &mut |expr| loads.extend(expr.place().cloned()));
-        walk_block(&counted.body, &mut |statement| stores.extend(statement.destination().cloned()));
         [&mut loads, &mut stores].into_iter().for_each(|places| places.retain(|place| is_memory(function, place)));
         Walk { function, counted, across, own, loads, stores }
     }
@@ -121,10 +122,7 @@ impl<'a> Walk<'a> {
 
     /// The variable through which alone the place is reached.
     fn distinct_base(&self, place: &Place) -> Option<VarId> {
-        let aliasing = match &place.root {
-            Root::Variable(variable) => self.function.variables[*variable].host()?.aliasing,
-            Root::Target { aliasing, .. } => *aliasing,
-        };
+        let aliasing = aliasing_of(self.function, place)?;
         base_variable(place).filter(|base| aliasing != Aliasing::Any && !self.own.contains(base))
     }
 }

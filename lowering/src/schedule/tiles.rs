@@ -13,7 +13,7 @@ use super::{Band, KernelSource, MAX_BLOCK_THREADS, Schedule, Split, Threads, WAR
 use crate::builder::product;
 use crate::usage::{
     addressed_variables, base_variable, cached_variables, certain_loads, contains_effect, cost, has_effect, has_labels,
-    has_loop, is_memory, outer_assignments, owned_variables,
+    has_loop, integer_divisor, is_memory, outer_assignments, owned_variables,
 };
 use acc_ir::*;
 use std::collections::{BTreeSet, HashMap};
@@ -249,8 +249,7 @@ impl Nest<'_> {
         let mut can_fault = deep.body.iter().any(|statement| !statement.blocks().is_empty());
         walk_expressions(&deep.body, &mut |expr| {
             places.extend(expr.as_load().filter(|place| is_memory(self.function, place)).cloned());
-            let divides = matches!(expr.kind, ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, ..));
-            can_fault |= divides && expr.ty.is_integer();
+            can_fault |= integer_divisor(expr).is_some();
         });
         let is_copied = |place: &Place| {
             let is_part = |operand: &Expr| operand.any(&mut |part| part.as_load() == Some(place));

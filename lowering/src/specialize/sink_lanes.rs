@@ -6,7 +6,7 @@
 
 use crate::analysis::exposed_reads;
 use crate::schedule::{Change, Varying};
-use crate::usage::cost;
+use crate::usage::{cost, loaded_places, stored_places};
 use acc_ir::*;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -248,9 +248,7 @@ fn is_plain(kernel: &Function, block: &[Statement]) -> bool {
 }
 
 fn accesses(block: &[Statement]) -> Vec<Place> {
-    let mut places = Vec::new();
-    walk_block(block, &mut |statement| places.extend(statement.destination().cloned()));
-    walk_expressions(block, &mut |expr| places.extend(expr.as_load().cloned()));
+    let mut places = [stored_places(block), loaded_places(block)].concat();
     places.retain(|place| place.root_variable().is_none());
     places
 }

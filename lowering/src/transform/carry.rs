@@ -20,19 +20,13 @@ fn visit(function: &mut Function, context: &Context, block: &mut Block) {
     for mut statement in std::mem::take(block) {
         statement.blocks_mut().into_iter().for_each(|inner| visit(function, context, inner));
         let is_sequential = !has_loop(slice::from_ref(&statement), |counted| counted.facts.parallel);
-        if let Some(counted) =
-            statement.as_loop().filter(|counted| is_sequential && counted.clauses.iter().all(is_plain))
-        {
+        if let Some(counted) = statement.as_loop().filter(|counted| is_sequential && !has_items(counted)) {
             for (position, load) in recurrences(context, counted).into_iter().rev() {
                 block.extend(carry(function, &mut statement, position, &load));
             }
         }
         block.push(statement);
     }
-}
-
-fn is_plain(clauses: &LoopClauses) -> bool {
-    clauses.private.is_empty() && clauses.reductions.is_empty()
 }
 
 /// The position of each store whose value the next trip loads before it comes to that store, and that load.

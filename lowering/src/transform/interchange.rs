@@ -237,10 +237,6 @@ fn kept(nest: &Statement) -> BTreeSet<VarId> {
     outer_assignments(slice::from_ref(nest)).into_iter().filter(|variable| !is_private(variable)).collect()
 }
 
-fn has_items(counted: &Loop) -> bool {
-    counted.clauses.as_ref().is_some_and(|clauses| !(clauses.private.is_empty() && clauses.reductions.is_empty()))
-}
-
 fn may_move(sequential: &Loop) -> bool {
     !has_items(sequential)
         && sequential.clauses.as_ref().is_none_or(|clauses| clauses.mode != LoopMode::Host && clauses.inner_loops == 0)

@@ -2,6 +2,7 @@
 //! it only if the loops come out as hoped, so that their legality rests on the one dependence test.
 
 use crate::analysis::{Context, annotate};
+pub use crate::usage::has_loop;
 use acc_ir::*;
 use acc_source::Diagnostics;
 use std::collections::BTreeSet;
@@ -56,8 +57,9 @@ pub fn statement_at(statement: &mut Statement, depth: usize) -> &mut Statement {
     if depth == 0 { statement } else { body_at(statement, depth).last_mut().expect("the nest is that deep") }
 }
 
-pub fn has_loop(block: &[Statement], test: impl Fn(&Loop) -> bool) -> bool {
-    any_statement(block, &mut |statement| statement.as_loop().is_some_and(&test))
+/// Whether the loop's directive has a `private` or `reduction` clause.
+pub fn has_items(counted: &Loop) -> bool {
+    counted.clauses.as_ref().is_some_and(|clauses| !(clauses.private.is_empty() && clauses.reductions.is_empty()))
 }
 
 /// Such an array may have no storage on the device, which a fresh analysis of changed loops might come to need.

@@ -1,5 +1,6 @@
 //! Turns forward jumps, such as `if (c) continue`, into conditions, and drops what is then left over.
 
+use crate::usage::{has_labels, jumps};
 use acc_ir::*;
 use std::collections::HashMap;
 use std::mem;
@@ -9,23 +10,9 @@ const DEPTH_LIMIT: usize = 40;
 
 pub fn structure_jumps(function: &Function, block: &mut Block) {
     flatten_constant_conditions(block);
-    let mut pass = Pass { function, jumps: count_jumps(block) };
+    let mut pass = Pass { function, jumps: jumps(block) };
     pass.block(block, &[]);
     pass.drop_labels(block);
-}
-
-fn count_jumps(block: &[Statement]) -> HashMap<Label, u32> {
-    let mut jumps = HashMap::new();
-    walk_block(block, &mut |statement| {
-        if let StatementKind::Goto(label) = statement.kind {
-            *jumps.entry(label).or_default() += 1;
-        }
-    });
-    jumps
-}
-
-fn has_label(block: &[Statement]) -> bool {
-    any_statement(block, &mut |statement| matches!(statement.kind, StatementKind::Label(_)))
 }
 
 pub fn flatten_constant_conditions(block: &mut Block) {
@@ -34,7 +21,7 @@ pub fn flatten_constant_conditions(block: &mut Block) {
         match &mut statement.kind {
             StatementKind::If { condition, then, otherwise } if let Some(truth) = condition.as_integer() => {
                 let (taken, untaken) = if truth != 0 { (then, otherwise) } else { (otherwise, then) };
-                if has_label(untaken) { block.push(statement) } else { block.append(taken) }
+                if has_labels(untaken) { block.push(statement) } else { block.append(taken) }
             }
             _ => block.push(statement),
         }
@@ -43,7 +30,7 @@ pub fn flatten_constant_conditions(block: &mut Block) {
 
 struct Pass<'a> {
     function: &'a Function,
-    jumps: HashMap<Label, u32>,
+    jumps: HashMap<Label, usize>,
 }
 
 impl Pass<'_> {
@@ -121,7 +108,7 @@ impl Pass<'_> {
     }
 
     fn is_entered(&self, statements: &[Statement]) -> bool {
-        let inside = count_jumps(statements);
+        let inside = jumps(statements);
         any_statement(statements, &mut |statement| match statement.kind {
             StatementKind::Label(label) => inside.get(&label).unwrap_or(&0) < self.jumps.get(&label).unwrap_or(&0),
             _ => false,
