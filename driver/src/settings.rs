@@ -26,6 +26,8 @@ pub struct Settings {
     pub keep: bool,
     pub is_quiet: bool,
     pub warnings_are_errors: bool,
+    /// From `-noswitcherror`, wherever it stands.
+    pub skips_unknown_flags: bool,
     /// About the command line itself.
     pub warnings: Vec<String>,
 
@@ -118,6 +120,15 @@ pub enum DependencyOutput {
 impl Settings {
     pub fn stop_at(&mut self, stage: Stage) {
         self.stage = self.stage.min(stage);
+    }
+
+    /// For a flag or a sub-option that we do not know.
+    pub fn refuse_or_skip(&mut self, unknown: Error) -> Result<()> {
+        if !self.skips_unknown_flags {
+            return Err(unknown);
+        }
+        self.warnings.push(unknown.to_string());
+        Ok(())
     }
 
     pub fn add_input(&mut self, path: PathBuf) {

@@ -58,10 +58,10 @@ pub(super) const SUB_OPTIONS: &[Flag] = &[
     switch("legacy", Set(|s| s.dialect.strictness = Strictness::Lenient), "Accept what PGI accepts beyond the specification, which is the default."),
     switch("strict", Set(|s| s.dialect.strictness = Strictness::Strict), "Warn of it."),
     switch("verystrict", Set(|s| s.dialect.strictness = Strictness::VeryStrict), "Refuse it."),
-    switch("cc# sm_# ccall ccall-major ccnative fermi kepler maxwell pascal volta fermi+ kepler+ tesla+ cuda# #", Ignore, "The driver compiles our PTX for whichever card it finds, from Volta on."),
+    switch("cc# sm_# ccall ccall-major ccnative fermi kepler maxwell pascal volta turing ampere hopper fermi+ kepler+ tesla+ cuda# #", Ignore, "The driver compiles our PTX for whichever card it finds, from Volta on."),
     switch("mem separate nomanaged nounified pin pinned pinnedalloc nopinnedalloc", Ignore, "Large transfers always go through pinned buffers."),
     switch("routineseq noroutineseq routinepar noroutinepar required norequired", Ignore, "A procedure in the same file needs no `routine`, and what cannot be compiled is an error."),
-    switch("llvm nollvm unroll nounroll rdc nordc lto nolto ldscript noldscript L1 noL1 mul24 safecache noimplicitsections O#", Ignore, "These only steer PGI's code generator."),
+    switch("llvm nollvm unroll nounroll rdc nordc lto nolto ldscript noldscript L1 noL1 mul24 safecache noimplicitsections beta O#", Ignore, "These only steer PGI's code generator."),
     flag("loadcache stacklimit tripcount", Word("VALUE"), Ignore, "So do these."),
     switch("managed unified managedalloc", Refuse, MANAGED),
     switch("deepcopy", Refuse, "components are not copied with their parent: name them in data clauses"),
@@ -100,7 +100,13 @@ fn use_toolkit(settings: &mut Settings, options: &str) -> Result<()> {
 fn apply_sub_options(settings: &mut Settings, options: &str) -> Result<()> {
     let mut words = options.split([',', ':', '=']).filter(|word| !word.is_empty());
     while let Some(word) = words.next() {
-        let option = find_sub_option(word)?;
+        let option = match find_sub_option(word) {
+            Ok(option) => option,
+            Err(unknown) => {
+                settings.refuse_or_skip(unknown)?;
+                continue;
+            }
+        };
         let value = match option.value {
             Word(_) => {
                 words.next().ok_or_else(|| Error::new(format!("'{word}' needs a value, as in '{word}:VALUE'")))?
@@ -141,15 +147,18 @@ fn omit_barrier(settings: &mut Settings, kind: &str) -> Result<()> {
     Ok(())
 }
 
-fn require_among(list: &str, choices: &str) -> Result<()> {
-    match items(list).find(|item| !choices.split(' ').any(|choice| choice == *item)) {
-        Some(item) => Err(unknown_choice(item, choices.split(' '))),
-        None => Ok(()),
-    }
+fn is_among(item: &str, choices: &str) -> bool {
+    choices.split(' ').any(|choice| choice == item)
+}
+
+fn require_among(settings: &mut Settings, list: &str, choices: &str) -> Result<()> {
+    let mut unknown = items(list).filter(|item| !is_among(item, choices));
+    unknown.try_for_each(|item| settings.refuse_or_skip(unknown_choice(item, choices.split(' '))))
 }
 
 fn choose_reports(settings: &mut Settings, list: &str) -> Result<()> {
     require_among(
+        settings,
         list,
         "accel acc all ccff ftn inline intensity ipa loop lre mp opt par pcast pfo stat stdpar time unified unroll vect concur",
     )?;
@@ -158,7 +167,7 @@ fn choose_reports(settings: &mut Settings, list: &str) -> Result<()> {
 }
 
 fn trust_pointers(settings: &mut Settings, list: &str) -> Result<()> {
-    require_among(list, "all arg dummy auto local static global")?;
+    require_among(settings, list, "all arg dummy auto local static global")?;
     let names = |kinds: &[&str]| items(list).any(|item| kinds.contains(&item));
     settings.lowering.safe_pointers |= list.is_empty() || names(&["all"]);
     let safe = &mut settings.safe_pointers;
@@ -174,14 +183,14 @@ fn enable_openmp(settings: &mut Settings, list: &str) -> Result<()> {
         return Err(Error::new("OpenMP is compiled for the host only: use -mp, and OpenACC for the GPU"));
     }
     settings.openmp = true;
-    require_among(list, "multicore numa nonuma align noalign allcores bind autopar noautopar")
+    require_among(settings, list, "multicore numa nonuma align noalign allcores bind autopar noautopar")
 }
 
 fn use_libraries(settings: &mut Settings, list: &str) -> Result<()> {
     const LIBRARIES: &str = "cublas cufft cufftw curand cusolver cusparse cutensor cudnn nccl nvblas nvtx nvtx3";
-    require_among(list, LIBRARIES)?;
+    require_among(settings, list, LIBRARIES)?;
     settings.uses_toolkit = true;
     let names = items(if list.is_empty() { "cublas,cufft,curand,cusolver,cusparse" } else { list });
-    settings.toolkit_libraries.extend(names.map(str::to_owned));
+    settings.toolkit_libraries.extend(names.filter(|name| is_among(name, LIBRARIES)).map(str::to_owned));
     Ok(())
 }

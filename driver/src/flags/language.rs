@@ -63,7 +63,7 @@ pub(super) const HOST: &[Flag] = &[
     switch("-c17 -c18", Become(C, "-std=gnu17"), "C17, which is the default."),
     switch("-c23 -c2x", Become(C, "-std=gnu2x"), "C23, as far as the host's gcc has it."),
     flag("-std", Word("STANDARD"), Parse(choose_standard), "A standard of either language, by gcc's name for it."),
-    switch("-B -Msignextend -Mschar -Xa -Xc", Ignore, "This is how gcc behaves."),
+    switch("-B -Msignextend -Mschar -Masmkeyword -Xa -Xc -Xs -Xt", Ignore, "This is how gcc behaves."),
     switch("-Muchar", Become(C, "-funsigned-char"), "A plain char is unsigned."),
     flag("-fpack-struct -fshort-enums -fshort-wchar -fsingle-precision-constant -Mfcon -mlong-double- -m32 -mx32", Rest("..."), Refuse, LAYOUT),
     flag("-f -m", Rest("OPTION"), Pass(Everything), "Any other of gcc's -f and -m flags goes to the host compiler, and does not affect regions."),

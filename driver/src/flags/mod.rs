@@ -91,11 +91,16 @@ fn items(list: &str) -> impl Iterator<Item = &str> {
     list.split(',').filter(|item| !item.is_empty())
 }
 
+/// The choice that `word` may be a slip for.
+fn closest<'a>(word: &str, choices: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let distance = |choice: &&str| strsim::damerau_levenshtein(word, choice);
+    choices.min_by_key(distance).filter(|choice| distance(choice) <= if word.len() > 5 { 2 } else { 1 })
+}
+
 /// The error for a word that is none of `choices`.
 fn unknown_choice<'a>(word: &str, choices: impl IntoIterator<Item = &'a str>) -> Error {
     let choices: Vec<_> = choices.into_iter().collect();
-    let closest = choices.iter().min_by_key(|choice| strsim::damerau_levenshtein(word, choice));
-    let closest = closest.filter(|choice| strsim::damerau_levenshtein(word, choice) <= 2);
+    let closest = closest(word, choices.iter().copied());
     let word = word.escape_debug();
     match closest {
         Some(choice) => Error::new(format!("unknown option '{word}'; did you mean '{choice}'?")),

@@ -22,9 +22,9 @@ pub(super) const OPTIMIZATION: &[Flag] = &[
     flag("-Minline -Mautoinline", Optional("..."), Become(Compilers, "-finline-functions -finline-small-functions"), "Inline in host code. Calls in regions are inlined unasked."),
     switch("-Mnoinline -Mnoautoinline", Become(Compilers, "-fno-inline-functions"), "Do not."),
     switch("-Mframe", Become(Compilers, "-fno-omit-frame-pointer"), "Keep the frame pointer."),
-    switch("-KPIC -Kpic -fpic -fPIC", Become(Compilers, "-fPIC"), "Build code for a shared library."),
+    switch("-KPIC -Kpic -Mpic -fpic -fPIC", Become(Compilers, "-fPIC"), "Build code for a shared library."),
     flag("-mcmodel", Optional("MODEL"), Pass(Everything), "Use medium for over 2 GB of static data."),
-    flag("-Mipa -Mnoipa -Mconcur -Mprefetch -Mnoprefetch -Mlre -Mnolre -Mpre -Mnopre -Msmart -Mnosmart -Msmartalloc -Mcache_align -Mnoframe -Mscalarsse -Mnoscalarsse -Mlarge_arrays -Mnolarge_arrays -Mmovnt -Mdalign -Mnodalign -Mdepchk -Mnodepchk -Mprof -Mpfi -Mpfo -Minstrument -Minit-msg -Melf -Mdwarf2 -Mdwarf3 -Mllvm -Mnollvm -Mchkstk -Mchkfpstk -Mnosgimp -Mnontemporal -Mzerotrip -Mnozerotrip -Midiom -Mnoidiom -Mbuiltin -Mnobuiltin -Meh_frame -Mfunc32 -Mm128 -Mx -alias -nvmalloc -flto", Optional("..."), Ignore, "These steer optimisations, profiles and checks that leave results alone."),
+    flag("-Mipa -Mnoipa -Mconcur -Mprefetch -Mnoprefetch -Mlre -Mnolre -Mpre -Mnopre -Msmart -Mnosmart -Msmartalloc -Mcache_align -Mnoframe -Mscalarsse -Mnoscalarsse -Mlarge_arrays -Mnolarge_arrays -Mmovnt -Mdalign -Mnodalign -Mdepchk -Mnodepchk -Mprof -Mpfi -Mpfo -Minstrument -Minit-msg -Melf -Mdwarf1 -Mdwarf2 -Mdwarf3 -Mnodwarf -Mdse -Mnodse -Mpropcond -Mnopropcond -Mnovintr -Mnostride0 -Mloop32 -Muniform -Mnouniform -Mllvm -Mnollvm -Mchkstk -Mchkfpstk -Mnosgimp -Mnontemporal -Mzerotrip -Mnozerotrip -Midiom -Mnoidiom -Mbuiltin -Mnobuiltin -Meh_frame -Mfunc32 -Mm128 -Mx -alias -nvmalloc -flto", Optional("..."), Ignore, "These steer optimisations, profiles and checks that leave results alone."),
 ];
 
 #[rustfmt::skip]
@@ -104,12 +104,12 @@ const PROCESSORS: &[(&str, &str)] = &[
 fn choose_processor(settings: &mut Settings, list: &str) -> Result<()> {
     let name = items(list).next().unwrap_or_default();
     let is_named = |known: &str| known == name || Some(known) == name.strip_suffix("-64");
-    settings.tunes_host_code = true;
     settings.lowering.processor = match PROCESSORS.iter().find(|(names, _)| names.split(' ').any(is_named)) {
         Some((_, processor)) => Some((*processor).to_owned()),
         None if matches!(name, "native" | "host") => None,
-        None => return Err(unknown_choice(name, PROCESSORS.iter().flat_map(|(names, _)| names.split(' ')))),
+        None => return settings.refuse_or_skip(unknown_choice(name, PROCESSORS.iter().flat_map(|(names, _)| names.split(' ')))),
     };
+    settings.tunes_host_code = true;
     Ok(())
 }
 
@@ -130,8 +130,11 @@ fn choose_traps(settings: &mut Settings, list: &str) -> Result<()> {
     for name in items(list) {
         let names = |(names, _): &(&'static str, u32)| names.split(' ');
         let trap = TRAPS.iter().find(|trap| names(trap).any(|known| known == name));
-        let (_, bits) = trap.ok_or_else(|| unknown_choice(name, TRAPS.iter().flat_map(names)))?;
-        settings.floating_point.traps = if name == "none" { 0 } else { settings.floating_point.traps | bits };
+        match trap {
+            Some(_) if name == "none" => settings.floating_point.traps = 0,
+            Some((_, bits)) => settings.floating_point.traps |= bits,
+            None => settings.refuse_or_skip(unknown_choice(name, TRAPS.iter().flat_map(names)))?,
+        }
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! From arguments to `Settings`. PGI's and gcc's spellings are first respelled as long options, which clap then
 //! reads. Its results are applied in command-line order, since the last of two flags wins and `-l` has a place.
 
-use super::{Effect, Flag, Value, response_file, spellings};
+use super::{Effect, Flag, Value, closest, response_file, spellings};
 use crate::error::{Error, Result};
 use crate::settings::Settings;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
@@ -13,7 +13,7 @@ const INPUTS: &str = "input files";
 
 pub fn parse(arguments: Vec<OsString>) -> Result<Settings> {
     let mut settings = Settings::default();
-    let arguments = respell(response_file::expand(arguments)?, &mut settings.warnings)?;
+    let arguments = respell(response_file::expand(arguments)?, &mut settings)?;
     let matches = command().try_get_matches_from(arguments).map_err(|error| explain(&error))?;
     for occurrence in in_order(&matches) {
         match occurrence.flag {
@@ -48,8 +48,8 @@ fn command() -> Command {
         .args(arguments.map(|argument| argument.action(ArgAction::Append).value_parser(value_parser!(OsString))))
 }
 
-fn respell(arguments: Vec<OsString>, warnings: &mut Vec<String>) -> Result<Vec<OsString>> {
-    let is_lenient = arguments.iter().any(|argument| argument == "-noswitcherror");
+fn respell(arguments: Vec<OsString>, settings: &mut Settings) -> Result<Vec<OsString>> {
+    settings.skips_unknown_flags = arguments.iter().any(|argument| argument == "-noswitcherror");
     let mut respelled = Vec::new();
     let mut arguments = arguments.into_iter().peekable();
     while let Some(argument) = arguments.next() {
@@ -58,11 +58,7 @@ fn respell(arguments: Vec<OsString>, warnings: &mut Vec<String>) -> Result<Vec<O
             continue;
         }
         let Some((spelling, flag, value)) = recognize(argument.as_bytes()) else {
-            let complaint = describe_unknown(&argument.to_string_lossy());
-            if !is_lenient {
-                return Err(Error::new(complaint));
-            }
-            warnings.push(complaint);
+            settings.refuse_or_skip(unknown_flag(&argument.to_string_lossy()))?;
             continue;
         };
         let mut option = OsString::from(format!("--{}", long_name(spelling)));
@@ -99,25 +95,24 @@ pub(super) fn recognize(argument: &[u8]) -> Option<(&'static str, &'static Flag,
     spellings().filter_map(fit).max_by_key(|(spelling, ..)| long_name(spelling).len())
 }
 
-fn describe_unknown(argument: &str) -> String {
-    let error = command().try_get_matches_from([format!("--{}", long_name(argument))]).err();
-    let suggestion = error.as_ref().and_then(|error| spelling_in(error, ContextKind::SuggestedArg));
+fn unknown_flag(argument: &str) -> Error {
+    let name = argument.split_once('=').map_or(argument, |(name, _)| name);
     let argument = argument.escape_debug();
-    match suggestion {
+    Error::new(match closest(name, spellings().map(|(spelling, _)| spelling)) {
         Some(spelling) => format!("unknown flag '{argument}'; did you mean '{spelling}'?"),
         None => format!("unknown flag '{argument}'; -help lists the flags"),
-    }
+    })
 }
 
-/// Our spelling of the option that a part of clap's error names.
-fn spelling_in(error: &clap::Error, part: ContextKind) -> Option<&'static str> {
-    let ContextValue::String(option) = error.get(part)? else { return None };
+/// Our spelling of the option that clap's error names.
+fn spelling_in(error: &clap::Error) -> Option<&'static str> {
+    let ContextValue::String(option) = error.get(ContextKind::InvalidArg)? else { return None };
     let name = long_name(option.split(' ').next()?);
     spellings().map(|(spelling, _)| spelling).find(|spelling| long_name(spelling) == name)
 }
 
 fn explain(error: &clap::Error) -> Error {
-    match (error.kind(), spelling_in(error, ContextKind::InvalidArg)) {
+    match (error.kind(), spelling_in(error)) {
         (ErrorKind::InvalidValue, Some(spelling)) => Error::new(format!("'{spelling}' needs a value")),
         (kind, _) => Error::new(kind.to_string()),
     }
@@ -144,7 +139,8 @@ fn in_order(matches: &ArgMatches) -> Vec<Occurrence<'_>> {
 
 fn apply(spelling: &str, flag: &Flag, value: &OsStr, settings: &mut Settings) -> Result<()> {
     let words = as_written(spelling, flag, value);
-    let about_flag = |error: Error| error.about(&words.join(OsStr::new("=")).to_string_lossy());
+    let (subject, earlier_warnings) = (words.join(OsStr::new("=")).display().to_string(), settings.warnings.len());
+    let about_flag = |error: Error| error.about(&subject);
     match flag.effect {
         Effect::Set(set) => set(settings),
         Effect::Parse(parse) => parse(settings, &value.to_string_lossy()).map_err(about_flag)?,
@@ -154,6 +150,7 @@ fn apply(spelling: &str, flag: &Flag, value: &OsStr, settings: &mut Settings) ->
         Effect::Ignore => {}
         Effect::Refuse => return Err(about_flag(Error::new(flag.help))),
     }
+    settings.warnings[earlier_warnings..].iter_mut().for_each(|warning| *warning = format!("{subject}: {warning}"));
     Ok(())
 }
 

@@ -128,7 +128,16 @@ fn mistakes_get_suggestions() {
     assert_eq!(complaint("-Minof=accel"), "unknown flag '-Minof=accel'; did you mean '-Minfo'?");
     assert_eq!(complaint("-ta=nvida"), "-ta=nvida: unknown option 'nvida'; did you mean 'nvidia'?");
     assert_eq!(complaint("a.c -o"), "'-o' needs a value");
-    assert_eq!(settings("-Mfrob -noswitcherror").warnings.len(), 1);
+    assert_eq!(complaint("-Mwritable"), "unknown flag '-Mwritable'; -help lists the flags");
+}
+
+#[test]
+fn noswitcherror_skips_only_what_is_unknown() {
+    let lenient = settings("-Mfrob -ta=tesla:frob,time -Minfo=frob,accel -tp=frob -Ktrap=frob,divz -noswitcherror");
+    assert_eq!(lenient.warnings.len(), 5);
+    assert!(lenient.warnings[1].starts_with("-ta=tesla:frob,time: unknown option 'frob'"));
+    assert!(lenient.lowering.time && lenient.lowering.report && lenient.floating_point.traps != 0);
+    assert!(complaint("-noswitcherror -gpu=managed").contains("separate"));
 }
 
 #[test]
