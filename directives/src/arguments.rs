@@ -121,9 +121,13 @@ impl Reader<'_> {
             self.directive.tolerate(format!("the list in '{}' ends with a comma", self.spelling), self.diagnostics);
             text
         });
+        let example = match self.directive.language {
+            Language::C => "write items such as 'x, a[first:length], b[0:n][0:m], s->values[0:n]'",
+            Language::Fortran => "write items such as 'x, a(first:last), b(:, 1:m), s%values'",
+        };
         let reference = |item: &String| {
             Reference::parse(item, self.directive.language)
-                .ok_or_else(|| self.error(&format!("needs a variable or an array section, not '{item}'")))
+                .ok_or_else(|| self.error(&format!("needs a variable or an array section, not '{item}'")).with_help(example))
         };
         self.list(text)?.iter().map(reference).collect()
     }

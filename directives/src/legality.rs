@@ -98,7 +98,9 @@ pub fn misplaced(directive: &Directive, spelling: &str) -> Diagnostic {
         (DirectiveKind::Compute(_), "gang" | "worker" | "vector" | "seq" | "independent" | "collapse" | "tile") => {
             format!("write '{} loop' to apply it to the loop that follows", directive.kind)
         }
-        (DirectiveKind::EnterData, "copy") => "use 'copyin' here, and 'copyout' on 'exit data'".to_owned(),
+        (DirectiveKind::EnterData, "copy" | "copyout") | (DirectiveKind::ExitData, "copy" | "copyin") => {
+            "use 'copyin' on 'enter data', and 'copyout' on 'exit data'".to_owned()
+        }
         (DirectiveKind::Update, "copyin" | "copyout") => "use 'device' or 'self'".to_owned(),
         (DirectiveKind::Loop, "copy" | "copyin" | "copyout" | "create" | "present" | "async" | "firstprivate") => {
             "put it on the compute construct around this loop".to_owned()

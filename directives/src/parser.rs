@@ -84,6 +84,19 @@ const CLAUSE_DIRECTIVES: &[(&str, DirectiveKind)] = &[
     ("updateout", DirectiveKind::Update),
 ];
 
+/// Words that people bring from OpenMP or from the other language, and what OpenACC has instead.
+const FOREIGN_WORDS: &[(&str, &str)] = &[
+    ("barrier", "end the region and start another, or use 'wait' after 'async'"),
+    ("critical", "use 'atomic' or 'reduction'"),
+    ("end", "in C, a construct ends with the statement or block that follows it"),
+    ("lastprivate", "name the variable in 'copy', and set it in the last iteration only"),
+    ("map", "use 'copy', 'copyin', 'copyout' or 'create'"),
+    ("nowait", "use 'async' on the compute construct"),
+    ("num_threads", "leave it out, or use 'num_gangs' and 'vector_length'"),
+    ("schedule", "leave it out, or use 'gang(static:n)'"),
+    ("shared", "arrays are shared already: leave it out, or use a data clause such as 'copy'"),
+];
+
 struct Parser<'a, 'd> {
     cursor: Cursor<'a>,
     syntax: Syntax,
@@ -256,6 +269,9 @@ impl<'a> Parser<'a, '_> {
         };
         let error = Diagnostic::error(self.span, format!("unknown OpenACC {what} '{word}'"));
         let word = word.to_ascii_lowercase();
+        if let Some((_, help)) = FOREIGN_WORDS.iter().find(|(foreign, _)| *foreign == word) {
+            return error.with_help(*help);
+        }
         let distance =
             |name: &str| if name.split(' ').next() == Some(&word) { 0 } else { strsim::osa_distance(&word, name) };
         match known.min_by_key(|name| distance(name)) {
