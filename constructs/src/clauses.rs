@@ -1,9 +1,9 @@
 //! Evaluates the clauses that many directives share.
 
 use crate::{Evaluation, Result, Scope};
-use acc_directives::{Argument, ClauseKind, Directive, Operator, Reference};
-use acc_ir::{Block, Expr, Private, Queue, Reduction, ReductionOp, Type, Waits};
-use acc_source::{Diagnostics, Language};
+use acc_directives::{Argument, ClauseKind, Directive};
+use acc_ir::{Block, Expr, Queue, Type, Waits};
+use acc_source::Diagnostics;
 
 /// One directive, with the means to evaluate it.
 pub struct Clauses<'a> {
@@ -93,87 +93,5 @@ impl<'a> Clauses<'a> {
             numbers.push(self.integer(text, Evaluation::OnEntry)?);
         }
         Ok(Waits::For(numbers))
-    }
-
-    fn variables(&mut self, reference: &Reference, evaluation: Evaluation) -> Vec<Private> {
-        let reference = self.with_lengths(reference);
-        let variables = self.scope.variables(&reference, evaluation, &self.directive.span);
-        self.diagnostics.check(variables).unwrap_or_default()
-    }
-
-    /// The variables of every clause of this kind, each once.
-    pub fn privates(&mut self, kind: ClauseKind, evaluation: Evaluation) -> Vec<Private> {
-        let mut privates = Vec::new();
-        for reference in self.directive.references(kind) {
-            for private in self.variables(reference, evaluation) {
-                if !privates.contains(&private) {
-                    privates.push(private);
-                }
-            }
-        }
-        privates
-    }
-
-    pub fn reductions(&mut self, evaluation: Evaluation) -> Result<Vec<Reduction>> {
-        let mut reductions: Vec<Reduction> = Vec::new();
-        for clause in &self.directive.clauses {
-            let Argument::Reduction(operator, references) = &clause.argument else { continue };
-            for reference in references {
-                for item in self.variables(reference, evaluation) {
-                    let reduction = Reduction { operator: reduction_operator(*operator), item };
-                    self.check_reduction(&reduction, reference, &reductions)?;
-                    if !reductions.contains(&reduction) {
-                        reductions.push(reduction);
-                    }
-                }
-            }
-        }
-        Ok(reductions)
-    }
-
-    fn check_reduction(&mut self, reduction: &Reduction, reference: &Reference, earlier: &[Reduction]) -> Result<()> {
-        let (Reduction { operator, item }, name) = (reduction, &reference.text);
-        if earlier.iter().any(|other| other.item == *item && other.operator != *operator) {
-            return Err(self.directive.error(format!("'{name}' is in two reductions with different operators")));
-        }
-        let variable = &self.scope.function().variables[item.variable];
-        let ty = item.run.as_ref().map_or(&variable.ty, |run| &run.element);
-        match why_not_reducible(*operator, ty, self.directive.language) {
-            Some(reason) => Err(self.directive.error(format!("cannot reduce '{name}': {reason}"))),
-            None => Ok(()),
-        }
-    }
-}
-
-fn why_not_reducible(operator: ReductionOp, ty: &Type, language: Language) -> Option<&'static str> {
-    use ReductionOp::*;
-    match (ty, operator) {
-        (Type::Pointer, _) => Some("a pointer has no arithmetic; name a section of its target, as in 'p[0:n]'"),
-        (Type::Record(record), _) if record.members.is_empty() => Some("its members overlap or are not numbers"),
-        (Type::Record(record), _) => {
-            record.members.iter().find_map(|member| why_not_reducible(operator, &member.ty, language))
-        }
-        (Type::Complex(_), Min | Max) => Some("complex numbers have no order"),
-        (Type::Float(_) | Type::Complex(_), BitAnd | BitOr | BitXor) => Some("a bitwise operator needs an integer"),
-        (Type::Float(_) | Type::Complex(_), And | Or | Equivalent | NotEquivalent) if language == Language::Fortran => {
-            Some("a logical operator needs a logical")
-        }
-        _ => None,
-    }
-}
-
-fn reduction_operator(operator: Operator) -> ReductionOp {
-    match operator {
-        Operator::Add => ReductionOp::Add,
-        Operator::Multiply => ReductionOp::Multiply,
-        Operator::Min => ReductionOp::Min,
-        Operator::Max => ReductionOp::Max,
-        Operator::BitAnd => ReductionOp::BitAnd,
-        Operator::BitOr => ReductionOp::BitOr,
-        Operator::BitXor => ReductionOp::BitXor,
-        Operator::And => ReductionOp::And,
-        Operator::Or => ReductionOp::Or,
-        Operator::Equivalent => ReductionOp::Equivalent,
-        Operator::NotEquivalent => ReductionOp::NotEquivalent,
     }
 }

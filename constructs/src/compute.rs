@@ -44,9 +44,9 @@ impl Clauses<'_> {
             data: self.data_items(is_mapping),
             default_present: default == Some("present"),
             no_create: self.covered_by_no_create(enclosing),
-            private: self.privates(ClauseKind::Private, Evaluation::OnEntry),
-            firstprivate: self.privates(ClauseKind::Firstprivate, Evaluation::OnEntry),
-            reductions: self.reductions(Evaluation::OnEntry)?,
+            private: self.privates(ClauseKind::Private, Evaluation::OnEntry, &body)?,
+            firstprivate: self.privates(ClauseKind::Firstprivate, Evaluation::OnEntry, &body)?,
+            reductions: self.reductions(Evaluation::OnEntry, &body)?,
             body,
         };
         if region.kind == RegionKind::Kernels && region.num_gangs.len() > 1 {
@@ -94,8 +94,8 @@ impl Clauses<'_> {
 
     /// Leaves each variable in just one of the clauses that give it copies.
     fn separate_copies(&mut self, region: &mut Region) -> Result<()> {
-        self.drop_reduced(&mut region.private, &region.reductions);
-        self.drop_reduced(&mut region.firstprivate, &region.reductions);
+        self.drop_reduced(&mut region.private, &region.reductions)?;
+        self.drop_reduced(&mut region.firstprivate, &region.reductions)?;
         let is_first = |private: &&Private| region.firstprivate.iter().any(|first| first.variable == private.variable);
         match region.private.iter().find(is_first) {
             Some(private) if !self.directive.kind.takes_loop() => {

@@ -7,6 +7,7 @@
 mod atomic;
 mod clauses;
 mod compute;
+mod copies;
 mod data;
 mod executable;
 mod inclusive;
@@ -22,7 +23,7 @@ pub use atomic::atomic;
 pub use compute::region;
 pub use data::coverage;
 pub use executable::{data_end, declare, operations, use_device};
-pub use loops::{Enclosing, cache, directed_loop};
+pub use loops::{Enclosing, cache, crowded_loop, directed_loop};
 pub use lost_writes::{Event, Written, warn_of_lost_writes};
 pub use nesting::{check_inner_data, check_routine, misplaced, orphaned_loop};
 pub use on_device::on_device;

@@ -5,7 +5,7 @@ use crate::nesting::jump_out;
 use crate::{Evaluation, Result, Scope};
 use acc_directives::{Argument, ClauseKind, Compute, Directive, DirectiveKind, Modifier, Reference};
 use acc_ir::{
-    Block, CoreClauses, Expr, ExprKind, Function, Loop, LoopClauses, LoopMode, Private, Reduction, RegionKind,
+    Block, CoreClauses, Expr, ExprKind, Function, Loop, LoopClauses, LoopMode, Private, Reduction, RegionKind, Span,
     Statement, StatementKind, Type, Width, any_statement, assigned_variables, walk_block_mut, walk_expressions,
 };
 use acc_source::{Diagnostic, Diagnostics};
@@ -46,11 +46,24 @@ pub fn directed_loop(
     diagnostics: &mut Diagnostics,
 ) -> Block {
     build(directive, scope, diagnostics, |clauses| {
-        let mut private = clauses.privates(ClauseKind::Private, Evaluation::InPlace);
-        let reductions = clauses.reductions(Evaluation::InPlace)?;
-        clauses.drop_reduced(&mut private, &reductions);
+        let mut private = clauses.privates(ClauseKind::Private, Evaluation::InPlace, &block)?;
+        let reductions = clauses.reductions(Evaluation::InPlace, &block)?;
+        clauses.drop_reduced(&mut private, &reductions)?;
         clauses.apply_to_loop(enclosing, block, private, reductions)
     })
+}
+
+/// The loop for a directive to apply to, where braces hold more than the user's. Every gang would run the rest.
+pub fn crowded_loop(
+    directive: &Directive,
+    block: Block,
+    function: &mut Function,
+    diagnostics: &mut Diagnostics,
+) -> Block {
+    let message =
+        format!("'{}' is for one loop, but these braces hold more, so they run as one iteration", directive.kind);
+    diagnostics.push(Diagnostic::warning(&directive.span, message).with_help("put a directive right before each loop"));
+    once(&directive.span, block, None, function)
 }
 
 pub fn cache(directive: &Directive, scope: &mut dyn Scope, diagnostics: &mut Diagnostics) -> Block {
@@ -69,19 +82,9 @@ impl Clauses<'_> {
         Ok(if variables.is_empty() { Vec::new() } else { vec![Statement::new(span, StatementKind::Cache(variables))] })
     }
 
-    /// A reduction gives its variable private copies already.
-    pub fn drop_reduced(&mut self, private: &mut Vec<Private>, reductions: &[Reduction]) {
-        let is_reduced = |private: &mut Private| reductions.iter().any(|found| found.item.variable == private.variable);
-        for private in private.extract_if(.., is_reduced) {
-            let message =
-                format!("'{}' is both private and reduced", self.scope.function().variables[private.variable].name);
-            self.tolerate(message);
-        }
-    }
-
     /// A private scalar that is never set would have no value. Programs list the indices of enclosing loops there,
     /// and PGI lets them read those, so such a scalar stays the one outside.
-    pub fn drop_unset(&mut self, private: &mut Vec<Private>, block: &Block) {
+    fn drop_unset(&mut self, private: &mut Vec<Private>, block: &Block) {
         let mut set = assigned_variables(block);
         walk_expressions(block, &mut |expr| {
             if let ExprKind::AddressOf(place) = &expr.kind {
@@ -277,11 +280,15 @@ impl Clauses<'_> {
             self.diagnostics.push(warning.with_help("step an integer index by a fixed amount towards a fixed bound"));
         }
         clauses.tile.clear();
-        let variable = self.scope.function().add_local(".once", Type::I32);
-        let once = Loop::new(variable, Expr::index(0), Expr::index(0), Expr::index(1), block);
-        let declare = Statement::new(span, StatementKind::Declare(variable));
-        Ok(vec![declare, Statement::counted(span, Loop { clauses: Some(clauses), ..once })])
+        Ok(once(span, block, Some(clauses), self.scope.function()))
     }
+}
+
+/// A loop of one iteration.
+fn once(span: &Span, body: Block, clauses: Option<LoopClauses>, function: &mut Function) -> Block {
+    let variable = function.add_local(".once", Type::I32);
+    let counted = Loop { clauses, ..Loop::new(variable, Expr::index(0), Expr::index(0), Expr::index(1), body) };
+    vec![Statement::new(span, StatementKind::Declare(variable)), Statement::counted(span, counted)]
 }
 
 /// A routine's loop gets its levels from the routine when that is inlined, so they are left alone.

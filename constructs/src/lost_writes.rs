@@ -1,5 +1,5 @@
 //! The warning for a value that a region writes and the host then reads, but that never gets there: one under `copyin`,
-//! or that of a scalar which is private to a `parallel` or `serial` region.
+//! or that of a scalar which is private to a `parallel` or `serial` region. Also that for the host's own write under `copy`.
 //!
 //! A front end lists what a procedure does, in the order of its text. Each such variable is followed through the list
 //! for as long as nothing can have brought the data back, or set it anew.
@@ -49,12 +49,29 @@ pub fn warn_of_lost_writes(events: &[Event], diagnostics: &mut Diagnostics) {
                 for warning in copied.chain(private).filter_map(|trail| trail.follow(&events[index..])) {
                     diagnostics.push(warning);
                 }
+                idle_data(directive, &events[index + 1..]).into_iter().for_each(|warning| diagnostics.push(warning));
                 enclosing.push(directive);
             }
             Event::Close => _ = enclosing.pop(),
             _ => {}
         }
     }
+}
+
+/// The warning for a `data` construct that holds only the host's own work, whose results its end overwrites.
+fn idle_data(directive: &Directive, events: &[Event]) -> Option<Diagnostic> {
+    let end =
+        events.iter().position(|event| matches!(event, Event::Open(_) | Event::Close | Event::Call | Event::Break))?;
+    if directive.kind != DirectiveKind::Data || !matches!(events[end], Event::Close) {
+        return None;
+    }
+    let copied_out = || [ClauseKind::Copy, ClauseKind::Copyout].into_iter().flat_map(|kind| directive.references(kind));
+    let name = events[..end].iter().find_map(|event| match event {
+        Event::Write(Written { name, .. }) if copied_out().any(|reference| reference.name == *name) => Some(name),
+        _ => None,
+    })?;
+    let message = format!("'data' only moves data: the host sets '{name}' inside it, and its end overwrites that");
+    Some(Diagnostic::warning(&directive.span, message).with_help("put 'kernels' or 'parallel loop' before the loops"))
 }
 
 fn copied_in(directive: &Directive) -> impl Iterator<Item = &Reference> {

@@ -1,5 +1,6 @@
 //! What a `routine` directive says.
 
+use crate::Result;
 use acc_directives::{Argument, ClauseKind, Directive};
 use acc_ir::Level;
 
@@ -20,10 +21,7 @@ pub enum Binding {
 
 impl Routine {
     pub fn of(directive: &Directive) -> Routine {
-        let levels =
-            [(ClauseKind::Gang, Level::Gang), (ClauseKind::Worker, Level::Worker), (ClauseKind::Vector, Level::Vector)];
-        let level =
-            levels.into_iter().find(|&(clause, _)| directive.has(clause)).map_or(Level::Seq, |(_, level)| level);
+        let level = written_level(directive).unwrap_or(Level::Seq);
         let bind = directive.clauses.iter().find_map(|clause| match &clause.argument {
             Argument::Name { text, quoted: true } => Some(Binding::Symbol(text.clone())),
             Argument::Name { text, quoted: false } => Some(Binding::Name(text.clone())),
@@ -31,4 +29,25 @@ impl Routine {
         });
         Routine { level, bind }
     }
+
+    /// Checks two directives for the procedure `name` against each other.
+    pub fn check_agreement(name: &str, earlier: &Directive, later: &Directive) -> Result<()> {
+        match written_level(earlier).zip(written_level(later)) {
+            Some((first, second)) if first != second => {
+                let (first, second, place) = (first.name(), second.name(), &earlier.span);
+                Err(later.error(format!("'{name}' is a '{second}' routine here, but a '{first}' routine at {place}")))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn written_level(directive: &Directive) -> Option<Level> {
+    let levels = [
+        (ClauseKind::Gang, Level::Gang),
+        (ClauseKind::Worker, Level::Worker),
+        (ClauseKind::Vector, Level::Vector),
+        (ClauseKind::Seq, Level::Seq),
+    ];
+    levels.into_iter().find(|&(clause, _)| directive.has(clause)).map(|(_, level)| level)
 }

@@ -8,6 +8,10 @@ use acc_source::Diagnostics;
 
 pub fn translate(job: &Job, diagnostics: &mut Diagnostics) -> Result<Translation> {
     let preprocessed = job.settings.directives.then(|| preprocess(job)).transpose()?;
+    preprocessed.iter().for_each(|(text, _)| acc_frontend_c::check_pragmas(text, diagnostics));
+    if diagnostics.has_errors() {
+        return Err(Error::Reported);
+    }
     let Some((text, warnings)) = preprocessed.filter(|(text, _)| acc_frontend_c::has_directives(text)) else {
         return compile_plain(job);
     };

@@ -10,7 +10,7 @@ mod parse;
 mod syntax;
 mod text;
 
-pub use text::has_directives;
+pub use text::{check_pragmas, has_directives};
 
 use acc_constructs::{EntrySymbols, Result};
 use acc_directives::Settings;

@@ -1,7 +1,7 @@
 //! How some code uses each variable.
 
 use crate::syntax::{Callee, Directed, Expr, ExprKind, Node, Statement, StatementKind, Symbol};
-use acc_directives::{ClauseKind, DirectiveKind};
+use acc_directives::{ClauseKind, DirectiveKind, Part};
 use acc_ir::Type;
 use std::collections::HashSet;
 
@@ -9,6 +9,8 @@ use std::collections::HashSet;
 pub struct Usage {
     /// By name, as a whole, other than by its initialiser.
     pub assigned: HashSet<Symbol>,
+    /// The same, or in a member or an element, or through it.
+    written: HashSet<Symbol>,
     /// A pointer into it is made, other than to subscript it on the spot.
     pub address_taken: HashSet<Symbol>,
     /// The same, outside compute regions. A pointer that a region makes is of no use to the host.
@@ -17,6 +19,8 @@ pub struct Usage {
     copied: HashSet<Symbol>,
     /// Variables that a data clause puts on the device as a whole, by their bare name.
     pub mapped: HashSet<Symbol>,
+    /// Variables that a clause names with subscripts.
+    pub sectioned: HashSet<Symbol>,
     pub callees: HashSet<Symbol>,
     is_in_region: bool,
 }
@@ -24,6 +28,15 @@ pub struct Usage {
 /// The pointer or decayed array that pointer arithmetic starts from.
 pub fn pointer_base(pointer: &Expr) -> &Expr {
     if let ExprKind::Advance(base, _) = &*pointer.kind { pointer_base(base) } else { pointer }
+}
+
+/// The variable that an object is part of, or is reached through.
+fn origin(object: &Expr) -> Option<&Symbol> {
+    use ExprKind::*;
+    match &*object.kind {
+        Member(inner, _) | AddressOf(inner) | Dereference(inner) | Advance(inner, _) | Unary(_, inner) => origin(inner),
+        _ => object.as_symbol(),
+    }
 }
 
 impl Usage {
@@ -35,6 +48,10 @@ impl Usage {
 
     pub fn may_change(&self, symbol: &Symbol) -> bool {
         self.assigned.contains(symbol) || self.address_taken.contains(symbol)
+    }
+
+    pub fn only_reads(&self, symbol: &Symbol) -> bool {
+        !self.written.contains(symbol) && !self.address_taken.contains(symbol)
     }
 
     pub fn is_copied(&self, pointer: &Symbol) -> bool {
@@ -62,6 +79,9 @@ impl Usage {
     fn directive(&mut self, directed: &Directed) {
         let directive = &directed.directive;
         self.is_in_region |= directive.kind.compute().is_some();
+        let references = directive.clauses.iter().flat_map(|clause| clause.references());
+        let sections = references.filter(|reference| matches!(reference.parts.first(), Some(Part::Subscripts(_))));
+        self.sectioned.extend(sections.filter_map(|reference| directed.scope.symbol(&reference.name)).cloned());
         let allocates =
             |kind: ClauseKind| kind.maps_data() && !matches!(kind, ClauseKind::Present | ClauseKind::NoCreate);
         if directive.kind != DirectiveKind::ExitData {
@@ -78,6 +98,7 @@ impl Usage {
             ExprKind::AddressOf(object) => self.object(object, true),
             ExprKind::Assign { target, value, .. } => {
                 self.assigned.extend(target.as_symbol().cloned());
+                self.written.extend(origin(target).cloned());
                 self.object(target, false);
                 self.value(value);
                 // The assignment's own value may be a second pointer to the same data.

@@ -44,16 +44,21 @@ impl Builder<'_, '_> {
     /// A definition says what its parameters are, even where no prototype did.
     fn passed(&mut self, function: Option<&Symbol>, arguments: &[Expr]) -> Result<Vec<ir::Expr>> {
         let Some(definition) = function.and_then(|function| self.file.unit.definition(function)) else {
-            return arguments.iter().map(|argument| self.value(argument)).collect();
+            return self.argument_values(arguments);
         };
         let (name, wanted) = (&definition.symbol.name, definition.parameters.len());
         if arguments.len() != wanted {
             return Err(self.error(format!("in a region '{name}' takes {wanted} arguments, not {}", arguments.len())));
         }
-        let pass = |(argument, parameter): (&Expr, &Symbol)| {
-            let argument = typing::convert(argument.clone(), &parameter.ty()).map_err(|message| self.error(message))?;
-            self.value(&argument)
-        };
-        arguments.iter().zip(&definition.parameters).map(pass).collect()
+        let convert = |(argument, parameter): (&Expr, &Symbol)| typing::convert(argument.clone(), &parameter.ty());
+        let converted: typing::Typed<Vec<_>> = arguments.iter().zip(&definition.parameters).map(convert).collect();
+        self.argument_values(&converted.map_err(|message| self.error(message))?)
+    }
+
+    /// C leaves the order open. gcc goes from right to left, and a routine should do the same on the host and on a device.
+    pub(super) fn argument_values(&mut self, arguments: &[Expr]) -> Result<Vec<ir::Expr>> {
+        let mut values = arguments.iter().rev().map(|argument| self.value(argument)).collect::<Result<Vec<_>>>()?;
+        values.reverse();
+        Ok(values)
     }
 }

@@ -49,16 +49,12 @@ impl Scope for Builder<'_, '_> {
                 self.error(format!("'{}' is a member, and cannot be private or reduced by itself", reference.text));
             return Err(error.with_help("use a variable of its own, or name the whole structure"));
         }
-        let is_cached = self.directed.as_ref().is_some_and(|directed| directed.kind == DirectiveKind::Cache);
+        let is_cached = self.clauses().directive.kind == DirectiveKind::Cache;
         let known = if is_cached { Some(self.variable(&symbol)?) } else { self.variables.get(&symbol).copied() };
         let Some(variable) = known.filter(|id| !matches!(self.function.variables[*id].home, Home::Constant(_))) else {
             return Ok(Vec::new());
         };
-        let run = if reference.parts.is_empty() {
-            None
-        } else {
-            self.run(reference, &self.stored_type(&symbol), evaluation)?
-        };
+        let run = if reference.parts.is_empty() { None } else { self.run(reference, &symbol, evaluation)? };
         Ok(vec![Private { variable, run }])
     }
 }
@@ -80,6 +76,7 @@ impl Builder<'_, '_> {
         if !is_pointer && matches!(action, DataAction::Attach | DataAction::Detach) {
             return Err(self.error(format!("'{}' must be a pointer to be attached or detached", reference.text)));
         }
+        self.check_length_unit(reference, &path.ty);
         let mut items = Vec::new();
         let (means_itself, means_target) = self.meaning(&path, subscripts, action);
         if means_target {
@@ -91,23 +88,23 @@ impl Builder<'_, '_> {
         if means_itself && !is_elsewhere {
             let (origin, subscripts) = (self.path_address(&path)?, if is_pointer { &[] } else { subscripts });
             let extent = self.section(&path, origin, subscripts, action)?;
-            items.push(DataItem { record: self.record(&path), ..item(extent) });
+            let pointer = path.variable.as_ref().filter(|_| is_pointer && !means_target);
+            let action = pointer.map_or(action, |pointer| self.action_on_bare_pointer(pointer, action));
+            items.push(DataItem { action, record: self.record(&path), ..item(extent) });
         }
         Ok(items)
     }
 
     fn clause_expression(&self, text: &str) -> Result<Expr> {
-        let directed = self.directed.as_ref().expect("clauses are read inside `with_clauses`");
-        parse_clause(text, directed.at, &directed.scope, self.file.source)
+        parse_clause(text, self.clauses().at, &self.clauses().scope, self.file.source)
     }
 
     fn clause_value(&mut self, text: &str, evaluation: Evaluation, ty: Type) -> Result<ir::Expr> {
         let parsed = self.clause_expression(text);
         if let Ok(expr) = &parsed
             && ty != Type::Bool
-            && expr.ty.arithmetic().is_none()
         {
-            return Err(self.error(format!("'{text}' is {}, where a number is needed", expr.ty.describe())));
+            self.check_integer(text, expr)?;
         }
         let parsed =
             parsed.and_then(|expr| typing::convert(expr, &ty.clone().into()).map_err(|message| self.error(message)));
@@ -126,7 +123,7 @@ impl Builder<'_, '_> {
     /// Nothing for an enumerator, which needs no clause.
     fn clause_variable(&self, reference: &Reference) -> Result<Option<Symbol>> {
         let name = reference.name.as_str();
-        match self.directed.as_ref().and_then(|directed| directed.scope.names.get(name)) {
+        match self.clauses().scope.names.get(name) {
             Some(Binding::Symbol(symbol)) if symbol.is_variable() => Ok(Some(symbol.clone())),
             Some(Binding::Enumerator(..)) => Ok(None),
             Some(Binding::Symbol(_)) => Err(self.error(format!("'{name}' is not a variable"))),
@@ -191,7 +188,7 @@ impl Builder<'_, '_> {
     /// to mean the pointer. PGI takes it for its target wherever that needs no size.
     fn meaning(&self, path: &Path, subscripts: &[Subscript], action: DataAction) -> (bool, bool) {
         use DataAction::*;
-        let is_exit = self.directed.as_ref().is_some_and(|directed| directed.kind == DirectiveKind::ExitData);
+        let is_exit = self.clauses().directive.kind == DirectiveKind::ExitData;
         match action {
             _ if path.ty.pointee().is_none() => (true, false),
             _ if !subscripts.is_empty() => (false, true),
@@ -262,14 +259,18 @@ impl Builder<'_, '_> {
                     ranges.first().map_or(first * stride, |range| range.first.clone() * range.stride.clone());
                 return self.unsized_extent(path, origin.with(ir::BinaryOp::Offset, outermost), action);
             };
-            ranges.push(DataRange { first, count, stride, lower: acc_ir::Expr::index(0), indirect: false });
+            let count = match path.variable.as_ref().filter(|_| ranges.is_empty()) {
+                Some(array) => self.count_inside(array, subscripts.first(), &first, count)?,
+                None => count,
+            };
+            ranges.push(DataRange { first, count, stride, lower: ir::Expr::index(0), indirect: false });
             ty = element;
         }
         Ok(DataExtent::Section { origin, element_size: self.host_size(ty, &text)?, ranges })
     }
 
     fn unsized_extent(&self, path: &Path, start: ir::Expr, action: DataAction) -> Result<DataExtent> {
-        let is_exit = self.directed.as_ref().is_some_and(|directed| directed.kind == DirectiveKind::ExitData);
+        let is_exit = self.clauses().directive.kind == DirectiveKind::ExitData;
         if is_exit
             || !matches!(action, DataAction::Copy | DataAction::CopyIn | DataAction::CopyOut | DataAction::Create)
         {
@@ -311,16 +312,19 @@ impl Builder<'_, '_> {
     }
 
     /// The dense run from the first element of a section to its last. Nothing if that is all of an array.
-    fn run(&mut self, reference: &Reference, whole: &CType, evaluation: Evaluation) -> Result<Option<Run>> {
-        let subscripts = reference.subscripts();
+    fn run(&mut self, reference: &Reference, symbol: &Symbol, evaluation: Evaluation) -> Result<Option<Run>> {
+        let (subscripts, whole) = (reference.subscripts(), &self.stored_type(symbol));
         let unsuitable = self.error(format!("'{}' must be one block of known length", reference.text));
         let element = self.ir_type(whole.subscripted().ok_or(unsuitable.clone())?)?;
         let (mut ty, mut depth, mut first, mut count) = (whole, 0, ir::Expr::index(0), ir::Expr::index(1));
         while depth < subscripts.len() || ty.is_array() {
             let inner = ty.subscripted().filter(|_| depth == 0 || ty.is_array()).ok_or(unsuitable.clone())?;
             let (start, length) = self.bounds(subscripts.get(depth), ty, evaluation)?;
-            let (length, stride) =
-                (length.ok_or(unsuitable.clone())?, self.size(inner)? / element.size().max(1) as i64);
+            let mut length = length.ok_or(unsuitable.clone())?;
+            if depth == 0 {
+                length = self.count_inside(symbol, subscripts.first(), &start, length)?;
+            }
+            let stride = self.size(inner)? / element.size().max(1) as i64;
             first = first + start * stride.clone();
             count = if depth == 0 && !inner.is_array() { length } else { count + (length - 1) * stride };
             (ty, depth) = (inner, depth + 1);

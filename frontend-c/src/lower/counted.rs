@@ -7,7 +7,7 @@ use super::variables::may_hold;
 use super::{Builder, statement::Body};
 use crate::Result;
 use crate::flow::Usage;
-use crate::syntax::{Expr, ExprKind, For, Node, Statement, StatementKind, Symbol, constant};
+use crate::syntax::{Expr, ExprKind, For, Node, Statement, StatementKind, Symbol, constant, typing};
 use acc_ir::{
     self as ir, Aliasing, BinaryOp, Home, Loop, Math, Place, Root, StatementKind as Ir, Step, Type, VarId,
     any_statement, walk_block,
@@ -19,22 +19,26 @@ struct Header<'a> {
     /// What each trip adds to the index or, if `subtracts`, takes from it.
     stride: &'a Expr,
     subtracts: bool,
-    limits: Vec<Limit<'a>>,
+    limits: Vec<Limit>,
     /// The other expressions after the second semicolon, which do not mention the index.
     others: Vec<&'a Expr>,
 }
 
 /// `index + offset op bound`
-struct Limit<'a> {
+struct Limit {
     op: BinaryOp,
-    offset: Option<(BinaryOp, &'a Expr)>,
-    bound: &'a Expr,
+    offset: Option<(BinaryOp, Expr)>,
+    bound: Expr,
 }
 
 /// The same as a `Limit`, with the offset moved over.
 struct Bound {
     op: BinaryOp,
     value: ir::Expr,
+    /// What was added to the index, as an `I64`.
+    offset: ir::Expr,
+    /// Of the comparison.
+    ty: Type,
 }
 
 fn header(parts: &For) -> Option<Header<'_>> {
@@ -75,9 +79,16 @@ fn stride<'a>(value: &'a Expr, index: &Symbol) -> Option<(&'a Expr, bool)> {
     found.0.ty.is_integer().then_some(found)
 }
 
-fn limits<'a>(condition: &'a Expr, index: &Symbol) -> Option<Vec<Limit<'a>>> {
+fn limits(condition: &Expr, index: &Symbol) -> Option<Vec<Limit>> {
     use BinaryOp::*;
-    let ExprKind::Binary(op, left, right) = &*condition.kind else { return None };
+    let (op, left, right) = match &*condition.kind {
+        ExprKind::Binary(op, left, right) => (*op, left, right),
+        ExprKind::Convert(tested) if tested.ty.is_integer() && is_index(tested, index) => {
+            let bound = typing::integer(tested.ty.ir()?, 0, tested.at);
+            return Some(vec![Limit { op: NotEqual, offset: None, bound }]);
+        }
+        _ => return None,
+    };
     let mirrored = match op {
         And if !may_fault(right) => {
             return Some(limits(left, index)?.into_iter().chain(limits(right, index)?).collect());
@@ -89,18 +100,36 @@ fn limits<'a>(condition: &'a Expr, index: &Symbol) -> Option<Vec<Limit<'a>>> {
         NotEqual => NotEqual,
         _ => return None,
     };
-    let (op, side, bound) = if Node::Expr(left).mentions(index) { (*op, left, right) } else { (mirrored, right, left) };
-    let offset = match &*side.kind {
-        _ if is_index(side, index) => None,
-        ExprKind::Binary(sign @ (Add | Subtract), base, offset)
-            if is_index(base, index) && side.ty.arithmetic().is_some_and(Type::is_signed) =>
-        {
-            Some((*sign, offset))
-        }
-        _ => return None,
+    let (op, side, bound) = if Node::Expr(left).mentions(index) { (op, left, right) } else { (mirrored, right, left) };
+    let is_upper = matches!(op, Less | LessEqual);
+    let offset = if is_index(side, index) { None } else { Some(offset(side, index, is_upper)?) };
+    // A cast to signed is how a falling unsigned index gets below zero.
+    let is_cast = |node: Node| matches!(node, Node::Expr(expr) if is_signed_view(expr, index));
+    let is_apart = !Node::Expr(bound).mentions(index) && offset.iter().all(|(_, by)| !Node::Expr(by).mentions(index));
+    (is_apart && (is_upper || !Node::Expr(side).any(&mut { is_cast })))
+        .then(|| vec![Limit { op, offset, bound: bound.clone() }])
+}
+
+/// Whether this is an unsigned index as the signed type of its own size, which an `I64` tells from it.
+fn is_signed_view(expr: &Expr, index: &Symbol) -> bool {
+    let (Some(Type::Integer { bits, signed: false }), Some(view)) = (index.ty().ir(), expr.ty.arithmetic()) else {
+        return false;
     };
-    let is_apart = !Node::Expr(bound).mentions(index) && offset.is_none_or(|(_, by)| !Node::Expr(by).mentions(index));
-    is_apart.then(|| vec![Limit { op, offset, bound }])
+    bits < 64 && *view == Type::Integer { bits, signed: true } && is_index(expr, index)
+}
+
+/// What one side of a comparison adds to the index. Unsigned arithmetic wraps round, so there it may only add a
+/// constant below an upper bound, as in `i + 1 < n`.
+fn offset(side: &Expr, index: &Symbol, is_upper: bool) -> Option<(BinaryOp, Expr)> {
+    let sum = match &*side.kind {
+        ExprKind::Convert(sum) if is_upper && side.ty.is_integer() && side.ty.size() >= sum.ty.size() => sum,
+        _ => side,
+    };
+    let (by, subtracts) = stride(sum, index).filter(|_| sum.ty.is_integer())?;
+    let is_small = !subtracts && is_upper && matches!(constant::integer(by), Some(0..=0xffff));
+    let sign = if subtracts { BinaryOp::Subtract } else { BinaryOp::Add };
+    (is_small || side.ty.arithmetic().is_some_and(Type::is_signed) && sum.ty.arithmetic().is_some_and(Type::is_signed))
+        .then(|| (sign, by.clone()))
 }
 
 /// A counted loop evaluates all of its bounds, where `&&` may have guarded one.
@@ -120,6 +149,15 @@ fn long(value: ir::Expr) -> ir::Expr {
 impl Bound {
     fn ascends(&self) -> Option<bool> {
         (self.op != BinaryOp::NotEqual).then_some(matches!(self.op, BinaryOp::Less | BinaryOp::LessEqual))
+    }
+
+    /// Whether the index and the bound may lie on two sides of 2^63, where an `I64` puts them in the wrong order. A
+    /// loop that ends in another way may well have such a bound.
+    fn may_pass_long(&self, first: &ir::Expr, leaves_early: bool) -> bool {
+        let is_high = |value: &ir::Expr| value.ty == Type::U64 && value.as_integer().is_some_and(|bits| bits < 0);
+        self.ty == Type::U64
+            && self.op != BinaryOp::NotEqual
+            && (leaves_early || is_high(first) != is_high(&self.value))
     }
 
     /// The last value that the index may take.
@@ -162,6 +200,7 @@ impl Builder<'_, '_> {
             && first.is_some();
         let is_plain = is_own_pointer && !leaves_early || is_plain(&first_value, &step, &bounds, leaves_early);
         let is_counted = self.are_invariant(&values.collect::<Vec<_>>(), parts, &body.block, promised)
+            && !bounds.iter().any(|bound| bound.may_pass_long(&first_value, leaves_early))
             && (promised || (effects.is_empty() && is_plain));
         if !is_counted {
             body.block.truncate(own_length);
@@ -188,12 +227,15 @@ impl Builder<'_, '_> {
         }
         let mut bounds = Vec::new();
         for limit in &header.limits {
-            let mut value = self.value(limit.bound)?;
-            if let Some((sign, offset)) = limit.offset {
-                let inverse = if sign == BinaryOp::Add { BinaryOp::Subtract } else { BinaryOp::Add };
-                value = long(value).with(inverse, long(self.value(offset)?));
+            let value = self.value(&limit.bound)?;
+            let mut bound = Bound { op: limit.op, ty: value.ty.clone(), value, offset: ir::Expr::index(0) };
+            if let Some((sign, offset)) = &limit.offset {
+                let offset = long(self.value(offset)?);
+                let inverse = if *sign == BinaryOp::Add { BinaryOp::Subtract } else { BinaryOp::Add };
+                bound.value = long(bound.value).with(inverse, offset.clone());
+                bound.offset = bound.offset.with(*sign, offset);
             }
-            bounds.push(Bound { op: limit.op, value });
+            bounds.push(bound);
         }
         Ok((if header.subtracts { ir::Expr::unary(ir::UnaryOp::Negate, step) } else { step }, bounds))
     }
@@ -322,8 +364,10 @@ fn is_plain(first: &ir::Expr, step: &ir::Expr, bounds: &[Bound], leaves_early: b
         (BinaryOp::NotEqual, Some(1)) if !leaves_early => cannot_wrap(&first.ty) || is_zero(first),
         (BinaryOp::NotEqual, Some(-1)) if !leaves_early => cannot_wrap(&first.ty) || is_zero(&bound.value),
         (BinaryOp::NotEqual, _) => !leaves_early && cannot_wrap(&first.ty),
-        (_, step) if leaves_early => step.is_some() && cannot_wrap(&first.ty) && cannot_wrap(&bound.value.ty),
-        _ => bound.value.ty != Type::F32,
+        (_, step) if leaves_early => step.is_some() && cannot_wrap(&first.ty) && cannot_wrap(&bound.ty),
+        // `i + 1 < n` holds for the largest unsigned `i`.
+        _ if first.ty == Type::U32 && !is_zero(&bound.offset) => matches!(first.as_integer(), Some(0..0x8000_0000)),
+        _ => bound.ty != Type::F32,
     };
     first.ty.is_integer() && bounds.iter().all(is_sound)
 }
@@ -334,15 +378,14 @@ fn count(index: VarId, first: ir::Expr, (step, ascends): (ir::Expr, bool), bound
         if ascends { (1, BinaryOp::Min, BinaryOp::Max) } else { (-1, BinaryOp::Max, BinaryOp::Min) };
     let last_under = |bound: &Bound| {
         let last = bound.last(step.as_integer().unwrap_or(unit));
-        if promised
-            || !ascends
-            || !first.ty.is_signed()
-            || !matches!(bound.value.ty, Type::Integer { signed: false, .. })
+        let is_set_aside = promised && first.as_integer().is_none();
+        if is_set_aside || !ascends || !first.ty.is_signed() || !matches!(bound.ty, Type::Integer { signed: false, .. })
         {
             return last;
         }
         // Compared as unsigned, a negative index is past any bound.
-        ir::Expr::select(long(first.clone()).with(BinaryOp::Less, ir::Expr::index(0)), long(first.clone()) - 1, last)
+        let is_negative = (long(first.clone()) + bound.offset.clone()).with(BinaryOp::Less, ir::Expr::index(0));
+        ir::Expr::select(is_negative, long(first.clone()) - 1, last)
     };
     let last = bounds.iter().map(last_under).reduce(|a, b| a.with(nearer, b)).expect("a header has a limit");
     // A step of the wrong sign is harmless in C, if the loop has no trips.

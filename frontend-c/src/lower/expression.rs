@@ -3,7 +3,7 @@
 use super::Builder;
 use super::place::{Object, is_decay};
 use crate::Result;
-use crate::syntax::{Expr, ExprKind, constant};
+use crate::syntax::{Callee, Expr, ExprKind, constant};
 use acc_ir::{self as ir, BinaryOp, Block, StatementKind, Type};
 
 impl Builder<'_, '_> {
@@ -49,6 +49,9 @@ impl Builder<'_, '_> {
                 let target = self.object(target)?;
                 let value = self.assigned_value(&target, value)?;
                 self.store(&target, value)
+            }
+            ExprKind::Call(Callee::Function(function), arguments) if self.typed_memory_call(function, arguments)? => {
+                Ok(())
             }
             ExprKind::Call(callee, arguments) => self.call(callee, arguments, &expr.ty).map(drop),
             ExprKind::Convert(operand) | ExprKind::Dereference(operand) => self.effect(operand),

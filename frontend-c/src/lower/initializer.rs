@@ -13,6 +13,9 @@ impl Builder<'_, '_> {
     pub(super) fn declaration(&mut self, symbol: &Symbol, initializer: Option<&Initializer>) -> Result<()> {
         let ty = symbol.ty();
         self.fix_lengths(&ty)?;
+        if symbol.storage == Storage::LocalStatic && self.usage.only_reads(symbol) {
+            symbol.initializer.get_or_init(|| initializer.cloned().unwrap_or_default());
+        }
         // A `static const` whose bytes are not known is as good as an automatic one.
         let is_local =
             symbol.is_automatic() || (symbol.storage == Storage::LocalStatic && symbol.initializer.get().is_some());
@@ -20,7 +23,7 @@ impl Builder<'_, '_> {
             return Ok(());
         }
         let variable = self.declare_local(symbol)?;
-        initializer
+        (initializer.or(symbol.initializer.get()))
             .map_or(Ok(()), |initializer| self.initialize(self.function.place(variable).into(), &ty, initializer))
     }
 
@@ -55,11 +58,11 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn zero(&mut self, object: Object, ty: &CType) -> Result<()> {
+    pub(super) fn zero(&mut self, object: Object, ty: &CType) -> Result<()> {
         match &*ty.kind {
             Kind::Array(element, length) => {
                 let count = self.length(length)?.unwrap_or(ir::Expr::index(0));
-                self.repeat(count, &mut |builder, index| {
+                self.repeat(count, Some(LoopMode::Seq), &mut |builder, index| {
                     builder.element(object.clone(), element, index).and_then(|part| builder.zero(part, element))
                 })
             }
@@ -75,19 +78,25 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn zero_bytes(&mut self, first: ir::Place, count: ir::Expr) -> Result<()> {
-        self.repeat(count, &mut |builder, index| {
+        self.repeat(count, Some(LoopMode::Seq), &mut |builder, index| {
             builder.store(&first.clone().element(index).into(), ir::Expr::integer(Type::U8, 0))
         })
     }
 
-    fn repeat(&mut self, count: ir::Expr, body: &mut dyn FnMut(&mut Self, ir::Expr) -> Result<()>) -> Result<()> {
+    /// Without a `mode`, analysis chooses one.
+    pub(super) fn repeat(
+        &mut self,
+        count: ir::Expr,
+        mode: Option<LoopMode>,
+        body: &mut dyn FnMut(&mut Self, ir::Expr) -> Result<()>,
+    ) -> Result<()> {
         if let Some(count @ ..=MOST_UNROLLED) = count.as_integer() {
             return (0..count).try_for_each(|index| body(self, ir::Expr::index(index)));
         }
         let index = self.temporary(Type::I64);
         let variable = index.as_variable().expect("a temporary is a variable");
         let (body, ()) = self.apart(|builder| body(builder, index.load()))?;
-        let clauses = Some(LoopClauses { span: self.span.clone(), mode: LoopMode::Seq, ..LoopClauses::default() });
+        let clauses = mode.map(|mode| LoopClauses { span: self.span.clone(), mode, ..LoopClauses::default() });
         let counted = Loop::new(variable, ir::Expr::index(0), count - 1, ir::Expr::index(1), body);
         self.block.push(ir::Statement::counted(&self.span, Loop { clauses, ..counted }));
         Ok(())

@@ -145,18 +145,13 @@ impl Builder<'_, '_> {
     }
 
     fn print(&mut self, format: &[u8], arguments: &[Expr]) -> Result<StatementKind> {
-        let promoted = |argument: &Expr| {
-            let argument = typing::promote_argument(argument.clone()).map_err(|message| self.error(message))?;
-            self.value(&argument)
-        };
-        Ok(StatementKind::Print {
-            format: format.to_vec(),
-            arguments: arguments.iter().map(promoted).collect::<Result<_>>()?,
-        })
+        let promoted: typing::Typed<Vec<_>> = arguments.iter().cloned().map(typing::promote_argument).collect();
+        let arguments = self.argument_values(&promoted.map_err(|message| self.error(message))?)?;
+        Ok(StatementKind::Print { format: format.to_vec(), arguments })
     }
 
     fn library_value(&mut self, builtin: &Builtin, arguments: &[Expr]) -> Result<Option<ir::Expr>> {
-        let operands: Vec<_> = arguments.iter().map(|argument| self.value(argument)).collect::<Result<_>>()?;
+        let operands = self.argument_values(arguments)?;
         let misfit = self.error("the arguments do not fit this function");
         let value = match (builtin.intrinsic, operands.as_slice()) {
             (Intrinsic::SineAndCosine, [angle, sine, cosine]) => {

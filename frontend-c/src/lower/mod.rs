@@ -2,6 +2,7 @@
 //!
 //! An expression comes back pure. Its effects are appended to the current block, in C's order.
 
+mod advice;
 mod call;
 mod clauses;
 mod counted;
@@ -10,6 +11,7 @@ mod expression;
 mod heap;
 mod initializer;
 mod library;
+mod memory;
 mod place;
 mod routine;
 mod statement;
@@ -24,7 +26,7 @@ use crate::syntax::{CType, Directed, Kind, Scope, Statement, Symbol, Unit, Varia
 use crate::text::Source;
 use crate::{Result, SafePointers};
 use acc_constructs::{Enclosing, EntrySymbols};
-use acc_directives::DirectiveKind;
+use acc_directives::Directive;
 use acc_ir::{self as ir, Block, Function, Label, Span, StatementKind, Type, VarId};
 use acc_source::{Diagnostic, Diagnostics};
 use std::collections::{HashMap, HashSet};
@@ -84,7 +86,7 @@ pub struct Builder<'f, 'a> {
 }
 
 struct Clauses {
-    kind: DirectiveKind,
+    directive: Directive,
     scope: Scope,
     at: usize,
 }
@@ -207,9 +209,14 @@ impl<'f, 'a> Builder<'f, 'a> {
         }
     }
 
+    fn clauses(&self) -> &Clauses {
+        self.directed.as_ref().expect("clauses are read inside `with_clauses`")
+    }
+
     /// Lets `acc_constructs` read a directive's clauses through this builder.
     fn with_clauses<T>(&mut self, directed: &Directed, read: impl FnOnce(&mut Self, &mut Diagnostics) -> T) -> T {
-        let clauses = Clauses { kind: directed.directive.kind, scope: directed.scope.clone(), at: directed.line.start };
+        let clauses =
+            Clauses { directive: directed.directive.clone(), scope: directed.scope.clone(), at: directed.line.start };
         let (outer, mut diagnostics) = (self.directed.replace(clauses), Diagnostics::default());
         self.span = directed.directive.span.clone();
         let result = read(self, &mut diagnostics);

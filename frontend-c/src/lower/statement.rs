@@ -54,6 +54,20 @@ fn has_targets(statement: &Statement) -> bool {
         || Node::Statement(statement).any(&mut |node| matches!(node.statement_kind(), Some(StatementKind::Label(_))))
 }
 
+/// Whether this is a block in which a loop stands beside other statements that do something.
+fn is_more_than_a_loop(statement: &Statement) -> bool {
+    let StatementKind::Block(statements) = &statement.kind else { return false };
+    let acts = |statement: &&Statement| match &statement.kind {
+        StatementKind::Directive(directed) => directed.body.is_some(),
+        kind => !matches!(kind, StatementKind::Declare(..) | StatementKind::Label(_) | StatementKind::Case(_)),
+    };
+    let is_loop = |node: Node| matches!(node.statement_kind(), Some(StatementKind::For(_) | StatementKind::Do(..)));
+    match statements.iter().filter(acts).collect::<Vec<_>>()[..] {
+        [only] => is_more_than_a_loop(only),
+        _ => Node::Statement(statement).any(&mut { is_loop }),
+    }
+}
+
 impl Builder<'_, '_> {
     pub(super) fn statements(&mut self, statements: &[Statement]) {
         let outer = self.allocations.len();
@@ -239,11 +253,15 @@ impl Builder<'_, '_> {
     /// The IR of the statement that a directive applies to. Nothing if it has errors, which would only breed more.
     pub(super) fn governed(&mut self, directed: &Directed) -> Option<Block> {
         let directive = &directed.directive;
-        if directive.kind.takes_loop() && !directive.has(ClauseKind::Seq) {
+        let is_crowded = directive.kind.takes_loop() && directed.body.as_ref().is_some_and(is_more_than_a_loop);
+        if directive.kind.takes_loop() && !directive.has(ClauseKind::Seq) && !is_crowded {
             self.promised_loops = self.with_clauses(directed, |builder, _| builder.covered_loops(directed));
         }
         let errors = self.file.diagnostics.iter().count();
-        let block = self.block_of(directed.body.as_ref()?);
+        let mut block = self.block_of(directed.body.as_ref()?);
+        if is_crowded {
+            block = acc_constructs::crowded_loop(directive, block, &mut self.function, self.file.diagnostics);
+        }
         self.promised_loops = 0;
         let is_error = |diagnostic: &acc_source::Diagnostic| diagnostic.severity == acc_source::Severity::Error;
         (!self.file.diagnostics.iter().skip(errors).any(is_error)).then_some(block)

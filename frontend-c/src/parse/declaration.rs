@@ -4,7 +4,9 @@ use super::Parser;
 use super::declarator::Declarator;
 use super::specifiers::{Specifiers, is_specifier_keyword};
 use crate::Result;
-use crate::syntax::{Binding, CType, Initializer, Length, Statement, StatementKind, Storage, Symbol, constant, typing};
+use crate::syntax::{
+    Binding, CType, Expr, ExprKind, Initializer, Length, Statement, StatementKind, Storage, Symbol, constant, typing,
+};
 use crate::text::TokenKind;
 use acc_source::Diagnostic;
 use std::ops::Range;
@@ -22,15 +24,15 @@ impl Parser<'_> {
 
     /// The rest of a declaration, after its first declarator.
     pub(super) fn declarators(&mut self, specifiers: &Specifiers, first: Declarator) -> Result<Vec<Statement>> {
-        let mut statements = vec![self.initialized(specifiers, &first)?];
+        let mut statements = self.initialized(specifiers, &first)?;
         while self.eat(",") {
             let declarator = self.declarator(specifiers)?;
-            statements.push(self.initialized(specifiers, &declarator)?);
+            statements.extend(self.initialized(specifiers, &declarator)?);
         }
         self.expect(";").map(|()| statements)
     }
 
-    fn initialized(&mut self, specifiers: &Specifiers, declarator: &Declarator) -> Result<Statement> {
+    fn initialized(&mut self, specifiers: &Specifiers, declarator: &Declarator) -> Result<Vec<Statement>> {
         let symbol = self.declare(specifiers, declarator)?;
         let initializer = if self.eat("=") { Some(self.initialize(&symbol, specifiers.inferred)) } else { None };
         let qualifiers = symbol.ty().element().qualifiers;
@@ -40,7 +42,15 @@ impl Parser<'_> {
             }
             symbol.initializer.get_or_init(|| initializer.clone());
         }
-        Ok(Statement { kind: StatementKind::Declare(symbol, initializer), at: declarator.at })
+        let cleanup = declarator.attributes.has_cleanup.then(|| self.cleanup(&symbol));
+        let kinds = [StatementKind::Declare(symbol, initializer)].into_iter().chain(cleanup);
+        Ok(kinds.map(|kind| Statement { kind, at: declarator.at }).collect())
+    }
+
+    /// Stands for the call that gcc makes, with the variable's address, where its life ends.
+    fn cleanup(&self, symbol: &Symbol) -> StatementKind {
+        let (why, at) = (self.error("the attribute 'cleanup' is not available in a region"), symbol.at);
+        StatementKind::Expression(Expr::new(CType::int(), ExprKind::Unknown(why, vec![Expr::name(symbol, at)]), at))
     }
 
     fn initialize(&mut self, symbol: &Symbol, inferred: bool) -> Initializer {

@@ -286,15 +286,15 @@ impl Parser<'_> {
     }
 
     fn character(&self, token: &Token) -> Expr {
-        let bytes = literal::bytes(&token.text);
-        let value = match bytes.as_slice() {
-            [byte] if token.text.starts_with('\'') && !self.source.char_is_unsigned => i64::from(*byte as i8),
-            [_, _, ..] if !token.text.starts_with('\'') => {
-                String::from_utf8_lossy(&bytes).chars().next().map_or(0, |wide| wide as i64)
-            }
-            _ => bytes.iter().fold(0, |value, byte| value << 8 | i64::from(*byte)),
+        let wide = |ty| (ty, literal::wide_character(&token.text).into());
+        let (ty, value) = match (token.text.split('\'').next(), literal::bytes(&token.text).as_slice()) {
+            (Some("L"), _) => wide(Type::I32),
+            (Some("U"), _) => wide(Type::U32),
+            (Some("u"), _) => wide(Type::Integer { bits: 16, signed: false }),
+            (Some(""), [byte]) if !self.source.char_is_unsigned => (Type::I32, i64::from(*byte as i8)),
+            (_, bytes) => (Type::I32, bytes.iter().fold(0, |value, byte| value << 8 | i64::from(*byte))),
         };
-        typing::integer(Type::I32, value, token.start)
+        typing::integer(ty, value, token.start)
     }
 
     fn string(&mut self) -> Result<Expr> {

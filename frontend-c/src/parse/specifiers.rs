@@ -18,10 +18,11 @@ pub struct Specifiers {
     pub inline: Option<usize>,
 }
 
-/// The attributes that change a type or a layout.
+/// The attributes that change a type, a layout or what code does.
 #[derive(Clone, Copy, Default)]
 pub struct Attributes {
     pub placement: Placement,
+    pub has_cleanup: bool,
     /// The bits of `mode(SI)` and its kin.
     mode: Option<u8>,
     vector_size: Option<u64>,
@@ -212,6 +213,7 @@ impl Parser<'_> {
             ("aligned", _) if self.peek() == "(" => self.alignment(attributes),
             ("aligned", _) => attributes.placement.aligned = attributes.placement.aligned.max(Some(16)),
             ("packed", _) => attributes.placement.packed = true,
+            ("cleanup", _) => attributes.has_cleanup = true,
             ("vector_size", _) => attributes.vector_size = self.size_argument(),
             ("mode", "QI" | "byte") => attributes.mode = Some(8),
             ("mode", "HI") => attributes.mode = Some(16),

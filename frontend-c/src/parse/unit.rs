@@ -6,6 +6,7 @@ use super::specifiers::Specifiers;
 use crate::Result;
 use crate::syntax::{Binding, Callee, Definition, Directed, ExprKind, Node, Statement, StatementKind, Symbol, Unit};
 use crate::text::{Source, TokenKind, past_group};
+use acc_constructs::Routine;
 use acc_directives::{Argument, ClauseKind, DirectiveKind, Settings};
 use acc_source::Diagnostics;
 
@@ -74,7 +75,12 @@ impl Parser<'_> {
         }
         for (function, name) in functions {
             match (function.filter(Symbol::is_function), name) {
-                (Some(function), _) => self.unit.routines.push((function, directive.clone())),
+                (Some(function), _) => {
+                    for earlier in self.unit.routine_directives(&function) {
+                        self.diagnostics.check(Routine::check_agreement(&function.name, earlier, directive));
+                    }
+                    self.unit.routines.push((function, directive.clone()));
+                }
                 (None, Some(name)) => {
                     self.diagnostics.push(directive.error(format!("'{name}' is not a declared function")));
                 }

@@ -27,7 +27,7 @@ pub fn integer(expr: &Expr) -> Option<i64> {
 }
 
 /// `long double` is never folded, since a constant holds only a `double`.
-fn as_real(value: &ir::Expr) -> Option<f64> {
+pub fn as_real(value: &ir::Expr) -> Option<f64> {
     match (&value.kind, &value.ty) {
         (ir::ExprKind::Float(bits), Type::Float(Float::F32 | Float::F64)) => Some(f64::from_bits(*bits)),
         _ => None,

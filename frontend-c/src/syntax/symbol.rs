@@ -22,7 +22,7 @@ pub struct Declared {
     pub declared_length: OnceCell<Length>,
     /// From `asm("name")`.
     pub assembler_name: OnceCell<String>,
-    /// Of static data that is `const`.
+    /// Of data that is `const`, and of a routine's `static` data that nothing sets.
     pub initializer: OnceCell<Initializer>,
     /// Of a `const` scalar with a constant initialiser.
     pub value: OnceCell<acc_ir::Expr>,

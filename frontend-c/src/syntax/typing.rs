@@ -4,7 +4,7 @@ use super::{CType, Expr, ExprKind, Kind, constant};
 use acc_ir::{self as ir, BinaryOp, Type, UnaryOp};
 
 /// The error is a message, to which the parser adds the position.
-pub type Typed = Result<Expr, String>;
+pub type Typed<T = Expr> = Result<T, String>;
 
 pub fn integer(ty: Type, value: i64, at: usize) -> Expr {
     Expr::constant(ir::Expr::integer(ty, value), at)

@@ -40,6 +40,11 @@ impl LineMap {
         self.next.line = self.next.line.saturating_add(1);
     }
 
+    /// Of the line that is being read.
+    pub fn current_span(&self) -> Span {
+        Span::new(self.next.file.clone(), self.next.line, 0)
+    }
+
     /// It has no column, since macro expansion moves them.
     pub fn span(&self, offset: usize) -> Span {
         let position = self.position(offset);

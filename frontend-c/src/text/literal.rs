@@ -114,6 +114,17 @@ pub fn bytes(literal: &str) -> Vec<u8> {
     bytes
 }
 
+/// The code in a literal such as `L'x'`.
+pub fn wide_character(literal: &str) -> u32 {
+    match literal.split_once("'\\x") {
+        Some((_, digits)) => take_digits(&mut digits.as_bytes(), 16, usize::MAX),
+        None => match bytes(literal)[..] {
+            [byte] => byte.into(),
+            ref encoded => String::from_utf8_lossy(encoded).chars().next().map_or(0, u32::from),
+        },
+    }
+}
+
 fn escape(rest: &mut &[u8], bytes: &mut Vec<u8>) {
     let letter = rest[0];
     if !matches!(letter, b'0'..=b'7') {

@@ -4,9 +4,11 @@
 mod lines;
 pub mod literal;
 mod macros;
+mod pragmas;
 mod token;
 
 pub use lines::LineMap;
+pub use pragmas::check_pragmas;
 pub use token::{Token, TokenKind, join, past_group, tokenize};
 
 use acc_source::{Diagnostic, Diagnostics};
@@ -38,6 +40,11 @@ struct Reader<'a> {
 /// A quick test, for text that may need no translation at all.
 pub fn has_directives(text: &[u8]) -> bool {
     text.split(|byte| *byte == b'\n').any(|line| directive_text(line).is_some())
+}
+
+/// The tokens after the `#` of a line such as `# 12 "file.c"`.
+fn line_marker(line: &[u8]) -> Option<Vec<Token>> {
+    matches!(line, [b'#', b' ', b'0'..=b'9', ..]).then(|| tokenize(&line[1..], 0))
 }
 
 fn directive_text(line: &[u8]) -> Option<&[u8]> {
@@ -79,7 +86,7 @@ impl<'a> Reader<'a> {
     fn line(&mut self, line: &'a [u8], offset: usize) {
         match line {
             [] | [b'/', b'/', ..] => {}
-            [b'#', b' ', b'0'..=b'9', ..] => return self.source.lines.follow_marker(&tokenize(&line[1..], 0)),
+            _ if let Some(marker) = line_marker(line) => return self.source.lines.follow_marker(&marker),
             _ if let Some(text) = directive_text(line) => self.directive(text, offset..offset + line.len()),
             [b'#', rest @ ..] if let Some(text) = after_word(rest, "define") => self.macros.define(text),
             [b'#', rest @ ..] if let Some(name) = after_word(rest, "undef") => self.macros.undefine(name),
@@ -94,7 +101,7 @@ impl<'a> Reader<'a> {
 
     fn directive(&mut self, text: &[u8], Range { start, end }: Range<usize>) {
         self.source.lines.record_line(start);
-        let span = self.source.lines.span(start);
+        let span = self.source.lines.current_span();
         match self.macros.expand(text, span.line) {
             Ok(text) => self.source.tokens.push(Token { kind: TokenKind::Directive, text: text.into(), start, end }),
             Err(message) => self.diagnostics.push(Diagnostic::error(&span, message)),

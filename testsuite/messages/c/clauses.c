@@ -11,7 +11,7 @@ void f(int n, double *p, double **rows, struct list *list) {
 #pragma acc enter data copyin(p[:]) //~ error: the length of 'p' is not known
   //~| help: p[0:n]
 #pragma acc enter data copyin(p[0:n][0:n]) //~ error: too many subscripts
-#pragma acc enter data copyin(p[0:rows]) //~ error: where a number is needed
+#pragma acc enter data copyin(p[0:rows]) //~ error: where an integer is needed
 #pragma acc enter data copyin(list->size) //~ error: struct list has no member 'size'
 #pragma acc enter data copyin(list->flag) //~ error: bit-field
 #pragma acc enter data copyin(lists[0:4].values[0:n]) //~ error: a section cannot be followed by a member

@@ -8,7 +8,7 @@ void f(int n, int *a) {
 #pragma acc data copy(a[0:n]) //~ error: cannot jump into 'data'
   {
   inside:
-    a[0] = 2;
+    n = 2;
   }
 
   while (n--) {

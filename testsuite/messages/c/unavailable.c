@@ -15,6 +15,8 @@ static int own(void) { return per_thread; } //~ error: thread-local
 
 static int first_of(int count, ...) { return count; }
 
+static void finish(int *count) { ++*count; }
+
 int host_only(void) {
   static int calls;
   __asm__("nop");
@@ -34,6 +36,7 @@ void f(int *a, int (*callback)(int), const char *format, __int128 wide) {
     a[5] = first_of(1, 2); //~ error: takes 1 arguments, not 2
     other->inner = tight.inner; //~ error: packed structure
     callback = (void *)first_of; //~ error: address of the function
+    int counted __attribute__((cleanup(finish))) = 0; //~ error: 'cleanup' is not available
     if (0) __asm__("nop");
   }
 }

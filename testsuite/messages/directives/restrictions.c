@@ -49,7 +49,7 @@ void clauses(float *p) {
 
 void rows(float **table, int n, int m) {
 #pragma acc data region copy(table[0:n][0:m]) //~ error: is read as [first:last] here
-  table[0][0] = 0;
+  n = 0;
 
 #pragma acc parallel copy(n)
   {
@@ -65,4 +65,25 @@ void device_pointers(float *p, int n) {
 #pragma acc update self(p[0:1])
 #pragma acc data deviceptr(p) copy(p[0:n]) //~ error: 'p' is in 'deviceptr', so it cannot be copied
   p[0] = 0;
+}
+
+#pragma acc routine seq
+void declared_twice(float *a);
+#pragma acc routine(declared_twice) vector //~ error: a 'vector' routine here, but a 'seq' routine at
+
+void parts(float *a, int n, double real) {
+#pragma acc parallel num_gangs(2.5) //~ error: '2.5' is double, where an integer is needed
+  a[0] = 0;
+#pragma acc parallel vector_length(real) copy(a[0:1e3]) //~ warning: 'real' is double, where an integer is needed
+  a[0] = 0;
+#pragma acc parallel loop reduction(+:a[0], a[2]) //~ error: separate parts of 'a'
+  for (int i = 0; i < n; i++) a[0]++, a[2]++;
+#pragma acc parallel loop reduction(+:a[0]) reduction(*:a[1]) //~ error: separate parts of 'a'
+  for (int i = 0; i < n; i++) a[0]++, a[1] *= 2;
+#pragma acc parallel loop reduction(+:a[0:1]) private(a[1:1]) //~ error: separate parts of 'a'
+  for (int i = 0; i < n; i++) a[1] = i, a[0] += a[1];
+#pragma acc parallel loop reduction(+:a[0]) //~ error: 'a[0]' in 'reduction' is one element, but the code uses others
+  for (int i = 1; i < n; i++) a[0] += a[i];
+#pragma acc parallel loop private(a[n]) //~ error: 'a[n]' in 'private' is one element
+  for (int i = 0; i < 99; i++) a[i % n] = i;
 }

@@ -25,6 +25,11 @@ static long counted(int n) {
   for (unsigned char k = 0; k < n; k += 2) MIX(k);
   for (i = n - 10; i < 20u; i++) MIX(i);
   for (; i < 30; i++) MIX(i);
+  for (size_t k = 0; k + 1 < n; k++) MIX(k);
+  for (unsigned k = 1; 2 + k <= n; k++) MIX(k);
+  for (i = n - 10; i + 1 < (size_t)20; i++) MIX(i);
+  for (unsigned k = 0; (int)k < n - 5; k++) MIX(k);
+  for (i = n; i; i--) MIX(i);
   j = 2;
   while (j < n) { MIX(j); j += 2; }
   while (j > 0) { int back = j % 3 + 1; MIX(j); j -= back; }
@@ -46,6 +51,9 @@ static long uncounted(int n) {
   for (size_t k = 0; k < SIZE_MAX; k++)
     if (MIX(k), k == n) break;
   for (i = n; i-- > 0;) MIX(i);
+  for (unsigned k = n - 5; (int)k >= 0; k--) MIX(k);
+  for (unsigned k = (n & 1) - 1; k + 1 < n; k++) MIX(k);
+  for (uint64_t k = INT64_MAX - n; k < (uint64_t)INT64_MAX + 3; k++) MIX(k % 1000);
   alias = n & 1 ? limits : 0;
   for (i = 0; i < (n & 1) && i < *alias; i++) MIX(i);
   return sum;
