@@ -3,8 +3,6 @@
 use super::{Flavor, Frame};
 use crate::emit::llvm::{Value, ValueType};
 use acc_ir::{Expr, Float, Math, Type};
-use inkwell::IntPredicate;
-use inkwell::values::InstructionOpcode as Opcode;
 
 /// The `float` functions of which libdevice has a quicker, less exact form.
 pub const HAS_FAST_FORM: [&str; 9] = ["cos", "exp", "exp10", "log", "log10", "log2", "pow", "sin", "tan"];
@@ -24,23 +22,7 @@ impl<'c> Frame<'_, 'c> {
         let float =
             operands.iter().find_map(|operand| if let Type::Float(float) = operand.ty { Some(float) } else { None });
         let float = float.expect("a real function has a real operand");
-        let call =
-            |arguments: &[Value<'c>]| self.real_function(function.into(), float, self.value_type(result), arguments);
-        match self.values(operands)[..] {
-            [order, x] if self.flavor == Flavor::Gpu && matches!(function, Math::Jn | Math::Yn) => {
-                self.of_any_order(order, |order| call(&[order, x]))
-            }
-            ref arguments => call(arguments),
-        }
-    }
-
-    /// libdevice's Bessel functions take no negative order. Such a one is its opposite, negated if the order is odd.
-    fn of_any_order(&self, order: Value<'c>, bessel: impl FnOnce(Value<'c>) -> Value<'c>) -> Value<'c> {
-        let code = &self.code;
-        let value = bessel(code.intrinsic("abs", &[order.get_type()], &[order, code.bool(false)]));
-        let sign_and_parity = code.i32(1 << 31 | 1);
-        let bits = code.binary(Opcode::And, order, sign_and_parity);
-        code.select(code.compare(IntPredicate::EQ, bits, sign_and_parity), code.negate_float(value), value)
+        self.real_function(function.into(), float, self.value_type(result), &self.values(operands))
     }
 
     /// `name` is that of C's function on `double`.

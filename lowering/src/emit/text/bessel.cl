@@ -38,28 +38,7 @@ static acc_bessel_pair acc_bessel_lowest(double x, bool is_second_kind) {
   return (acc_bessel_pair){{M_2_PI * second0, M_2_PI * second1}};
 }
 
-static double acc_bessel_upward(int order, double x, bool is_second_kind) {
-  acc_bessel_pair lowest = acc_bessel_lowest(x, is_second_kind);
-  double below = lowest.order[0], value = lowest.order[order > 0];
-  for (int k = 1; k < order && !isinf(value); k++) {
-    double above = 2.0 * k / x * value - below;
-    below = value, value = above;
-  }
-  return value;
-}
-
-// Above order x the upward recurrence is unstable, and a continued fraction gives each order's ratio to the last.
-static double acc_jn(int n, double x) {
-  int order = abs(n), stable = fmin(fabs(x), (double)order);
-  double value = acc_bessel_upward(stable, fabs(x), false), ratio = 0;
-  for (long k = order > stable ? order + 16 + (long)sqrt(40.0 * order) : 0; k > stable; k--) {
-    ratio = fabs(x) / (2 * k - fabs(x) * ratio);
-    if (k <= order) value *= ratio;
-  }
-  return isnan(x) ? x : order % 2 && (n < 0) != (x < 0) ? -value : value;
-}
-
-static double acc_yn(int n, double x) {
-  double value = acc_bessel_upward(abs(n), x, true);
-  return n < 0 && n % 2 ? -value : value;
-}
+static double acc_j0(double x) { return isnan(x) ? x : acc_bessel_lowest(fabs(x), false).order[0]; }
+static double acc_j1(double x) { return copysign(1.0, x) * acc_bessel_lowest(fabs(x), false).order[1]; }
+static double acc_y0(double x) { return acc_bessel_lowest(x, true).order[0]; }
+static double acc_y1(double x) { return acc_bessel_lowest(x, true).order[1]; }

@@ -228,9 +228,9 @@ impl File<'_> {
         })
     }
 
-    /// Defines OpenCL's `acc_jn` and `acc_yn`.
+    /// Defines OpenCL's `acc_j0`, `acc_j1`, `acc_y0` and `acc_y1`.
     pub(super) fn bessel_functions(&self) {
-        self.define("acc_jn", |_| {
+        self.define("acc_j0", |_| {
             self.need(need::DOUBLE);
             include_str!("bessel.cl").into()
         });

@@ -275,24 +275,18 @@ impl Printer<'_> {
 
     fn math(&self, function: Math, operands: &[Expr]) -> Text {
         let name: &str = function.into();
-        if self.file.is_opencl() && matches!(function, Math::J0 | Math::J1 | Math::Jn | Math::Y0 | Math::Y1 | Math::Yn)
-        {
-            return self.bessel(name, operands);
+        if self.file.is_opencl() && matches!(function, Math::J0 | Math::J1 | Math::Y0 | Math::Y1) {
+            return self.bessel(name, &operands[0]);
         }
         let real = operands.iter().find(|operand| operand.ty.is_float()).expect("a real function has a real operand");
         Text::call(&self.real_function(name, &real.ty), operands.iter().map(|operand| self.value(operand)))
     }
 
     /// OpenCL has none of its own.
-    fn bessel(&self, name: &str, operands: &[Expr]) -> Text {
+    fn bessel(&self, name: &str, x: &Expr) -> Text {
         self.file.bessel_functions();
-        let (kind, order) = name.split_at(1);
-        let order = (order != "n").then(|| Text::atom(order));
-        let value = Text::call(
-            &format!("acc_{kind}n"),
-            order.into_iter().chain(operands.iter().map(|operand| self.value(operand))),
-        );
-        if operands.iter().any(|operand| operand.ty == Type::F32) { value.cast("float") } else { value }
+        let value = Text::call(&format!("acc_{name}"), [self.value(x)]);
+        if x.ty == Type::F32 { value.cast("float") } else { value }
     }
 
     /// `name` is that of C's function on `double`.

@@ -1,5 +1,7 @@
 //! Operations that no target has, written once as routines in our own IR: complex arithmetic, integer powers,
-//! and the host's `long double` format.
+//! Bessel functions, and the host's `long double` format.
+
+mod bessel;
 
 use acc_ir::{BinaryOp::*, *};
 use std::fmt::Debug;
@@ -13,6 +15,7 @@ pub enum Helper {
     Complex(Math, Float),
     /// With its exponent, if that is a constant. Otherwise the exponent is a second argument.
     Power(Type, Option<i32>),
+    Bessel(Math, Float),
     /// The 64-bit significand and the 16-bit sign and exponent of an x87 value, to the nearest `double`.
     FromExtended,
     ExtendedSignificand,
@@ -31,6 +34,9 @@ impl Helper {
             },
             (ExprKind::Math(Math::Pow, operands), ty) if operands[1] == Expr::float(ty.clone(), 2.0) => {
                 return Some((Helper::Power(ty.clone(), Some(2)), vec![&operands[0]]));
+            }
+            (ExprKind::Math(function @ (Math::Jn | Math::Yn), _), Type::Float(float)) => {
+                Helper::Bessel(*function, *float)
             }
             (ExprKind::Math(function, _), Type::Complex(float)) => Helper::Complex(*function, *float),
             (ExprKind::Unary(UnaryOp::Real | UnaryOp::Imaginary | UnaryOp::Bitcast, _), _) => return None,
@@ -55,6 +61,9 @@ impl Helper {
             Helper::Complex(function, float) => on_complex(function, *float),
             Helper::Power(ty, None) => format!("acc_power_{}", suffix(ty)),
             Helper::Power(ty, Some(exponent)) => format!("acc_power{exponent}_{}", suffix(ty)).replace('-', "_minus"),
+            Helper::Bessel(function, float) => {
+                format!("acc_{}_{}", <&str>::from(*function), suffix(&Type::Float(*float)))
+            }
             Helper::FromExtended => "acc_from_extended".to_owned(),
             Helper::ExtendedSignificand => "acc_extended_significand".to_owned(),
             Helper::ExtendedExponent => "acc_extended_exponent".to_owned(),
@@ -74,6 +83,7 @@ impl Helper {
             Helper::Complex(function, float) => writer.complex_function(*function, *float),
             Helper::Power(ty, Some(exponent)) => writer.constant_power(ty, *exponent),
             Helper::Power(ty, None) => writer.power(ty),
+            Helper::Bessel(function, float) => writer.bessel(*function, *float),
             Helper::FromExtended => writer.decode_extended(),
             Helper::ExtendedSignificand => writer.encode_extended().0,
             Helper::ExtendedExponent => writer.encode_extended().1,
