@@ -205,18 +205,35 @@ impl Pair<'_, '_> {
         Some(all([self.test_of(split, known)?, rest]))
     }
 
-    /// The ways to read one equation as rows and columns: a row's size is the factor of something that varies.
-    fn splits(&self, zeros: &[Polynomial], at: usize) -> Vec<Split> {
-        let varying = zeros[at].atoms().into_iter().filter(|atom| self.varies(*atom));
-        let factors = varying.filter_map(|atom| Some(zeros[at].split(atom)?.0));
-        let positive =
-            |size: Polynomial| if size.terms().last().is_some_and(|term| term.1 < 0) { -&size } else { size };
+    /// A row's size is the factor of something that varies, if anything has one.
+    fn row_sizes(&self, zero: &Polynomial) -> Vec<Polynomial> {
+        let varying = zero.atoms().into_iter().filter(|atom| self.varies(*atom));
         let is_size = |size: &Polynomial| size.as_constant() != Some(1) && !size.any_atom(|atom| self.varies(atom));
-        let mut sizes: Vec<_> = factors.map(positive).filter(is_size).collect();
+        let mut sizes: Vec<_> = varying.filter_map(|atom| factor_of(zero, atom)).filter(is_size).collect();
+        if sizes.is_empty() && zero.degree() > 1 {
+            sizes = self.sizes_of_fixed_rows(zero);
+        }
         sizes.sort_by_key(|size| (size.as_constant(), size.degree(), size.clone()));
         sizes.dedup();
+        sizes
+    }
+
+    /// For a loop along two rows that it does not choose, as in `a[i*n + j] -= a[k*n + j]` or `a[(n-1)*n + j] = a[j]`.
+    fn sizes_of_fixed_rows(&self, zero: &Polynomial) -> Vec<Polynomial> {
+        let Counted { first, last, .. } = self.counted();
+        let (squared, others): (Vec<_>, Vec<_>) =
+            zero.atoms().into_iter().partition(|atom| zero.split(*atom).is_none());
+        let mut sizes: Vec<_> = others.into_iter().filter_map(|atom| factor_of(zero, atom)).collect();
+        sizes.extend(squared.iter().map(|atom| Polynomial::from(*atom)));
+        sizes.extend((!squared.is_empty()).then(|| &(last - first) + 1));
+        sizes.retain(|size| size.as_constant().is_none() && self.survey.atoms.is_evaluable(size));
+        sizes
+    }
+
+    /// The ways to read one equation as rows and columns.
+    fn splits(&self, zeros: &[Polynomial], at: usize) -> Vec<Split> {
         let mut splits = Vec::new();
-        for size in sizes.into_iter().take(SIZE_LIMIT) {
+        for size in self.row_sizes(&zeros[at]).into_iter().take(SIZE_LIMIT) {
             let (rows, columns) = zeros[at].divide(&size);
             let nearest = size.as_constant().map_or(0, |size| (columns.constant_term() + size / 2).div_euclid(size));
             for shift in [nearest, nearest + 1, nearest - 1] {
@@ -257,8 +274,7 @@ impl Pair<'_, '_> {
         let margins = split.margins(1).into_iter().map(|margin| self.range(&margin, known));
         let tests = margins.map(|hull| {
             let hull = hull?;
-            let is_hopeless = |low: &Polynomial| low.terms().all(|(_, factor)| factor < 0) && low.constant_term() < 0;
-            let fails = hull.pieces.iter().any(|piece| piece.low.iter().all(is_hopeless));
+            let fails = hull.pieces.iter().any(|piece| piece.low.iter().all(|low| is_hopeless(low, &piece.when)));
             (!fails).then(|| hull.always(atoms, |low, _| low.with(BinaryOp::GreaterEqual, Expr::index(0))))
         });
         tests.collect::<Option<Vec<_>>>().map(all)
@@ -301,6 +317,18 @@ impl Pair<'_, '_> {
             && [1, -1].into_iter().any(|sign| self.independence(sign) == Expr::bool(false))
             && !self.solver.is_spent()
     }
+}
+
+/// Whether a margin is negative wherever it matters, and larger sizes only make it more so.
+fn is_hopeless(margin: &Polynomial, when: &[Choice]) -> bool {
+    margin.terms().all(|(monomial, factor)| monomial.is_empty() || factor < 0)
+        && (margin.constant_term() < 0 || Solver::default().implies(when, &negated(margin)))
+}
+
+/// What multiplies the atom, with its sign dropped.
+fn factor_of(value: &Polynomial, atom: Atom) -> Option<Polynomial> {
+    let (factor, _) = value.split(atom)?;
+    Some(if factor.terms().last().is_some_and(|term| term.1 < 0) { -&factor } else { factor })
 }
 
 /// Equations in which number `at` has been split in two.

@@ -64,6 +64,38 @@ static void strided(int n, int by, long *restrict x) {
   }
 }
 
+// The loop along a row does not choose the rows.
+static void eliminate(int n, int length, long *restrict cells) {
+#pragma acc kernels
+  for (int k = 0; k < n; k++)  //~ info: Loop carried dependence of 'cells'
+    for (int i = 0; i < n; i++)  //~ info: Loop is parallelizable
+      if (i != k)
+        for (int j = k; j < n; j++)  //~ info: Loop is parallelizable
+          cells[i * length + j] = (cells[i * length + j] - cells[k * length + j]) % 100;
+}
+
+static void periodic_edges(int n, long *restrict cells) {
+#pragma acc kernels
+  for (int j = 0; j < n; j++) {  //~ info: Loop is parallelizable
+  //~| no-info: Run-time test
+    cells[j] = cells[(n - 2) * n + j];
+    cells[(n - 1) * n + j] = cells[n + j];
+  }
+}
+
+static void fixed_rows(void) {
+  for (int length = M - 3; length <= M; length += 3) {
+    eliminate(M, length, a);
+    for (int k = 0; k < M; k++)
+      for (int i = 0; i < M; i++)
+        for (int j = k; j < M && i != k; j++) want[i * length + j] = (want[i * length + j] - want[k * length + j]) % 100;
+    compare();
+  }
+  periodic_edges(N, a);
+  for (int j = 0; j < N; j++) want[j] = want[(N - 2) * N + j], want[(N - 1) * N + j] = want[N + j];
+  compare();
+}
+
 int main(void) {
   reset();
   padded(N, M, a, b);
@@ -100,5 +132,6 @@ int main(void) {
     for (int i = 0; i < N; i++) want[100 + i] += want[100 + i + offsets[t]];
     compare();
   }
+  fixed_rows();
   return 0;
 }
