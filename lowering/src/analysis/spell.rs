@@ -153,7 +153,11 @@ impl Speller<'_> {
     /// One member, or a run of subscripts. A member that the user did not name is left out.
     fn steps(&self, steps: &[Step], selector: &str) -> String {
         let spell = |step: &Step| match step {
-            Step::Index(subscript) => self.expr(&subscript.index, 0),
+            Step::Index(subscript) => match self.expr(&subscript.index, 0) {
+                // The loops of array syntax have no names.
+                text if text.contains('?') && self.function.language == Language::Fortran => ":".to_owned(),
+                text => text,
+            },
             Step::Member { name, .. } if name.is_empty() || name.starts_with('.') => String::new(),
             Step::Member { name, .. } => format!("{selector}{name}"),
         };

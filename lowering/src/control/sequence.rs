@@ -4,7 +4,7 @@ use super::Controller;
 use super::plan::{Plan, Stage};
 use crate::builder::{Arithmetic, Builder};
 use crate::schedule::{KernelSource, sole_nest};
-use crate::usage::{has_loop, home_at};
+use crate::usage::{has_loop, home_at, is_memory, stored_places};
 use acc_ir::*;
 use acc_source::Diagnostic;
 
@@ -135,19 +135,34 @@ impl Controller<'_> {
     }
 
     pub(super) fn warn_if_slow(&mut self, block: &[Statement]) {
-        let is_slow = |counted: &Loop| {
-            let asked =
-                counted.clauses.as_ref().is_some_and(|clauses| matches!(clauses.mode, LoopMode::Seq | LoopMode::Host));
-            !counted.facts.parallel && !asked && counted.trips().as_integer().is_none_or(|trips| trips >= SLOW_TRIPS)
-        };
-        let culprit = block.iter().find(|statement| has_loop(std::slice::from_ref(statement), is_slow));
-        if let Some(statement) =
-            culprit.filter(|_| self.reporting && self.processor == Processor::Device && self.kind != RegionKind::Serial)
-        {
-            let warning = Diagnostic::warning(&statement.span, "this loop runs on one GPU thread");
-            self.module
-                .diagnostics
-                .push(warning.with_help("-Minfo=accel says why; 'loop seq' says that it is meant to"));
+        if !self.reporting || self.processor != Processor::Device || self.kind == RegionKind::Serial {
+            return;
         }
+        let advice_for = |statement| Some((statement, advice_on_slow_loop(&self.code.function, statement)?));
+        if let Some((statement, advice)) = block.iter().find_map(advice_for) {
+            let warning = Diagnostic::warning(&statement.span, "this loop runs on one GPU thread");
+            self.module.diagnostics.push(warning.with_help(advice));
+        }
+    }
+}
+
+/// What to tell the user, if the statement holds a long loop that was not meant to run in order.
+fn advice_on_slow_loop(function: &Function, statement: &Statement) -> Option<&'static str> {
+    let is_asked =
+        |counted: &Loop| counted.clauses.as_ref().is_some_and(|c| matches!(c.mode, LoopMode::Seq | LoopMode::Host));
+    let is_slow = |counted: &Loop| {
+        !counted.facts.parallel
+            && !is_asked(counted)
+            && counted.trips().as_integer().is_none_or(|trips| trips >= SLOW_TRIPS)
+    };
+    let fills_array = |place: &Place| is_memory(function, place) && !place.steps.is_empty();
+    match &statement.kind {
+        _ if has_loop(std::slice::from_ref(statement), is_slow) => {
+            Some("-Minfo=accel says why; 'loop seq' says that it is meant to")
+        }
+        StatementKind::While { body, .. } if stored_places(body).iter().any(fills_array) => {
+            Some("only a loop whose trips can be counted runs in parallel; in a 'serial' region none is expected to")
+        }
+        _ => None,
     }
 }

@@ -139,5 +139,7 @@ fn variable_cuts(context: &Context, counted: &Loop, live_after: &BTreeSet<VarId>
         };
         earlier.intersection(&later).all(|variable| !own.contains(variable) || is_reused(variable))
     };
-    (0..counted.body.len()).map(is_free).collect()
+    // A declaration alone would be a launch that does nothing.
+    let follows_work = |at: usize| at == 0 || !matches!(counted.body[at - 1].kind, StatementKind::Declare(_));
+    (0..counted.body.len()).map(|at| follows_work(at) && is_free(at)).collect()
 }

@@ -43,3 +43,13 @@ void atomics(int n, int *restrict count, int *restrict slot, const int *restrict
     slot[i] = count[bin[i]]++;
   }
 }
+
+void uncounted(int n, int half, float *restrict a) {
+  int at = 1;
+#pragma acc kernels present(a)
+  while (at < n) a[at] = 0, at += at / 2 + 1; //~ warning: this loop runs on one GPU thread
+  //~| help: whose trips can be counted
+#pragma acc kernels present(a)
+  for (int i = 0; i < n; i += 2 * half) //~ no-info: Loop distributed
+    for (int j = 0; j < half; j++) a[i + j] += a[i + j + half];
+}
