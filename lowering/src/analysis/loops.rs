@@ -7,6 +7,7 @@ use super::liveness::Liveness;
 use super::reductions::updates;
 use super::survey::{ScopeId, Survey};
 use crate::Options;
+use crate::usage::{base_variable, stored_places};
 use acc_ir::*;
 use acc_source::Diagnostics;
 use std::collections::{BTreeMap, BTreeSet};
@@ -90,26 +91,46 @@ pub fn directive<'a>(survey: &Survey<'a>, scope: ScopeId) -> Option<&'a LoopClau
     })
 }
 
-/// Lanes that update one location take turns anyway. A short loop of that kind is left to one thread, where the
-/// user names no level for it and a loop around it has the parallelism.
-fn would_only_contend(survey: &Survey, scope: ScopeId) -> bool {
+/// Why a short loop is better left to one thread, where the user names no level for it and a loop around it has the
+/// parallelism.
+fn reason_to_keep_in_order(survey: &Survey, scope: ScopeId) -> Option<&'static str> {
     const WARP: i64 = 32;
     let mut loops = survey.loops_around(scope).map(|counted| counted.source);
-    let Some(inner) = loops.next() else { return false };
+    let inner = loops.next()?;
     let is_ours = |clauses: &LoopClauses| {
         clauses.inner_loops == 0
             && [&clauses.gang, &clauses.worker, &clauses.vector].iter().all(|level| level.is_none())
     };
-    let is_contended = |statement: &Statement| {
+    let is_short = inner.trips().as_integer().is_some_and(|trips| trips <= WARP);
+    let outer_clauses = loops.filter_map(|outer| outer.clauses.as_ref());
+    let parallel: Vec<_> = outer_clauses.filter(|clauses| clauses.mode == LoopMode::Independent).collect();
+    if !is_short || parallel.is_empty() || !directive(survey, scope).is_none_or(is_ours) {
+        return None;
+    }
+    let reductions = parallel.iter().flat_map(|clauses| &clauses.reductions);
+    if would_only_contend(inner) {
+        Some("its few iterations update one location atomically")
+    } else {
+        let mut arrays = reductions.map(|reduction| reduction.item.variable);
+        arrays.any(|array| steps_through(inner, array)).then_some("each thread keeps the elements that it reduces")
+    }
+}
+
+/// Lanes that update one location take turns anyway.
+fn would_only_contend(counted: &Loop) -> bool {
+    any_statement(&counted.body, &mut |statement| {
         let StatementKind::Atomic { target, update: Some(_), .. } = &statement.kind else { return false };
         let read = target.clone().address().variables();
-        let varying = &assigned_variables(&inner.body) - &target.root_variable().into_iter().collect();
-        !read.contains(&inner.variable) && read.is_disjoint(&varying)
-    };
-    inner.trips().as_integer().is_some_and(|trips| trips <= WARP)
-        && directive(survey, scope).is_none_or(is_ours)
-        && loops.any(|outer| outer.clauses.as_ref().is_some_and(|clauses| clauses.mode == LoopMode::Independent))
-        && any_statement(&inner.body, &mut { is_contended })
+        let varying = &assigned_variables(&counted.body) - &target.root_variable().into_iter().collect();
+        !read.contains(&counted.variable) && read.is_disjoint(&varying)
+    })
+}
+
+/// Whether the loop's index chooses the element that it stores to. Once it is unrolled, each element is a register.
+fn steps_through(counted: &Loop, array: VarId) -> bool {
+    stored_places(&counted.body)
+        .into_iter()
+        .any(|place| base_variable(&place) == Some(array) && place.address().variables().contains(&counted.variable))
 }
 
 fn judge(
@@ -127,7 +148,7 @@ fn judge(
         (Some(LoopMode::Host), _) => return because("it is marked 'host'"),
         (_, RegionKind::Serial) => return because("the region is 'serial'"),
         (None, RegionKind::Parallel) if survey.context.no_autopar => return because("it has no directive"),
-        _ if would_only_contend(survey, scope) => return because("its few iterations update one location atomically"),
+        _ if let Some(reason) = reason_to_keep_in_order(survey, scope) => return because(reason),
         (mode, _) => mode == Some(LoopMode::Independent),
     };
     let mut judgement = Judgement { own_variables, ..Judgement::new(survey, liveness, scope, is_trusted) };

@@ -26,10 +26,11 @@ fn most_blocks(axis: usize) -> i64 {
 impl Controller<'_> {
     pub(super) fn launch_best(&mut self, source: &KernelSource) {
         self.code.span = source.span.clone();
-        let plain = schedule(&self.code.function, source, self.processor);
         if self.processor == Processor::Cores {
-            return self.launch_as(source, &plain, self.reporting);
+            return self.launch_as(source, &schedule(&self.code.function, source, self.processor), self.reporting);
         }
+        let source = &self.with_atomic_histograms(source);
+        let plain = schedule(&self.code.function, source, self.processor);
         let tiled = schedule_in_tiles(&self.code.function, source);
         let has_two_axes =
             tiled.as_ref().and_then(|tiled| tiled.tiling.as_ref()).is_some_and(|tiling| tiling.extent(1) > 1);

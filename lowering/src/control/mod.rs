@@ -4,6 +4,7 @@ mod bind;
 mod estimate;
 mod gangs;
 mod gather;
+mod histograms;
 mod indices;
 mod launch;
 mod plan;

@@ -19,7 +19,7 @@ impl Generator<'_> {
         common
             .retain(|variable| !indices.contains(variable) && self.code.function.variables[*variable].host().is_none());
         // A wide stencil's results would take registers from its loads.
-        let is_needless = split.is_wide_stencil() && has_exclusive_stores(&self.code.function, &turns[0]);
+        let is_needless = split.is_wide_stencil && has_exclusive_stores(&self.code.function, &turns[0]);
         if is_needless || !self.can_interleave_turns(&turns[0], &common) {
             return self.append(turns.concat());
         }

@@ -23,7 +23,7 @@ const TINY_BODY: i64 = 20;
 /// A stencil that reloads this many values from one iteration to the next is worth more, even with a longer body.
 const WIDE_STENCIL_LOADS: i64 = 6;
 const WIDE_STENCIL_BODY: i64 = 600;
-pub const WIDE_STENCIL_ITERATIONS: i64 = 8;
+const WIDE_STENCIL_ITERATIONS: i64 = 8;
 
 pub fn schedule(function: &Function, source: &KernelSource) -> Option<Schedule> {
     let root = &source.body[sole_nest(function, &source.body)?];
@@ -43,9 +43,8 @@ pub fn schedule(function: &Function, source: &KernelSource) -> Option<Schedule> 
     let store = store_to_align(function, &splits, body).filter(|_| !rounds_by_order(function, as_loop(root)));
     unroll(function, &mut splits, body, &schedule, store.is_some());
     // A wide stencil spends its time on loads. A lone loop's unrolled iterations cannot be turned round.
-    let can_align = !splits
-        .iter()
-        .any(|split| split.is_wide_stencil() || split.threads == Threads::Axis(0) && split.per_thread > 1);
+    let can_align =
+        !splits.iter().any(|split| split.is_wide_stencil || split.threads == Threads::Axis(0) && split.per_thread > 1);
     schedule.aligned_store = store.filter(|_| can_align);
     schedule.bands.insert(as_loop(root).variable, Band { splits, cost: cost(body) });
     Some(schedule)
@@ -68,8 +67,9 @@ fn unroll(function: &Function, splits: &mut [Split], body: &[Statement], sizes: 
     }
     let is_nest = splits.len() > 1;
     let reused = if is_nest { loads_reused_along(function, as_loop(&splits[0].loops[0]).variable, body) } else { 0 };
+    splits[0].is_wide_stencil = reused >= WIDE_STENCIL_LOADS && cost(body) <= WIDE_STENCIL_BODY;
     splits[0].per_thread = match cost(body) {
-        ..=WIDE_STENCIL_BODY if reused >= WIDE_STENCIL_LOADS => WIDE_STENCIL_ITERATIONS,
+        _ if splits[0].is_wide_stencil => WIDE_STENCIL_ITERATIONS,
         cost if cost <= TINY_BODY => (BYTES_PER_THREAD / widest_access(function, body)).max(ITERATIONS_PER_THREAD),
         cost if cost <= LIGHT_BODY => ITERATIONS_PER_THREAD,
         _ => return,

@@ -79,6 +79,8 @@ pub struct Split {
     /// How many iterations a thread may take at once.
     pub per_thread: i64,
     pub gap: Gap,
+    /// A thread's iterations are neighbours that share many loads.
+    pub is_wide_stencil: bool,
     /// The trip count varies from one time to the next, and is often small.
     pub is_ragged: bool,
     /// From `gang(static:)`: how many consecutive iterations a block takes.
@@ -212,13 +214,10 @@ impl Split {
             threads,
             per_thread: 1,
             gap: Gap::Block,
+            is_wide_stencil: false,
             is_ragged: false,
             chunk,
         }
-    }
-
-    pub fn is_wide_stencil(&self) -> bool {
-        self.per_thread == grid::WIDE_STENCIL_ITERATIONS && self.gap == Gap::Fixed(1)
     }
 
     pub fn headers(&self) -> impl DoubleEndedIterator<Item = &Loop> {

@@ -1,9 +1,10 @@
 //! Estimates how well neighbouring lanes' memory accesses coalesce, for each loop that could supply the lanes.
 
 use super::bands::{as_loop, is_parallel};
-use crate::usage::{is_memory, owned_variables};
+use crate::usage::{cost, is_memory, owned_variables};
 use acc_ir::*;
 use std::collections::BTreeSet;
+use std::slice;
 
 /// The price of an access for which each lane needs a transaction of its own. A coalesced one costs 1.
 const SCATTERED: i64 = 8;
@@ -11,8 +12,11 @@ const SCATTERED: i64 = 8;
 const MANY_TRIPS: i64 = 32;
 /// A loop with fewer trips than this cannot fill enough lanes to be worth them.
 const FEW_TRIPS: i64 = 8;
+/// Stands for a step that is not a constant, and so is seldom 1.
+const UNKNOWN_STEP: i64 = 2;
+const ELEMENTS_IN_REGISTERS: i64 = 128;
 
-/// How a value, or an address, changes when the index grows by one.
+/// How a value, or an address, changes when the index takes a step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Change {
     By(i64),
@@ -23,12 +27,14 @@ pub enum Change {
 /// A loop's index, and the variables that are computed from it.
 pub struct Varying {
     index: VarId,
+    step: i64,
     derived: BTreeSet<VarId>,
 }
 
 impl Varying {
+    /// For steps of one.
     pub fn new(index: VarId, body: &[Statement]) -> Varying {
-        let mut varying = Varying { index, derived: BTreeSet::new() };
+        let mut varying = Varying { index, step: 1, derived: BTreeSet::new() };
         loop {
             let known = varying.derived.len();
             walk_block(body, &mut |statement| {
@@ -50,7 +56,7 @@ impl Varying {
     pub fn of_value(&self, expr: &Expr) -> Change {
         use {BinaryOp::*, Change::*};
         match &expr.kind {
-            _ if expr.as_variable() == Some(self.index) => By(1),
+            _ if expr.as_variable() == Some(self.index) => By(self.step),
             ExprKind::Convert(operand) => self.of_value(operand),
             ExprKind::Unary(UnaryOp::Negate, operand) => scale(self.of_value(operand), Some(-1)),
             ExprKind::Binary(Add | Offset, left, right) => add(self.of_value(left), self.of_value(right)),
@@ -137,16 +143,17 @@ fn block_price(function: &Function, block: &[Statement], varying: &Varying) -> i
     block.iter().map(price).sum()
 }
 
-/// The price of one pass over `body` when neighbouring lanes have neighbouring values of `index`.
-pub fn price_with_lanes_on(function: &Function, index: VarId, body: &[Statement]) -> i64 {
-    block_price(function, body, &Varying::new(index, body))
+/// The price of one pass over `body` when neighbouring lanes have neighbouring iterations of the loop.
+fn price_with_lanes_on(function: &Function, counted: &Loop, body: &[Statement]) -> i64 {
+    let step = counted.step.as_integer().unwrap_or(UNKNOWN_STEP);
+    block_price(function, body, &Varying { step, ..Varying::new(counted.variable, body) })
 }
 
 /// The loops of a band from the worst for the lanes to the best. Ties keep the source's order.
 pub fn order_for_lanes<'a>(function: &Function, band: &[&'a Statement]) -> Vec<&'a Statement> {
     let body = &as_loop(band[band.len() - 1]).body;
     let mut ordered = band.to_vec();
-    ordered.sort_by_cached_key(|statement| -price_with_lanes_on(function, as_loop(statement).variable, body));
+    ordered.sort_by_cached_key(|statement| -price_with_lanes_on(function, as_loop(statement), body));
     ordered
 }
 
@@ -165,7 +172,7 @@ fn price_with_lanes_inside(function: &Function, block: &[Statement]) -> i64 {
         let inner = if is_worth_lanes(statement) {
             let band = super::bands::band_from(statement);
             let body = &as_loop(statement).body;
-            band.iter().map(|inner| price_with_lanes_on(function, as_loop(inner).variable, body)).min().unwrap_or(0)
+            band.iter().map(|inner| price_with_lanes_on(function, as_loop(inner), body)).min().unwrap_or(0)
         } else {
             statement.blocks().into_iter().map(|inner| price_with_lanes_inside(function, inner)).sum()
         };
@@ -186,8 +193,22 @@ pub fn prefers_lanes_inside(function: &Function, band: &[&Statement]) -> bool {
     if trips.as_integer().is_some_and(|trips| trips < TOO_FEW_THREADS) && any_statement(body, &mut { long_inside }) {
         return true;
     }
-    let outside = band.iter().map(|statement| price_with_lanes_on(function, as_loop(statement).variable, body)).min();
+    if !any_statement(body, &mut { long_inside }) && has_work_of_its_own(function, body) {
+        return false;
+    }
+    let outside = band.iter().map(|statement| price_with_lanes_on(function, as_loop(statement), body)).min();
     3 * price_with_lanes_inside(function, body) < 2 * outside.unwrap_or(0)
+}
+
+/// Whether short inner loops are not all that matters in a body. Lanes would each repeat the rest of it, and its
+/// small arrays would leave the registers for shared memory.
+fn has_work_of_its_own(function: &Function, body: &[Statement]) -> bool {
+    let divided = |statement: &&Statement| any_statement(slice::from_ref(statement), &mut is_worth_lanes);
+    let shared_work: i64 = body.iter().filter(divided).map(|statement| cost(slice::from_ref(statement))).sum();
+    let arrays =
+        declared_variables(body).into_iter().map(|own| &function.variables[own]).filter(|own| !own.is_scalar());
+    let elements: Option<i64> = arrays.map(|array| array.elements()?.as_integer()).sum();
+    2 * shared_work < cost(body) || elements.is_some_and(|elements| (1..=ELEMENTS_IN_REGISTERS).contains(&elements))
 }
 
 /// Roughly how many of an iteration's loads the next one repeats: those whose subscript adds something small to

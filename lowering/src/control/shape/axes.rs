@@ -68,8 +68,8 @@ impl Controller<'_> {
     ) -> Shape {
         let (usual, on_long_rows) = match splits.iter().map(|(split, _)| split).find(|split| split.per_thread > 1) {
             // A squarer block reads less of a halo.
-            Some(split) if split.is_wide_stencil() && splits.len() == 3 => (WARP, WARP),
-            Some(split) if !split.is_wide_stencil() => (PLANE_WIDTH, 2 * PLANE_WIDTH),
+            Some(split) if split.is_wide_stencil && splits.len() == 3 => (WARP, WARP),
+            Some(split) if !split.is_wide_stencil => (PLANE_WIDTH, 2 * PLANE_WIDTH),
             _ => (PLANE_WIDTH, PLANE_WIDTH),
         };
         // Unless threads exchange values, short rows can follow each other within a warp.

@@ -4,7 +4,7 @@ use super::{BLOCK_THREADS, LINE_BLOCK, RESIDENT_THREADS, Shape, UNKNOWN_OUTER_TR
 use crate::builder::{Arithmetic, Builder, power_of_two_above, product, round_up};
 use crate::control::Controller;
 use crate::kernel::Needs;
-use crate::schedule::{APART_BLOCK_THREADS, Schedule, Split, Threads, WARP};
+use crate::schedule::{APART_BLOCK_THREADS, MAX_BLOCK_THREADS, Schedule, Split, Threads, WARP};
 use acc_abi::Family;
 use acc_ir::*;
 
@@ -15,6 +15,8 @@ const TRIPS_FOR_A_LANE: i64 = 16;
 pub const SPARSE_ROW_BLOCK: [i64; 2] =
     [UNKNOWN_INNER_TRIPS / TRIPS_FOR_A_LANE, BLOCK_THREADS / (UNKNOWN_INNER_TRIPS / TRIPS_FOR_A_LANE)];
 const LONG_INNER_TRIPS: i64 = 255;
+/// The `cost` up to which a lane's iteration makes do with the registers that the largest block leaves it.
+const LIGHT_BODY: i64 = 200;
 
 impl Controller<'_> {
     /// Whether there are so few outer iterations, and so many inner ones, that the inner loops should be divided.
@@ -45,13 +47,14 @@ impl Controller<'_> {
     ) -> Shape {
         let [asked_lanes, asked_rows, _] = self.asked_block(schedule);
         let is_ours = asked_lanes.is_none() && asked_rows.is_none();
-        let mut lanes = self.lanes_for_inner_loops(schedule, gang_splits);
+        let widest = if is_ours { self.widest_row(schedule) } else { BLOCK_THREADS };
+        let mut lanes = self.lanes_for_inner_loops(schedule, gang_splits, widest);
         if is_ours {
             lanes = self.tuned(Family::Rows, schedule, gang_splits).or(0, lanes);
         }
         let lanes = self.value(".lanes", if needs.rows_share { lanes.at_least(WARP) } else { lanes });
         match (asked_lanes, asked_rows) {
-            (None, None) => self.own_rows(lanes, needs),
+            (None, None) => self.own_rows(lanes, widest, needs),
             (Some(lanes), Some(rows)) if are_narrow_rows(&lanes, &rows) && !needs.rows_share => {
                 Shape { lanes: lanes.clone(), ..self.as_asked([lanes, rows, Expr::index(1)]) }
             }
@@ -59,12 +62,24 @@ impl Controller<'_> {
         }
     }
 
-    fn own_rows(&mut self, lanes: Expr, needs: &Needs) -> Shape {
-        let is_alone = Expr::bool(needs.rows_drift).and(lanes.clone().above(WARP));
+    /// A few long rows can keep memory busy only from the largest blocks, which OpenCL's devices may not allow.
+    fn widest_row(&self, schedule: &Schedule) -> i64 {
+        let may_be_long = |header: &Loop| {
+            let trips = self.estimator.largest(&header.trips(), 0);
+            trips.as_integer().is_none_or(|trips| trips > BLOCK_THREADS)
+        };
+        let inner = || schedule.bands.values().filter(|band| band.splits[0].threads == Threads::Lanes);
+        let pays = inner().all(|band| band.cost <= LIGHT_BODY)
+            && inner().flat_map(|band| band.splits[0].headers()).any(may_be_long);
+        if pays && !self.module.options.targets.opencl { MAX_BLOCK_THREADS } else { BLOCK_THREADS }
+    }
+
+    fn own_rows(&mut self, lanes: Expr, widest: i64, needs: &Needs) -> Shape {
+        let is_alone = lanes.clone().above(if needs.rows_drift { WARP } else { BLOCK_THREADS });
         let rows =
             self.value(".rows", Expr::select(is_alone, Expr::index(1), Expr::index(BLOCK_THREADS) / lanes.clone()));
         let usual = [WARP, BLOCK_THREADS / WARP, 1];
-        Shape { lanes: lanes.clone(), ..Shape::new([lanes, rows, Expr::index(1)], BLOCK_THREADS, usual) }
+        Shape { lanes: lanes.clone(), ..Shape::new([lanes, rows, Expr::index(1)], widest, usual) }
     }
 
     /// Inside the user's block, short inner loops still get rows narrower than a warp.
@@ -79,13 +94,15 @@ impl Controller<'_> {
     }
 
     /// Enough lanes to coalesce, few enough that each has several iterations, and more if rows are scarce.
-    fn lanes_for_inner_loops(&mut self, schedule: &Schedule, gang_splits: &[(&Split, Expr)]) -> Expr {
+    fn lanes_for_inner_loops(&mut self, schedule: &Schedule, gang_splits: &[(&Split, Expr)], widest: i64) -> Expr {
         let inner = schedule.splits().filter(|split| split.threads == Threads::Lanes);
         let longest = inner.map(|split| self.trips(split, UNKNOWN_INNER_TRIPS)).reduce(Arithmetic::at_least);
         let all = self.value(".inner", power_of_two_above(longest.unwrap_or(Expr::index(1))).at_most(1 << 20));
         let rows = gang_splits.iter().map(|(_, trips)| trips.clone()).reduce(Arithmetic::at_least);
         let to_fill = power_of_two_above(self.units.clone() * RESIDENT_THREADS / rows.unwrap_or(Expr::index(1)));
-        (all.clone() / TRIPS_FOR_A_LANE).at_least(4).at_least(to_fill).at_most(all).at_most(BLOCK_THREADS)
+        let (to_fill, busy) = (self.value(".to_fill", to_fill), all.clone() / TRIPS_FOR_A_LANE);
+        let most = to_fill.clone().at_most(busy.clone()).at_least(BLOCK_THREADS).at_most(widest);
+        busy.at_least(4).at_least(to_fill).at_most(all).at_most(most)
     }
 }
 

@@ -1,0 +1,31 @@
+// A few long rows get the largest blocks.
+//@ env: ACC_NOTIFY=1
+//@ [nvidia] stderr: launch kernel ... block=1024
+#include "check.h"
+#include <stdlib.h>
+
+static void normalise(int rows, int n) {
+  double *cells = malloc(sizeof *cells * rows * n), sums[3];
+  for (int at = 0; at < rows * n; at++) cells[at] = at % 7;
+#pragma acc parallel loop gang copy(cells[0:rows * n]) copyout(sums[0:rows])
+  for (int row = 0; row < rows; row++) {
+    double sum = 0, ends[2];
+#pragma acc loop vector reduction(+:sum)
+    for (int i = 0; i < n; i++) sum += cells[row * n + i];
+    sums[row] = sum, ends[0] = cells[row * n], ends[1] = cells[row * n + n - 1];
+#pragma acc loop vector
+    for (int i = 0; i < n; i++) cells[row * n + i] += sum + ends[i % 2];
+  }
+  for (int row = 0; row < rows; row++) {
+    double sum = 0;
+    for (int at = row * n; at < (row + 1) * n; at++) sum += at % 7;
+    CHECK(sums[row] == sum);
+    for (int i = 0; i < n; i++) CHECK(cells[row * n + i] == (row * n + i) % 7 + sum + (row * n + i % 2 * (n - 1)) % 7);
+  }
+}
+
+int main(void) {
+  normalise(3, 20011);
+  normalise(2, 5003);
+  normalise(3, 301);
+}
