@@ -1,4 +1,4 @@
-//! The routines of `openacc_lib.h`, as gfortran calls them.
+//! The routines of the `openacc` module and `openacc_lib.h`, as gfortran calls them.
 //!
 //! Data and byte counts arrive in gfortran's own descriptors, so one routine serves every type, rank and integer
 //! kind. Other integers arrive by reference, and their low half is the value in both kinds.

@@ -16,7 +16,7 @@ program routines
 
   device = acc_get_device_type()
   call acc_set_device_num(acc_get_num_devices(device) - 1_8, device)
-  call acc_get_property_string(acc_get_device_num(device), device, acc_property_name, name)
+  call acc_get_property_string(dev_num=acc_get_device_num(device), dev_type=device, property=acc_property_name, string=name)
   if (name == '' .or. index(name, char(0)) /= 0) error stop 'name'
 
   a = reshape([(i, i = 1, 63)], shape(a))
@@ -46,7 +46,7 @@ program routines
   call acc_update_device(f%values)
   call acc_unmap_data(f%values)
   f%values = 0
-  call acc_memcpy_from_device(f%values, memory, 192_c_size_t)
+  call acc_memcpy_from_device(data_host_dest=f%values, data_dev_src=memory, bytes=192_c_size_t)
   if (sum(f%values) /= 48) error stop 'memcpy'
   call acc_free(memory)
 end program
