@@ -26,6 +26,14 @@ pub fn sentences(lines: &[Line], width: usize, reading: &Reading, diagnostics: &
         if card.continues && !same_kind && (card.is_directive || joiner.is_in_directive()) {
             diagnostics.push(broken_continuation(line, &card));
         }
+        if card.is_directive && loses_text(&line.text, width) {
+            let warning = Diagnostic::warning(
+                &line.span(width as u32 + 1),
+                format!("this directive is cut off at column {width}"),
+            );
+            diagnostics
+                .push(warning.with_help("continue it on a line that starts with '!$acc&', or build with -Mextend"));
+        }
         if !(card.continues && same_kind) {
             joiner.begin(index, card.is_directive);
             for offset in card.label.clone() {
@@ -59,6 +67,14 @@ fn card(text: &[u8], width: usize, reading: &Reading) -> Option<Card> {
 fn directive_card(text: &[u8], sentinel: usize, width: usize) -> Card {
     let continues = text.get(sentinel + LABEL_COLUMNS).is_some_and(|&mark| is_continuation_mark(mark));
     Card { is_directive: true, continues, label: 0..0, text: sentinel + MARGIN..width }
+}
+
+/// Whether a directive has more past the line's width than a comment, a mark for free form, or a sequence number.
+fn loses_text(directive: &[u8], width: usize) -> bool {
+    let after_sentinel = skip_blanks(directive, 0) + 1;
+    let end = (after_sentinel..directive.len()).find(|&at| directive[at] == b'!').unwrap_or(directive.len());
+    let lost = directive.get(width..end).unwrap_or_default().trim_ascii();
+    !lost.last().is_none_or(|last| last.is_ascii_digit() || lost == b"&")
 }
 
 /// A line behind `!$`, `c$` or `*$`.
