@@ -4,6 +4,7 @@ use super::builder::{Builder, product};
 use super::character::part;
 use super::value::Value;
 use crate::semantics::{Result, Scalar, Ty};
+use crate::syntax::format::{Edit, Field, Format};
 use crate::tree::{self, ExprKind};
 use acc_ir::{Expr, StatementKind, Type, UnaryOp};
 
@@ -18,13 +19,6 @@ struct Line {
     arguments: Vec<Expr>,
     /// Strings in a list follow one another without a blank.
     after_string: bool,
-}
-
-#[derive(Clone)]
-enum Edit {
-    Text(Vec<u8>),
-    /// A data edit descriptor: its first letter, width and digits.
-    Data(u8, Option<usize>, Option<usize>),
 }
 
 impl Line {
@@ -152,41 +146,38 @@ impl Builder<'_> {
         let text = constant.as_ref().and_then(|constant| constant.as_scalar()).and_then(Scalar::as_text);
         let unsupported =
             |builder: &Self| builder.refuse("this format cannot be used in device code", "write 'print *'");
-        let Some(edits) = text.and_then(parse_format) else { return unsupported(self) };
+        let Some(format) = text.and_then(Format::parse) else { return unsupported(self) };
         let mut values = Vec::new();
         for item in items {
             let Some(scalars) = self.scalars(item)? else { return unsupported(self) };
             values.extend(scalars);
         }
-        if !values.is_empty() && !edits.iter().any(|edit| matches!(edit, Edit::Data(..))) {
-            return unsupported(self);
-        }
         let mut values = values.iter().peekable();
+        let (mut edits, mut scale) = (&format.edits[..], 0);
         loop {
-            for edit in &edits {
+            let left = values.len();
+            for edit in edits {
                 match edit {
                     Edit::Text(text) => line.text(text),
-                    Edit::Data(letter, width, digits) => match values.next() {
-                        Some(value) => self.edited_field(value, *letter, *width, *digits, line)?,
-                        None => return Ok(()),
-                    },
+                    Edit::Scale(power) => scale = *power,
+                    Edit::Data(field) if let Some(value) = values.next() => {
+                        self.edited_field(value, field, scale, line)?
+                    }
+                    Edit::Colon if values.peek().is_some() => {}
+                    Edit::Data(_) | Edit::Colon => return Ok(()),
                 }
             }
-            if values.peek().is_none() {
-                return Ok(());
+            match values.len() {
+                0 if !format.is_unlimited => return Ok(()),
+                unused if unused == left => return unsupported(self),
+                _ => line.text(if format.is_unlimited { b"" } else { b"\n" }),
             }
-            line.text(b"\n");
+            edits = &format.edits[format.reversion..];
         }
     }
 
-    fn edited_field(
-        &mut self,
-        value: &Value,
-        letter: u8,
-        width: Option<usize>,
-        digits: Option<usize>,
-        line: &mut Line,
-    ) -> Result<()> {
+    fn edited_field(&mut self, value: &Value, field: &Field, scale: i32, line: &mut Line) -> Result<()> {
+        let &Field { letter, width, digits } = field;
         if line.arguments.len() == MOST_ARGUMENTS {
             self.flush(line);
         }
@@ -202,7 +193,11 @@ impl Builder<'_> {
                     b'g' => 'G',
                     _ => 'E',
                 };
-                line.field(&format!("%#{wide}{precise}{conversion}"), self.load_as(value, Ty::Real(8))?);
+                let mut number = self.load_as(value, Ty::Real(8))?;
+                if letter == b'f' && scale != 0 {
+                    number = number * Expr::float(Type::F64, 10_f64.powi(scale));
+                }
+                line.field(&format!("%#{wide}{precise}{conversion}"), number);
             }
             _ => {
                 return self.fail(format!(
@@ -214,53 +209,4 @@ impl Builder<'_> {
         }
         Ok(())
     }
-}
-
-/// The edits of a format, with repeats written out.
-fn parse_format(text: &[u8]) -> Option<Vec<Edit>> {
-    let mut rest = text.trim_ascii_start().strip_prefix(b"(")?;
-    parse_group(&mut rest, 0)
-}
-
-fn parse_group(rest: &mut &[u8], depth: u32) -> Option<Vec<Edit>> {
-    let mut edits = Vec::new();
-    loop {
-        let count = parse_number(rest).unwrap_or(1);
-        let (&first, after) = rest.split_first()?;
-        *rest = after;
-        let item = match first.to_ascii_lowercase() {
-            b')' => return Some(edits),
-            b',' | b' ' | b'p' => continue,
-            b'(' if depth < 8 => parse_group(rest, depth + 1)?,
-            b'x' => vec![Edit::Text(b" ".to_vec())],
-            b'/' => vec![Edit::Text(b"\n".to_vec())],
-            quote @ (b'\'' | b'"') => {
-                let end = rest.iter().position(|&byte| byte == quote)?;
-                let doubled = usize::from(rest.get(end + 1) == Some(&quote));
-                let text = rest[..end + doubled].to_vec();
-                *rest = &rest[end + 1..];
-                vec![Edit::Text(text)]
-            }
-            letter @ (b'a' | b'i' | b'l' | b'f' | b'e' | b'd' | b'g') => {
-                *rest = rest.strip_prefix(b"s").or(rest.strip_prefix(b"S")).unwrap_or(rest);
-                let width = parse_number(rest);
-                let digits = rest.strip_prefix(b".").and_then(|after| {
-                    *rest = after;
-                    parse_number(rest)
-                });
-                vec![Edit::Data(letter, width, digits)]
-            }
-            _ => return None,
-        };
-        if edits.len() + item.len() * count > 4096 {
-            return None;
-        }
-        edits.extend(std::iter::repeat_n(item, count).flatten());
-    }
-}
-
-fn parse_number(rest: &mut &[u8]) -> Option<usize> {
-    let (digits, after) = rest.split_at(rest.iter().take_while(|byte| byte.is_ascii_digit()).count().min(4));
-    *rest = after;
-    std::str::from_utf8(digits).ok()?.parse().ok()
 }
