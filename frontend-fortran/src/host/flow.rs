@@ -126,7 +126,7 @@ impl<'a> Builder<'a> {
                 self.flow.successors[index].extend(self.labels.values());
             }
             _ => {
-                for label in target_labels(kind, tokens) {
+                for label in target_labels(kind, tokens).into_iter().filter_map(Token::label) {
                     self.labels.get(&label).copied().into_iter().for_each(|target| self.jump(index, target, target));
                 }
             }
@@ -155,8 +155,9 @@ impl<'a> Builder<'a> {
     }
 }
 
-fn target_labels(kind: Kind, tokens: &[Token]) -> Vec<u32> {
-    let labels = |tokens: &[Token]| tokens.iter().filter_map(Token::label).collect();
+/// The tokens that say where a statement may jump.
+pub fn target_labels<'t>(kind: Kind, tokens: &'t [Token]) -> Vec<&'t Token> {
+    let labels = |tokens: &'t [Token]| tokens.iter().filter(|token| token.label().is_some()).collect();
     let rest = tokens.get(1..).unwrap_or_default();
     match (kind, token::group(rest)) {
         (Kind::Goto, Some((list, _))) | (Kind::ArithmeticIf, Some((_, list))) => labels(list),
@@ -168,7 +169,7 @@ fn target_labels(kind: Kind, tokens: &[Token]) -> Vec<u32> {
             tokens
                 .windows(3)
                 .filter(|three| is_alternate_return(three) || is_specifier(three))
-                .filter_map(|three| three[2].label())
+                .map(|three| &three[2])
                 .collect()
         }
         _ => Vec::new(),

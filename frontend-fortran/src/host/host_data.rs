@@ -32,7 +32,8 @@ struct Device<'a> {
 
 impl<'a> Rewriter<'a> {
     pub(super) fn host_data(&mut self, node: &'a Node, directive: &'a Directive) {
-        self.check_jumps(node, "'host_data' construct", true);
+        self.check_entries(node, "'host_data' construct");
+        self.check_exits(node, "'host_data' construct", |_| false);
         if let Some((entry, arguments)) = self.entry(node.first, Request::Directive(directive, &[])) {
             let (semantics, mut devices) = (Semantics::new(&self.file.scopes.symbols), Vec::new());
             for (position, argument) in

@@ -1,6 +1,7 @@
 //! `declare`: data that stays on the device for as long as its variables live.
 
 use super::Rewriter;
+use super::jumps::{Closer, has_one_target};
 use super::text::Code;
 use crate::semantics::Semantics;
 use crate::symbols::{Attributes, ScopeId, ScopeKind};
@@ -9,7 +10,6 @@ use crate::syntax::outline::Node;
 use crate::syntax::token;
 use crate::translate::Request;
 use acc_directives::{Argument, ClauseKind, Directive, DirectiveKind, Reference};
-use acc_source::Diagnostic;
 use std::collections::BTreeSet;
 
 impl<'a> Rewriter<'a> {
@@ -27,7 +27,7 @@ impl<'a> Rewriter<'a> {
             }
         }
         self.block(node.body());
-        let code: Vec<_> = self.unit.closers.drain(closers..).rev().flatten().collect();
+        let code: Vec<_> = self.unit.closers.drain(closers..).rev().flat_map(|closer| closer.code).collect();
         if !code.is_empty() {
             self.splicer.before_with_label(end, node.last, code);
         }
@@ -91,7 +91,7 @@ impl<'a> Rewriter<'a> {
         })
     }
 
-    fn declare(&mut self, index: usize, directive: &'a Directive, owner: &Node, start: usize) {
+    fn declare(&mut self, index: usize, directive: &'a Directive, owner: &'a Node, start: usize) {
         let scope = self.scope(index);
         let is_all_static =
             matches!(self.statement(owner.first).kind, Kind::Module | Kind::Submodule | Kind::BlockData);
@@ -107,22 +107,22 @@ impl<'a> Rewriter<'a> {
             self.check_declare(directive, owner, scope);
             let begin = self.call(index, Request::Directive(&automatic, &[]));
             self.splicer.before(start, begin);
-            let end = self.call(index, Request::End(&automatic));
-            self.unit.closers.push(end);
+            let code = self.call(index, Request::End(&automatic));
+            self.unit.closers.push(Closer { owner, code });
         }
         if !is_all_static {
-            self.release_on_return(index, directive);
+            self.release_on_return(index, directive, owner);
             self.unit.enclosing.push((scope, directive));
         }
     }
 
     /// A local allocatable is freed on return, without a statement.
-    fn release_on_return(&mut self, index: usize, directive: &Directive) {
+    fn release_on_return(&mut self, index: usize, directive: &Directive, owner: &'a Node) {
         for reference in directive.clauses.iter().flat_map(|clause| clause.references()) {
             let attributes = self.following(&reference.name, self.scope(index)).map(|variable| variable.attributes);
             if attributes.is_some_and(|attributes| attributes.allocatable && !attributes.save) {
                 let code = self.deallocating(index, &reference.name);
-                self.unit.closers.push(code);
+                self.unit.closers.push(Closer { owner, code });
             }
         }
     }
@@ -136,15 +136,7 @@ impl<'a> Rewriter<'a> {
 
     fn check_declare(&mut self, directive: &Directive, owner: &Node, scope: ScopeId) {
         if self.file.scopes.symbols.scopes[scope].kind == ScopeKind::Construct {
-            let outer = self.unit.jumps.iter().filter(|&&(from, _)| self.statement(from).effect().0 != Kind::Return);
-            let is_inside = |index: usize| owner.first < index && index <= owner.last;
-            for &(from, _) in outer.filter(|&&(from, to)| is_inside(from) && !is_inside(to)).collect::<Vec<_>>() {
-                let error = Diagnostic::error(
-                    &self.statement(from).span,
-                    "cannot jump out of a block that has a 'declare' directive",
-                );
-                self.diagnostics.push(error.with_help("go to a label on its 'end block' instead"));
-            }
+            self.check_exits(owner, "block with a 'declare' directive", has_one_target);
         } else if owner.body().iter().any(|item| self.statement(item.first).kind == Kind::Entry) {
             let error = directive.error("'declare' cannot be used in a procedure that has an 'entry' statement");
             self.diagnostics.push(error.with_help("use a 'data' construct after each entry"));

@@ -9,6 +9,7 @@ mod call;
 mod events;
 mod flow;
 mod host_data;
+mod jumps;
 mod lifetimes;
 mod liveness;
 mod splice;
@@ -27,8 +28,9 @@ use crate::translate::{HostArgument, Request, Site, Translator};
 use acc_constructs::{EntrySymbols, misplaced, warn_of_lost_writes};
 use acc_directives::{ClauseKind, Directive, DirectiveKind};
 use acc_ir::{Function, Module};
-use acc_source::{Diagnostic, Diagnostics, WorkingOn};
+use acc_source::{Diagnostics, WorkingOn};
 use flow::Flow;
+use jumps::Closer;
 use liveness::Liveness;
 pub use splice::Splicer;
 use std::collections::HashSet;
@@ -67,8 +69,8 @@ struct Unit<'a> {
     node: Option<&'a Node>,
     /// The `data` constructs and `declare` directives in force, outermost first.
     enclosing: Vec<(ScopeId, &'a Directive)>,
-    /// What must run before a `return`, last first.
-    closers: Vec<Vec<Code>>,
+    /// What must run when control leaves the constructs and scopes around it, outermost first.
+    closers: Vec<Closer<'a>>,
     /// The jumps within the unit.
     jumps: &'a [(usize, usize)],
     /// The variables that `waits` hands over, once they are known.
@@ -172,9 +174,8 @@ impl<'a> Rewriter<'a> {
 
     fn host_statement(&mut self, index: usize) {
         let statement = self.statement(index);
-        if statement.effect().0 == Kind::Return {
-            let closers = self.unit.closers.iter().rev().flatten().cloned().collect();
-            self.splicer.surround(index, closers, Vec::new());
+        if jumps::has_one_target(statement) {
+            self.close_before_jump(index);
         } else if waits::is_wait_call(statement) {
             let fence = self.fence(index);
             self.splicer.surround(index, Vec::new(), fence);
@@ -217,37 +218,24 @@ impl<'a> Rewriter<'a> {
     }
 
     fn region(&mut self, node: &'a Node, request: Request) {
-        self.check_jumps(node, "compute region", false);
+        self.check_entries(node, "compute region");
         let code = self.call(node.first, request);
-        self.splicer.disable(node, code);
+        if let Some(label) = self.splicer.disable(node, code) {
+            self.redirect_jumps(node, label);
+        }
     }
 
     fn data(&mut self, node: &'a Node, directive: &'a Directive) {
-        self.check_jumps(node, "'data' construct", true);
+        self.check_data_jumps(node, directive);
         let begin = self.call(node.first, Request::Directive(directive, &[]));
         self.splicer.before(node.first, begin);
-        self.unit.enclosing.push((self.scope(node.first), directive));
-        self.block(node.children());
-        self.unit.enclosing.pop();
         let end = self.call(node.first, Request::End(directive));
+        self.unit.enclosing.push((self.scope(node.first), directive));
+        self.unit.closers.push(Closer { owner: node, code: end.clone() });
+        self.block(node.children());
+        self.unit.closers.pop();
+        self.unit.enclosing.pop();
         self.splicer.before(node.last, end);
-    }
-
-    /// A jump past either end of a construct would skip its call.
-    fn check_jumps(&mut self, node: &Node, construct: &str, check_leaving: bool) {
-        let is_inside = |index: usize| node.first < index && index <= node.last;
-        // A loop around the construct may share its last statement.
-        let is_shared = |index: usize| index == node.last && !node.has_end;
-        for &(from, to) in self.unit.jumps {
-            let direction = match (is_inside(from), is_inside(to)) {
-                (true, false) if check_leaving => "out of",
-                (false, true) if !is_shared(to) => "into",
-                _ => continue,
-            };
-            let message =
-                format!("cannot jump {direction} the {construct} at line {}", self.statement(node.first).span.line);
-            self.diagnostics.push(Diagnostic::error(&self.statement(from).span, message));
-        }
     }
 
     /// Builds the entry for the statement `index`. Gives its name in Fortran, and its arguments.

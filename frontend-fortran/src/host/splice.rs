@@ -66,13 +66,13 @@ impl<'a> Splicer<'a> {
         self.end_loops_after(index);
     }
 
-    /// Runs `code` in place of a whole node.
-    pub fn disable(&mut self, node: &Node, mut code: Vec<Code>) {
+    /// Runs `code` in place of a whole node. Gives the new label of the loops that shared the node's last statement.
+    pub fn disable(&mut self, node: &Node, mut code: Vec<Code>) -> Option<u32> {
         code.push("if (.false.) then".into());
         self.before_with_label(node.first, node.first, code);
         self.edit(node.last).after.push("end if".into());
-        self.end_loops_after(node.last);
         self.drop_loop_hints(node);
+        self.end_loops_after(node.last)
     }
 
     /// Replaces a piece of a statement, given by its place in the sentence.
@@ -83,10 +83,10 @@ impl<'a> Splicer<'a> {
     }
 
     /// Gives the loops that this statement ends a new last statement, after what has been added to it.
-    fn end_loops_after(&mut self, index: usize) {
+    fn end_loops_after(&mut self, index: usize) -> Option<u32> {
         let ended: Vec<_> = self.loops.iter().filter(|node| node.last == index).map(|node| node.first).collect();
         if ended.is_empty() {
-            return;
+            return None;
         }
         while !self.used_labels.insert(self.next_label) && self.next_label > 1 {
             self.next_label -= 1;
@@ -96,6 +96,7 @@ impl<'a> Splicer<'a> {
             self.replace(first, self.outline.statements[first].tokens[1].characters.clone(), &label.to_string());
         }
         self.edit(index).after.push(continuation(label));
+        Some(label)
     }
 
     /// OpenMP's and gcc's directives for a region's loop may stand outside ours, and must not be parted from it.

@@ -25,8 +25,8 @@ subroutine jumps(a)
   if (a(1) > 0) go to 1 !~ error: cannot jump into the 'data' construct at line 27
   do i = 1, 2
     !$acc data copy(a)
-1   if (a(2) > 0) return !~ error: cannot jump out of the 'data' construct
-    if (a(3) > 0) cycle !~ error: cannot jump out of the 'data' construct
+1   if (a(2)) 2, 3, 3 !~ error: cannot jump out of the 'data' construct
+3   if (a(3) > 0) cycle
     read (5, *, end=2) a !~ error: cannot jump out of the 'data' construct
     !$acc end data
   end do

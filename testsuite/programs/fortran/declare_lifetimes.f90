@@ -1,4 +1,4 @@
-! `declare` in procedures and blocks ends on every way out, and follows each kind of allocation.
+! `data`, and `declare` in procedures and blocks, end on every way out. `declare` follows each kind of allocation.
 module shared_data
   implicit none
   real, allocatable :: mirrored(:), assigned(:)
@@ -18,6 +18,8 @@ program declare_lifetimes
     a = 1
     call leave(a, way)
     if (any(a /= 1 + way)) error stop 'not copied back'
+    call leave_data(a, way)
+    if (any(a /= 1 + way + merge(3, 1, way == 4))) error stop 'not copied back at a jump'
     if (has_own_memory() .and. acc_is_present(a)) error stop 'still present'
   end do
 
@@ -60,6 +62,29 @@ contains
     if (way == 2) go to 99
     do 20 k = 1, 3
 20  if (way == 3 .and. k == 2) return
+99 end subroutine
+
+  subroutine leave_data(x, way)
+    real :: x(n)
+    integer :: way, k
+    do k = 1, 3
+      !$acc data copy(x)
+      block
+        real :: step(n)
+        !$acc declare create(step)
+        !$acc kernels
+        step = 1
+        x = x + step
+        !$acc end kernels
+        if (way == 1) return
+        if (way == 2) go to 99
+        if (way == 3) exit
+        if (k == 1) go to 30
+      end block
+      cycle
+30    continue
+      !$acc end data
+    end do
 99 end subroutine
 
   subroutine with_scratch(x, count)
