@@ -204,6 +204,7 @@ pub struct Binding {
     /// `None` if it is deferred.
     pub procedure: Option<SymbolId>,
     pub pass: Pass,
+    pub is_overridable: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -289,6 +289,10 @@ impl Expr {
         }
     }
 
+    pub fn is_bits(&self) -> bool {
+        matches!(self.kind, ExprKind::Bits(_))
+    }
+
     /// The `a` of `a(i)%b(j)`.
     pub fn root_name(&self) -> Option<&str> {
         match &self.kind {

@@ -2,6 +2,7 @@
 //!
 //! `repair` runs only on a source that has been refused, so valid code never pays for it and cannot be changed by it.
 
+mod bits;
 mod formats;
 mod lines;
 mod locality;
@@ -72,6 +73,7 @@ impl<'a> Repairer<'a> {
             self.operands(index);
             self.old_transfer(index);
         }
+        self.typeless_constants(index);
         self.variable_format(index);
     }
 

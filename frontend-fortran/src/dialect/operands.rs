@@ -53,6 +53,9 @@ impl Repairer<'_> {
     /// A bitwise result has the wider kind, and that of `sign` has the first argument's.
     fn mixed_kinds(&mut self, index: usize, function: &str, arguments: &[Token]) {
         let [first, second] = token::items(arguments)[..] else { return };
+        if [first, second].iter().any(|argument| matches!(argument, [Token { kind: TokenKind::Bits(_), .. }])) {
+            return;
+        }
         let Some(types) = self.type_of(index, first).zip(self.type_of(index, second)) else { return };
         let (argument, conversion, kind) = match types {
             (one, other) if one == other => return,
@@ -64,12 +67,12 @@ impl Repairer<'_> {
         self.enclose(index, conversion, extent(argument), &format!(", {kind})"));
     }
 
-    fn enclose(&mut self, index: usize, before: &str, piece: std::ops::Range<usize>, after: &str) {
+    pub(super) fn enclose(&mut self, index: usize, before: &str, piece: std::ops::Range<usize>, after: &str) {
         self.splicer.replace(index, piece.start..piece.start, before);
         self.splicer.replace(index, piece.end..piece.end, after);
     }
 
-    fn type_of(&self, index: usize, tokens: &[Token]) -> Option<Ty> {
+    pub(super) fn type_of(&self, index: usize, tokens: &[Token]) -> Option<Ty> {
         self.expression_type(index, &expression(tokens, &self.outline.statements[index].span))
     }
 
@@ -99,7 +102,7 @@ fn is_in_operand(token: &Token) -> bool {
     !matches!(token.kind, TokenKind::Symbol | TokenKind::Keyword) || token.is("%")
 }
 
-fn first_operand(tokens: &[Token]) -> &[Token] {
+pub(super) fn first_operand(tokens: &[Token]) -> &[Token] {
     let mut depth = 0;
     let belongs = |token: &&Token| {
         let was_inside = depth > 0;
@@ -109,7 +112,7 @@ fn first_operand(tokens: &[Token]) -> &[Token] {
     &tokens[..tokens.iter().take_while(belongs).count()]
 }
 
-fn last_operand(tokens: &[Token]) -> &[Token] {
+pub(super) fn last_operand(tokens: &[Token]) -> &[Token] {
     let mut depth = 0;
     let belongs = |token: &&Token| {
         let was_inside = depth > 0;

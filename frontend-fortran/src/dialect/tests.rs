@@ -49,6 +49,15 @@ fn integers_are_conditions_and_kinds_mix() {
 }
 
 #[test]
+fn bits_are_converted_where_nothing_gives_them_a_type() {
+    assert_eq!(repaired("parameter (m = z'f')\ndata j /z'f'/\ni = z'f'\nx = real(z'f') + iand(i, z'f')"), None);
+    assert_eq!(
+        repaired("call f(z'1', [o'2'], big + z'3', iand(i, z'4' * 2))").unwrap(),
+        "call f(int(z'1'), [int(o'2')], big + int(z'3', 8), iand(i, int(z'4') * 2))"
+    );
+}
+
+#[test]
 fn old_transfers_get_their_new_names() {
     assert_eq!(repaired("accept *, i\nencode (9, 5, s, err=6) i").unwrap(), "read *, i; write (s, 5, err=6) i");
 }

@@ -295,6 +295,7 @@ impl<'a> Converter<'a, '_> {
         Binding {
             procedure: binding.get(7).filter(|_| !binding.has("DEFERRED")).and_then(|number| self.symbol(number)),
             pass,
+            is_overridable: !binding.has("NON_OVERRIDABLE"),
         }
     }
 

@@ -236,7 +236,10 @@ impl<'a> Builder<'a> {
             };
             let symbol = self.local(scope, &name, span);
             let why = Diagnostic::error(span, format!("'{name}' is a DEC record, which accelerator code cannot use"));
-            self.make_unusable(symbol, why.with_help("declare its structure as a derived type"));
+            self.make_unusable(
+                symbol,
+                why.with_help("declare its structure as a derived type, and the record with 'type(...)'"),
+            );
         }
     }
 

@@ -145,10 +145,11 @@ impl<'a> Builder<'a> {
             None if declaration.attribute("nopass").is_some() => Pass::Nothing,
             None => Pass::First,
         };
+        let is_overridable = declaration.attribute("non_overridable").is_none();
         let is_deferred = declaration.attribute("deferred").is_some();
         let binding = |item: &[token::Token]| {
             let procedure = self.procedure_named(scope, token::names(item).last()?).filter(|_| !is_deferred);
-            Some((token::first_name(item)?, Binding { procedure, pass: pass.clone() }))
+            Some((token::first_name(item)?, Binding { procedure, pass: pass.clone(), is_overridable }))
         };
         token::items(declaration.list).into_iter().filter_map(binding).collect()
     }

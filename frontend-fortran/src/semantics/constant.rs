@@ -47,21 +47,45 @@ impl Constant {
         self.elements.first().and_then(Scalar::as_text).map_or(0, <[u8]>::len)
     }
 
-    /// Applies an elemental operation, spreading scalars over the arrays' shape.
+    /// What a BOZ constant means as a number of this type: the same bits.
+    pub fn of_bits(bits: u128, ty: Ty) -> Option<Constant> {
+        let value = match ty {
+            Ty::Integer(_) => Scalar::Integer(bits as i128).convert(ty)?,
+            Ty::Real(4) => Scalar::Real(f32::from_bits(bits as u32).into()),
+            Ty::Real(8) => Scalar::Real(f64::from_bits(bits as u64)),
+            _ => return None,
+        };
+        Some(Constant::scalar(ty, value))
+    }
+
+    /// Applies an elemental function, spreading scalars over the arrays' shape.
     pub fn elemental(ty: Ty, operands: &[&Constant], work: impl Fn(&[&Scalar]) -> Option<Scalar>) -> Option<Constant> {
+        Constant::each(ty, operands, |parts| work(parts)?.convert(ty))
+    }
+
+    /// Applies an operator. As in gfortran, an integer that is too large for its kind keeps its value until it is
+    /// converted, so that `2**31` and `4294967296` are right beside a wider operand.
+    pub fn operation(ty: Ty, operands: &[&Constant], work: impl Fn(&[&Scalar]) -> Option<Scalar>) -> Option<Constant> {
+        if ty.is_integer() { Constant::each(ty, operands, work) } else { Constant::elemental(ty, operands, work) }
+    }
+
+    fn each(ty: Ty, operands: &[&Constant], work: impl Fn(&[&Scalar]) -> Option<Scalar>) -> Option<Constant> {
         let shape = operands.iter().map(|operand| &operand.shape).max_by_key(|shape| shape.len())?.clone();
         if operands.iter().any(|operand| !operand.shape.is_empty() && operand.shape != shape) {
             return None;
         }
         let element = |index: usize| {
             let parts = operands.iter().map(|operand| operand.as_scalar().or(operand.elements.get(index)));
-            work(&parts.collect::<Option<Vec<_>>>()?)?.convert(ty)
+            work(&parts.collect::<Option<Vec<_>>>()?)
         };
         let elements = (0..shape.iter().product()).map(element).collect::<Option<_>>()?;
         Some(Constant { ty, shape, elements })
     }
 
     pub fn convert(&self, ty: Ty) -> Option<Constant> {
+        if ty == self.ty && ty.is_integer() {
+            return Some(self.clone());
+        }
         Constant::elemental(ty, &[self], |parts| Some(parts[0].clone()))
     }
 

@@ -15,13 +15,13 @@ impl Context<'_> {
         let may_set = |object: &Expr| object.mentions(name) || matches!(object.kind, ExprKind::Unparsed(_));
         let sets = &self.semantics.symbols.scopes[self.scope].data;
         for set in sets.iter().filter(|set| set.objects.iter().any(may_set)) {
-            let (mut objects, mut values) = (Vec::new(), Vec::new());
+            let mut objects = Vec::new();
             self.clone().unroll(&set.objects, &mut |context, object| {
                 let (owner, positions) = context.elements_of(object)?;
                 objects.extend(positions.into_iter().map(|position| (owner, position)));
                 Ok(())
             })?;
-            self.clone().gather(&set.values, &mut values)?;
+            let values = self.gather(&set.values, ty)?;
             for ((_, position), value) in objects.into_iter().zip(values).filter(|((owner, _), _)| *owner == symbol) {
                 elements[position] = value.as_scalar().and_then(|value| value.convert(ty));
             }

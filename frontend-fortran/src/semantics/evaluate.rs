@@ -13,6 +13,14 @@ pub(super) fn not_constant(expr: &Expr) -> Diagnostic {
     Diagnostic::error(&expr.span, format!("cannot evaluate '{expr}' at compile time"))
 }
 
+impl Expr {
+    /// Nothing unless this is a BOZ constant, which has no type but that of its surroundings.
+    pub fn bits_as(&self, ty: Ty) -> Option<Constant> {
+        let ExprKind::Bits(bits) = self.kind else { return None };
+        Constant::of_bits(bits, ty)
+    }
+}
+
 impl<'a> Semantics<'a> {
     /// The value of a named constant, or the initial value of a variable.
     pub fn initial_value(&'a self, symbol: SymbolId) -> Result<Rc<Constant>> {
@@ -32,7 +40,7 @@ impl<'a> Semantics<'a> {
             Some(value @ Expr { kind: ExprKind::Array { ty: None, items }, .. }) => {
                 context.constant_array(Some(&spec), items, span)?.ok_or_else(|| not_constant(value))?
             }
-            Some(value) => context.constant(value)?,
+            Some(value) => context.constant_for(value, self.type_of(symbol)?)?,
             None if variable.attributes.in_data => context.data_value(symbol)?,
             None => return fail(span, format!("the value of '{name}' is not known at compile time")),
         };
@@ -44,6 +52,11 @@ impl Context<'_> {
     pub fn integer(&self, expr: &Expr) -> Result<i64> {
         let value = self.constant(expr)?.as_scalar().and_then(Scalar::as_integer).and_then(|v| v.try_into().ok());
         value.ok_or_else(|| Diagnostic::error(&expr.span, format!("'{expr}' is not an integer")))
+    }
+
+    /// A constant that is meant for a value of this type, which a BOZ constant takes on.
+    pub fn constant_for(&self, expr: &Expr, ty: Ty) -> Result<Constant> {
+        expr.bits_as(ty).map_or_else(|| self.constant(expr), Ok)
     }
 
     pub fn constant(&self, expr: &Expr) -> Result<Constant> {
@@ -60,14 +73,17 @@ impl Context<'_> {
             ExprKind::Real { digits, kind } => self.real_literal(digits, kind.as_deref())?,
             ExprKind::Complex(real, imaginary) => self.complex_literal(real, imaginary)?,
             ExprKind::String(text) => Some(Constant::scalar(Ty::Character, Scalar::Character(text.clone()))),
-            ExprKind::Bits(bits) => Some(Constant::scalar(Ty::Integer(8), Scalar::Integer((*bits as i64).into()))),
+            ExprKind::Bits(bits) => {
+                let kind = if u32::try_from(*bits).is_ok() { kinds.integer } else { 8 };
+                Some(Constant::scalar(Ty::Integer(kind), Scalar::Integer(*bits as i128)))
+            }
             ExprKind::Constant(constant) => Some(constant.clone()),
             ExprKind::Name(name) => self.named_constant(name, &expr.span)?,
             ExprKind::Apply(base, arguments) => self.applied_constant(expr, base, arguments)?,
             ExprKind::Component(base, name) => self.constant_component(&self.constant(base)?, name, &expr.span)?,
             ExprKind::Unary(operator, operand) => {
                 let operand = self.constant(operand)?;
-                Constant::elemental(operand.ty, &[&operand], |parts| parts[0].unary(operator))
+                Constant::operation(operand.ty, &[&operand], |parts| parts[0].unary(operator))
             }
             // The right operand first: a long sum leans left, and is then given up without a walk down its spine.
             ExprKind::Binary(operator, left, right) => {
@@ -110,7 +126,7 @@ impl Context<'_> {
         let ty = if operator.relation().is_some() { self.default_logical() } else { common };
         let exponent = *operator == Operator::Power && right.ty.is_integer();
         let right = if exponent { right.clone() } else { right.convert(common)? };
-        Constant::elemental(ty, &[&left.convert(common)?, &right], |parts| parts[0].binary(operator, parts[1]))
+        Constant::operation(ty, &[&left.convert(common)?, &right], |parts| parts[0].binary(operator, parts[1]))
     }
 
     /// The named constant that `name` is, if it is one.
@@ -252,25 +268,25 @@ impl Context<'_> {
     }
 
     fn constant_array(&self, spec: Option<&TypeSpec>, items: &[Expr], span: &Span) -> Result<Option<Constant>> {
-        let mut parts = Vec::new();
-        self.clone().gather(items, &mut parts)?;
-        let ty = match (spec, parts.first()) {
-            (Some(spec), _) => self.resolve(spec, span)?,
-            (None, Some(first)) => first.ty,
-            (None, None) => return Ok(None),
-        };
-        let mut array = Constant::vector(ty, parts.into_iter().flat_map(|part| part.elements).collect()).convert(ty);
+        let stated = spec.map(|spec| self.resolve(spec, span)).transpose()?;
+        let parts = self.gather(items, stated.unwrap_or(Ty::Any))?;
+        let Some(ty) = stated.or(parts.first().map(|first| first.ty)) else { return Ok(None) };
+        let elements = parts.iter().flat_map(|part| &part.elements).map(|element| element.convert(ty));
+        let mut array = elements.collect::<Option<_>>().map(|elements| Constant::vector(ty, elements));
         if let (Some(array), Some(length)) = (&mut array, spec.and_then(|spec| self.constant_length(spec))) {
             array.set_length(length as usize);
         }
         Ok(array)
     }
 
-    pub(super) fn gather(&mut self, items: &[Expr], parts: &mut Vec<Constant>) -> Result<()> {
-        self.unroll(items, &mut |context, item| {
-            parts.push(context.constant(item)?);
+    /// The values of a list that is meant for the elements of an array of type `ty`.
+    pub(super) fn gather(&self, items: &[Expr], ty: Ty) -> Result<Vec<Constant>> {
+        let mut parts = Vec::new();
+        self.clone().unroll(items, &mut |context, item| {
+            parts.push(context.constant_for(item, ty)?);
             if parts.len() > MOST_ELEMENTS { Err(not_constant(item)) } else { Ok(()) }
-        })
+        })?;
+        Ok(parts)
     }
 
     /// Visits the items of a list, and those of each trip of its implied loops.

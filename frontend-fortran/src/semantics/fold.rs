@@ -24,11 +24,22 @@ impl Context<'_> {
             (_, Some(operand)) if self.inquire(name, Ty::Real(4)).is_some() || name == "bit_size" => {
                 self.inquire(name, self.operand_type(operand)?)
             }
-            _ => {
-                let values = arguments.iter().map(|argument| argument.map(|e| self.constant(e)).transpose());
-                self.fold_values(name, &values.collect::<Result<Vec<_>>>()?)
-            }
+            _ => self.fold_values(name, &self.argument_values(name, &arguments)?),
         })
+    }
+
+    /// A BOZ constant has the type that it is converted to, or else that of the integer beside it.
+    fn argument_values(&self, name: &str, arguments: &[Option<&Expr>]) -> Result<Vec<Option<Constant>>> {
+        let values = arguments.iter().map(|argument| argument.map(|e| self.constant(e)).transpose());
+        let values = values.collect::<Result<Vec<_>>>()?;
+        let typed = arguments.iter().zip(&values).filter(|(argument, _)| argument.is_some_and(|e| !e.is_bits()));
+        let ty = match name {
+            "int" | "real" | "dble" => self.converted_type(name, Ty::Any, values.get(1)),
+            _ => typed.filter_map(|(_, value)| Some(value.as_ref()?.ty)).find(|ty| ty.is_integer()),
+        };
+        let retyped =
+            |(argument, value): (&Option<&Expr>, _)| argument.zip(ty).and_then(|(e, ty)| e.bits_as(ty)).or(value);
+        Ok(arguments.iter().zip(values).map(retyped).collect())
     }
 
     fn integer_type(&self, kind: Option<&Expr>) -> Result<Ty> {
@@ -98,13 +109,24 @@ impl Context<'_> {
 
     fn fold_values(&self, name: &str, values: &[Option<Constant>]) -> Option<Constant> {
         let given: Vec<_> = values.iter().flatten().collect();
-        let first = *given.first()?;
+        // With no element to try it on, any function would pass for an elemental one.
+        let first = *given.first().filter(|first| !first.elements.is_empty())?;
         match (name, values) {
             ("sum" | "product" | "maxval" | "minval" | "all" | "any", _) if given.len() == 1 => reduce(name, first),
+            ("count", [_, None, None]) => {
+                let count = first.elements.iter().filter(|element| element.as_logical() == Some(true)).count();
+                Some(Constant::scalar(self.default_integer(), Scalar::Integer(count as i128)))
+            }
+            ("dot_product", [_, Some(other)]) if !matches!(first.ty, Ty::Complex(_)) => {
+                reduce("sum", &self.fold_binary(&Operator::Times, first, other)?)
+            }
+            ("spread", [_, _, Some(copies)]) => {
+                Some(Constant::vector(first.ty, vec![first.as_scalar()?.clone(); number_of_copies(copies)?]))
+            }
             ("reshape", [_, Some(shape), None, None]) => reshape(first, shape),
             ("transpose", _) => transpose(first),
             ("repeat", [_, Some(copies)]) => {
-                let copies = usize::try_from(copies.as_scalar()?.as_integer()?).ok().filter(|&n| n <= MOST_ELEMENTS)?;
+                let copies = number_of_copies(copies)?;
                 Some(Constant::scalar(Ty::Character, Scalar::Character(first.as_scalar()?.as_text()?.repeat(copies))))
             }
             ("max" | "min" | "mod" | "modulo" | "sign" | "dim" | "iand" | "ior" | "ieor" | "atan2", _) => {
@@ -155,6 +177,10 @@ impl Context<'_> {
         };
         ty.exists().then_some(ty)
     }
+}
+
+fn number_of_copies(copies: &Constant) -> Option<usize> {
+    usize::try_from(copies.as_scalar()?.as_integer()?).ok().filter(|&copies| copies <= MOST_ELEMENTS)
 }
 
 fn elemental(name: &str, parts: &[&Scalar], ty: Ty) -> Option<Scalar> {

@@ -40,6 +40,8 @@ const TABLE: &[(&str, &str)] = &[
     ("scale set_exponent", "x i"),
     ("nearest", "x s"),
     ("ieee_fma", "a b c"),
+    ("ieee_value", "x class"),
+    ("sign=ieee_copy_sign", "x y"),
     ("merge", "tsource fsource mask"),
     ("iand=and ior=or ieor=xor bge bgt ble blt", "i j"),
     ("not popcnt poppar leadz trailz", "i"),
@@ -63,7 +65,7 @@ const TABLE: &[(&str, &str)] = &[
     ("allocated is_contiguous", "array"),
     ("associated", "pointer target?"),
     ("null", "mold?"),
-    ("len len_trim", "string kind?"),
+    ("len len_trim=lnblnk", "string kind?"),
     ("trim adjustl adjustr", "string"),
     ("repeat", "string ncopies"),
     ("ichar=iachar", "c kind?"),
@@ -90,10 +92,17 @@ const TABLE: &[(&str, &str)] = &[
     ("transfer", "source mold size?"),
 ];
 
-/// Standard procedures that only the host can run. Without this list they would pass for external procedures.
-const HOST_ONLY: &str = "random_number random_seed random_init rand irand srand ran cpu_time system_clock date_and_time \
-    move_alloc execute_command_line get_command get_command_argument command_argument_count get_environment_variable \
-    same_type_as extends_type_of c_loc c_f_pointer c_funloc c_associated flush";
+const DEVICE_SUBROUTINES: &str = "mvbits abort exit";
+
+// What only the host can run. Without these lists they would pass for external procedures.
+const HOST_SUBROUTINES: &str = "random_number random_seed random_init srand cpu_time system_clock date_and_time \
+    move_alloc execute_command_line get_command get_command_argument get_environment_variable c_f_pointer flush";
+const HOST_FUNCTIONS: &str =
+    "rand irand ran command_argument_count same_type_as extends_type_of c_loc c_funloc c_associated";
+
+fn is_listed(name: &str, lists: [&str; 2]) -> bool {
+    lists.iter().flat_map(|list| list.split(' ')).any(|known| known == name)
+}
 
 impl Intrinsic {
     pub fn named(name: &str) -> Option<Intrinsic> {
@@ -104,7 +113,11 @@ impl Intrinsic {
     }
 
     pub fn is_host_only(name: &str) -> bool {
-        HOST_ONLY.split(' ').any(|known| known == name)
+        is_listed(name, [HOST_SUBROUTINES, HOST_FUNCTIONS])
+    }
+
+    pub fn is_subroutine(name: &str) -> bool {
+        is_listed(name, [HOST_SUBROUTINES, DEVICE_SUBROUTINES])
     }
 
     pub fn kind_position(self) -> Option<usize> {

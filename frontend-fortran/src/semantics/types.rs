@@ -1,7 +1,7 @@
 //! Types, with their kinds evaluated.
 
 use super::{Context, Result, Semantics, fail};
-use crate::symbols::{SymbolId, SymbolKind, Variable};
+use crate::symbols::{Binding, SymbolId, SymbolKind, Variable};
 use crate::tree::{Expr, ExprKind, Length, TypeName, TypeSpec};
 use acc_source::{Diagnostic, Span};
 
@@ -111,6 +111,13 @@ impl<'a> Semantics<'a> {
     pub fn lineage(&self, derived: SymbolId) -> impl Iterator<Item = SymbolId> {
         let parent = |&ty: &SymbolId| self.symbols.derived_type(ty)?.parent;
         std::iter::successors(Some(derived), parent).take(self.symbols.symbols.len())
+    }
+
+    /// What a name or an operator may stand for in a type, with the bindings of its ancestors last.
+    pub fn bindings(&self, ty: Ty, name: &str) -> Vec<&'a Binding> {
+        let Ty::Derived(derived) = ty else { return Vec::new() };
+        let types = self.lineage(derived).filter_map(|ty| self.symbols.derived_type(ty));
+        types.flat_map(|ty| &ty.bindings).filter(|(bound, _)| bound == name).map(|(_, binding)| binding).collect()
     }
 
     pub fn describe(&self, ty: Ty) -> String {
@@ -267,6 +274,12 @@ impl<'a> Context<'a> {
             }
             _ => None,
         }
+    }
+
+    /// The `object` of `object%name`, if that is a bound procedure rather than a component.
+    pub fn bound_object<'e>(&self, designator: &'e Expr) -> Option<&'e Expr> {
+        let ExprKind::Component(object, name) = &designator.kind else { return None };
+        (!self.semantics.bindings(self.designated(object)?.1, name).is_empty()).then_some(object)
     }
 
     pub fn hides(&self, name: &str) -> bool {

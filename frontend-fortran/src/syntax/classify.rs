@@ -182,6 +182,8 @@ const OPENINGS: &[(&str, Kind)] = &[
     ("accept", Kind::Other),
     ("encode", Kind::Other),
     ("decode", Kind::Other),
+    ("assign", Kind::Other),
+    ("pause", Kind::Other),
     ("backspace", Kind::Other),
     ("end file", Kind::Other),
     ("flush", Kind::Other),

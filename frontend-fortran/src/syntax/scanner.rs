@@ -6,7 +6,7 @@ use crate::form::Character;
 use acc_source::Span;
 
 const LONG_SYMBOLS: [&str; 10] = ["<>", "**", "//", "==", "/=", "<=", ">=", "=>", "::", ".."];
-const SYNONYMS: [(&str, &str); 8] = [
+const SYNONYMS: [(&str, &str); 9] = [
     (".eq.", "=="),
     (".ne.", "/="),
     (".lt.", "<"),
@@ -15,6 +15,8 @@ const SYNONYMS: [(&str, &str); 8] = [
     (".ge.", ">="),
     (".xor.", ".neqv."),
     ("<>", "/="),
+    // DEC's mark before a component.
+    (".", "%"),
 ];
 
 #[derive(Clone, Copy, Debug, Default)]

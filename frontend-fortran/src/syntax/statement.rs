@@ -5,7 +5,7 @@ use super::classify::Kind;
 use super::expression::{STAR, arguments, expression};
 use super::grammar::{Fragment, parts, syntax_error};
 use super::outline::{self, Node, Outline};
-use super::token::{self, Token};
+use super::token::{self, Token, TokenKind};
 use crate::symbols::ScopeId;
 use crate::tree::{Arm, Block, Case, Concurrent, Expr, ExprKind, Statement, StatementKind};
 use acc_source::{Diagnostic, Span};
@@ -205,6 +205,11 @@ fn condition(tokens: &[Token], span: &Span) -> Option<Expr> {
 
 fn assignment(kind: Kind, tokens: &[Token], span: &Span) -> Result<StatementKind> {
     let is_pointer = kind == Kind::PointerAssignment;
+    let mut target = token::outermost(tokens).map(|(_, token)| token).take_while(|token| !token.is("="));
+    if let Some(dotted) = target.find(|token| token.kind == TokenKind::Symbol && token.text.starts_with('.')) {
+        let error = Diagnostic::error(&dotted.span, "accelerator code cannot reach a component through two dots");
+        return Err(error.with_help("write '%' for each dot, and declare a DEC structure as a derived type"));
+    }
     let fragment = Fragment::parse("continue\n", tokens, "", span)?;
     let node = fragment.find(if is_pointer { "pointer_association_statement" } else { "assignment_statement" })?;
     let [target, value] = fragment.expressions(&parts(node))?.try_into().map_err(|_| fragment.error())?;

@@ -10,7 +10,8 @@ use acc_ir::{BinaryOp, Block, Expr};
 impl Builder<'_> {
     pub fn assignment(&mut self, target: &tree::Expr, value: &tree::Expr) -> Result<()> {
         let is_read = reads_values(value, &path(target));
-        let (value, written) = (self.evaluate(value)?, target);
+        let ty = self.context().designated(target).map_or(Ty::Any, |(_, ty)| ty);
+        let (value, written) = (self.evaluate_for(value, ty)?, target);
         self.fit_allocatable(written, &value, is_read)?;
         let target = self.evaluate(target)?;
         if self.defined_assignment(&target, &value)? {

@@ -82,7 +82,7 @@ impl Builder<'_> {
             builder.emit(StatementKind::Call { symbol: linker_symbol.clone(), arguments, result });
             Ok(())
         })?;
-        Ok(result.map(Value::from))
+        Ok(result.map(|result| result.counted_from_one().into()))
     }
 
     fn is_self_contained(&self, procedure: &Procedure) -> bool {

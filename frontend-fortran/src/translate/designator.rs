@@ -66,7 +66,7 @@ impl Builder<'_> {
         let whole = match &base.kind {
             ExprKind::Component(parent, name) => {
                 let parent = self.evaluate(parent)?;
-                if !self.bindings(parent.ty, name).is_empty() {
+                if !self.semantics.bindings(parent.ty, name).is_empty() {
                     return self.bound_function(parent, name, arguments);
                 }
                 self.component_of(base, parent, name)?

@@ -52,6 +52,9 @@ impl Builder<'_> {
     }
 
     fn region(&mut self, directive: &Directive, body: &[tree::Statement]) -> Result<Block> {
+        let (body, bounds) = self.with_host_bounds(directive, body);
+        let body = &body[..];
+        self.frame.names = bounds;
         self.usage = Usage::of(body, &self.context());
         self.enclosing = Enclosing::of(directive);
         self.handover.directive = Some(directive.clone());

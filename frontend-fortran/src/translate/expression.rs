@@ -36,6 +36,14 @@ impl Builder<'_> {
         }
     }
 
+    /// The value of an expression that is meant for one of this type, which a BOZ constant takes on.
+    pub fn evaluate_for(&mut self, expr: &tree::Expr, ty: Ty) -> Result<Value> {
+        match expr.bits_as(ty) {
+            Some(constant) => self.constant_value(&constant),
+            None => self.evaluate(expr),
+        }
+    }
+
     /// The value of a scalar, which is no longer a variable.
     pub fn detached(&mut self, value: &Value) -> Result<Value> {
         match value.ty {
@@ -102,6 +110,7 @@ impl Builder<'_> {
         let Some(ty) = left.ty.common(right.ty) else { return self.fail("these operands do not suit each other") };
         let op = match binary_op(operator) {
             Some(op) if ty == Ty::Character => return self.compare_strings(op, left, right),
+            Some(_) if let (Ty::Integer(_), Some(op)) = (ty, bitwise_op(operator)) => op,
             Some(op) => op,
             None if ty == Ty::Character => return self.concatenate(left, right),
             None => return self.power(ty, left, right),
@@ -110,6 +119,7 @@ impl Builder<'_> {
             return Ok(scaled);
         }
         let result = self.load_as(left, ty)?.with(op, self.load_as(right, ty)?);
+        let result = if *operator == Operator::Equivalent && ty.is_integer() { !result } else { result };
         Ok(if operator.relation().is_some() { self.logical_value(result) } else { Value::scalar(ty, result) })
     }
 
@@ -156,10 +166,20 @@ fn is_intrinsic(operator: &Operator, operands: &[Value]) -> bool {
         Less | LessEqual | Greater | GreaterEqual => {
             all(|ty| matches!(ty, Ty::Integer(_) | Ty::Real(_))) || all(|ty| ty == Ty::Character)
         }
-        Not | And | Or | Equivalent | NotEquivalent => all(Ty::is_logical),
+        Not | And | Or | Equivalent | NotEquivalent => all(Ty::is_logical) || all(Ty::is_integer),
         Defined(_) => false,
     };
     conform && suits
+}
+
+/// What a logical operator does to integers, as in DEC's and PGI's Fortran. `.eqv.` gives the complement of this.
+fn bitwise_op(operator: &Operator) -> Option<BinaryOp> {
+    match operator {
+        Operator::And => Some(BinaryOp::BitAnd),
+        Operator::Or => Some(BinaryOp::BitOr),
+        Operator::Equivalent | Operator::NotEquivalent => Some(BinaryOp::BitXor),
+        _ => None,
+    }
 }
 
 fn binary_op(operator: &Operator) -> Option<BinaryOp> {

@@ -95,7 +95,9 @@ impl Builder<'_> {
             attributes if attributes.dummy || actual.is_some() => self.dummy_object(symbol, variable, actual)?,
             attributes if attributes.pointer && !attributes.save => self.private_pointer(symbol, variable)?,
             _ if let Some(pointer) = variable.cray_pointer => self.pointee(symbol, variable, pointer)?,
-            attributes if (variable.value.is_some() || attributes.in_data) && !self.usage.modified.contains(name) => {
+            attributes
+                if (variable.value.is_some() || attributes.in_data) && !self.usage.sets(name, self.semantics) =>
+            {
                 self.initial_object(symbol)?
             }
             attributes if attributes.save && !self.is_only_scratch(symbol) => {
@@ -112,7 +114,9 @@ impl Builder<'_> {
             }
             _ => self.automatic_object(symbol, variable)?,
         };
-        if variable.attributes.dummy && !variable.is_indirect() {
+        // The dummy of an inlined procedure is its caller's storage, which may change from one call to the next.
+        let is_routines_own = depth == 0 && self.site.is_none();
+        if variable.attributes.dummy && !variable.is_indirect() && is_routines_own {
             self.note_if_steady(&object, name, variable);
         }
         Ok(object)

@@ -176,6 +176,12 @@ impl Object {
         part
     }
 
+    /// The same elements as an expression has them, with lower bounds of 1.
+    pub fn counted_from_one(mut self) -> Object {
+        self.axes.iter_mut().for_each(|axis| axis.lower = Expr::index(1));
+        self
+    }
+
     pub fn substring(&self, range: Selector) -> Object {
         let mut part = Object { axes: self.axes.clone(), ..self.part() };
         part.text = self.text.as_ref().and_then(|text| part.narrow(text, range));

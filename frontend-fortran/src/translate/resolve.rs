@@ -56,6 +56,8 @@ impl Builder<'_> {
         let symbol = self.symbols.lookup(self.frame.scope, name);
         let declared = symbol.map(|symbol| &self.symbols.symbols[symbol]);
         let original = declared.map_or(name, |declared| &declared.name);
+        // A program's own subroutine may have the name of an intrinsic function, and the reverse.
+        let built_in = context.intrinsic_name(name).filter(|own| Intrinsic::is_subroutine(own) != is_function);
         if original == "acc_on_device" {
             return self.on_device(symbol, arguments).map(Some);
         }
@@ -73,12 +75,10 @@ impl Builder<'_> {
             (_, Some(SymbolKind::Variable(variable))) if variable.attributes.dummy || variable.attributes.pointer => {
                 self.refuse(format!("device code cannot call through '{name}'"), "call the procedure by its name")
             }
-            _ if let Some(intrinsic) = context.intrinsic(name) => self.intrinsic(intrinsic, arguments),
-            _ if !is_function && matches!(context.intrinsic_name(name), Some("abort" | "exit")) => {
-                self.end_program(name, arguments).map(|()| None)
-            }
+            _ if let Some(intrinsic) = built_in.and_then(Intrinsic::named) => self.intrinsic(intrinsic, arguments),
+            _ if matches!(built_in, Some("abort" | "exit")) => self.end_program(name, arguments).map(|()| None),
             (_, Some(SymbolKind::Intrinsic)) => self.host_only(name),
-            _ if context.intrinsic_name(name).is_some_and(Intrinsic::is_host_only) => self.host_only(name),
+            _ if built_in.is_some_and(Intrinsic::is_host_only) => self.host_only(name),
             (None, _) if context.incomplete().is_some() => Err(context.unknown(name, &self.span)),
             _ => self.external_reference(name, symbol, arguments, is_function),
         }
@@ -180,9 +180,11 @@ impl Builder<'_> {
             return Ok(Some(choice));
         }
         for operand in operands {
-            let bound = self.bindings(operand.ty, spelling).into_iter().filter_map(|binding| binding.procedure);
-            if let Some(choice) = self.choose(bound.collect(), &actuals) {
-                return self.check_static_type(operand, spelling).map(|()| Some(choice));
+            let bindings = self.semantics.bindings(operand.ty, spelling);
+            let choice = self.choose(bindings.iter().filter_map(|binding| binding.procedure).collect(), &actuals);
+            if let Some((procedure, _)) = choice {
+                let chosen = bindings.into_iter().find(|binding| binding.procedure == Some(procedure));
+                return self.check_dispatch(operand, spelling, chosen).map(|()| choice);
             }
         }
         Ok(None)
@@ -211,26 +213,14 @@ impl Builder<'_> {
         self.call(procedure, arranged).map(|_| true)
     }
 
-    /// What a name may stand for in a type, with those of its ancestors last.
-    pub fn bindings(&self, ty: Ty, name: &str) -> Vec<Binding> {
-        let Ty::Derived(derived) = ty else { return Vec::new() };
-        let types = self.semantics.lineage(derived).filter_map(|ty| self.symbols.derived_type(ty));
-        types
-            .flat_map(|ty| &ty.bindings)
-            .filter(|(bound, _)| bound == name)
-            .map(|(_, binding)| binding.clone())
-            .collect()
-    }
-
     pub fn bound_function(&mut self, object: Value, name: &str, arguments: &[Argument]) -> Result<Value> {
         self.bound_reference(object, name, arguments)?
             .map_or_else(|| self.fail(format!("'{name}' is not a function")), Ok)
     }
 
     fn bound_reference(&mut self, object: Value, name: &str, arguments: &[Argument]) -> Result<Option<Value>> {
-        self.check_static_type(&object, name)?;
         let given = self.actuals(arguments)?;
-        for binding in self.bindings(object.ty, name) {
+        for binding in self.semantics.bindings(object.ty, name) {
             let Some(procedure) = binding.procedure else { continue };
             let position = match &binding.pass {
                 Pass::First => Some(0),
@@ -246,16 +236,20 @@ impl Builder<'_> {
                 actuals.insert(position.min(given.len()), Actual { keyword: dummy, value: object.clone() });
             }
             if let Some((procedure, arranged)) = self.fit(procedure, &actuals) {
+                self.check_dispatch(&object, name, Some(binding))?;
                 return self.call(procedure, arranged);
             }
         }
+        self.check_dispatch(&object, name, None)?;
         self.refuse(format!("no procedure bound to '{name}' takes these arguments"), "call the procedure by its name")
     }
 
-    fn check_static_type(&self, object: &Value, name: &str) -> Result<()> {
-        if object.object().is_some_and(|object| object.status.polymorphic) {
+    /// Fails if the object's dynamic type may bind another procedure than its declared type does.
+    fn check_dispatch(&self, object: &Value, name: &str, binding: Option<&Binding>) -> Result<()> {
+        let is_polymorphic = object.object().is_some_and(|object| object.status.polymorphic);
+        if is_polymorphic && binding.is_none_or(|binding| binding.is_overridable) {
             let message = format!("device code cannot call '{name}' through a polymorphic object");
-            return self.refuse(message, "call the procedure by its name, or declare the object with 'type'");
+            return self.refuse(message, "call the procedure by its name, or make the binding 'non_overridable'");
         }
         Ok(())
     }

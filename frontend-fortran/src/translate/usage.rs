@@ -2,8 +2,8 @@
 //!
 //! It goes by spelling alone, so a name that two scopes share counts for both. That errs on the safe side.
 
-use crate::semantics::Context;
-use crate::symbols::{Intent, ScopeId, SymbolId, SymbolKind, Symbols};
+use crate::semantics::{Context, Semantics};
+use crate::symbols::{Intent, Procedure, ScopeId, Symbol, SymbolId, SymbolKind, Symbols};
 use crate::tree::{Argument, Directive, Expr, ExprKind, Statement, StatementKind, walk_block};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -30,6 +30,10 @@ pub struct Usage {
     pub selectors: BTreeMap<String, BTreeSet<String>>,
     /// The directives inside.
     pub directives: Vec<Directive>,
+    /// The modified variables that change for certain, or in a procedure whose statements are not at hand.
+    assigned: BTreeSet<String>,
+    /// For the other modified variables, each procedure and dummy that they are passed to.
+    lent: BTreeMap<String, Vec<(SymbolId, SymbolId)>>,
     inlined: BTreeSet<SymbolId>,
     is_elsewhere: bool,
 }
@@ -96,15 +100,9 @@ impl Usage {
             }
             StatementKind::Do { control, .. } => {
                 self.named.insert(control.variable.clone());
-                self.modified.insert(control.variable.clone());
+                self.modify(&Expr::name(&statement.span, &control.variable));
             }
-            StatementKind::Call { procedure, arguments } => {
-                if let ExprKind::Component(object, _) = &procedure.kind {
-                    self.modify(object);
-                    self.whole.extend(path(object));
-                }
-                self.note_call(procedure, arguments, context);
-            }
+            StatementKind::Call { procedure, arguments } => self.note_call(procedure, arguments, context),
             StatementKind::Scoped { scope, .. } => self.note_selectors(*scope, context),
             StatementKind::Directive { directive, .. } => self.directives.push((**directive).clone()),
             _ => {}
@@ -123,6 +121,14 @@ impl Usage {
 
     fn modify(&mut self, designator: &Expr) {
         self.modified.extend(designator.root_name().map(str::to_owned));
+        self.assigned.extend(designator.root_name().map(str::to_owned));
+    }
+
+    /// Notes an argument that its dummy's declaration allows to change.
+    fn lend(&mut self, argument: &Expr, receiver: Option<(SymbolId, SymbolId)>) {
+        let Some((name, receiver)) = argument.root_name().zip(receiver) else { return self.modify(argument) };
+        self.modified.insert(name.to_owned());
+        self.lent.entry(name.to_owned()).or_default().push(receiver);
     }
 
     fn repoint(&mut self, pointer: &Expr) {
@@ -143,7 +149,8 @@ impl Usage {
                 self.note(base, false, context);
             }
             ExprKind::Apply(base, arguments) => {
-                if base.as_name().is_some_and(|name| is_function(name, context)) {
+                if base.as_name().is_some_and(|name| is_function(name, context)) || context.bound_object(base).is_some()
+                {
                     self.note_call(base, arguments, context);
                 }
                 self.note(base, false, context);
@@ -173,9 +180,17 @@ impl Usage {
             return;
         }
         self.calls = true;
+        if let ExprKind::Component(object, _) = &procedure.kind {
+            self.modify(object);
+            self.whole.extend(path(object));
+        }
+        let callee = procedure.as_name().and_then(|name| defined_procedure(symbols, name, symbol));
         for (position, argument) in arguments.iter().enumerate() {
             if symbol.is_none_or(|symbol| may_change(symbols, symbol, position, argument)) {
-                self.modify(&argument.value);
+                self.lend(
+                    &argument.value,
+                    callee.and_then(|callee| Some((callee, dummy_for(symbols, callee, position, argument)?))),
+                );
             }
         }
         for specific in symbol.map_or(Vec::new(), |symbol| specifics(symbols, symbol)) {
@@ -187,6 +202,24 @@ impl Usage {
                 self.elsewhere(|usage| usage.scan(body, &context.semantics.at(scope)));
             }
         }
+    }
+
+    /// A closer look than `modified`, for programs that declare no intents: it reads the procedures that are called.
+    pub fn sets(&self, name: &str, semantics: &Semantics) -> bool {
+        let symbols = semantics.symbols;
+        let (mut pending, mut seen) = (self.lent.get(name).cloned().unwrap_or_default(), BTreeSet::new());
+        while let Some((callee, dummy)) = pending.pop() {
+            let Some(Procedure { body: Some(body), scope, .. }) = symbols.procedure(callee) else { return true };
+            if seen.insert(dummy) {
+                let (mut inner, own) = (Usage::of(body, &semantics.at(*scope)), &symbols.symbols[dummy].name);
+                let has_other_names = symbols.variable(dummy).is_none_or(|variable| variable.attributes.target);
+                if has_other_names || inner.assigned.contains(own) {
+                    return true;
+                }
+                pending.extend(inner.lent.remove(own).unwrap_or_default());
+            }
+        }
+        self.assigned.contains(name)
     }
 
     /// Whether the component at this path can be looked up once, by the host, before the region starts.
@@ -220,12 +253,26 @@ fn specifics(symbols: &Symbols, symbol: SymbolId) -> Vec<SymbolId> {
 
 fn may_change(symbols: &Symbols, callee: SymbolId, position: usize, argument: &Argument) -> bool {
     specifics(symbols, callee).into_iter().any(|specific| {
-        let Some(procedure) = symbols.procedure(specific) else { return true };
-        let dummy = match &argument.keyword {
-            Some(keyword) => procedure.dummies.iter().find(|&&dummy| symbols.symbols[dummy].name == *keyword),
-            None => procedure.dummies.get(position),
-        };
-        let variable = dummy.and_then(|&dummy| symbols.variable(dummy));
-        variable.is_some_and(|variable| variable.intent != Some(Intent::In) && !variable.attributes.value)
+        let variable = dummy_for(symbols, specific, position, argument).and_then(|dummy| symbols.variable(dummy));
+        symbols.procedure(specific).is_none()
+            || variable.is_some_and(|variable| variable.intent != Some(Intent::In) && !variable.attributes.value)
     })
+}
+
+/// The procedure that a name calls, if this file has its statements. `symbol` is what the name means in its scope.
+fn defined_procedure(symbols: &Symbols, name: &str, symbol: Option<SymbolId>) -> Option<SymbolId> {
+    match symbol.map(|symbol| &symbols.symbols[symbol]) {
+        Some(Symbol { kind: SymbolKind::Variable(_), name, .. }) => symbols.externals.get(name).copied(),
+        Some(_) => symbol,
+        None => symbols.externals.get(name).copied(),
+    }
+    .filter(|&callee| symbols.procedure(callee).is_some_and(|procedure| procedure.body.is_some()))
+}
+
+fn dummy_for(symbols: &Symbols, callee: SymbolId, position: usize, argument: &Argument) -> Option<SymbolId> {
+    let dummies = &symbols.procedure(callee)?.dummies;
+    match &argument.keyword {
+        Some(keyword) => dummies.iter().copied().find(|&dummy| symbols.symbols[dummy].name == *keyword),
+        None => dummies.get(position).copied(),
+    }
 }

@@ -18,7 +18,7 @@ pub struct Value {
 
 #[derive(Clone)]
 pub enum Form {
-    /// Never a string. A logical is a `Bool`.
+    /// Never a string. A logical is a `Bool`, and an integer constant may be too large for its kind.
     Scalar(Expr),
     Stored(Rc<Object>),
     Computed {
@@ -106,7 +106,7 @@ impl Builder<'_> {
         match &value.form {
             _ if value.rank() > 0 => self.fail("an array stands where a scalar is needed"),
             Form::Stored(object) => Ok(self.read(&object.place).convert(self.computed_type(value.ty)?)),
-            Form::Scalar(scalar) => Ok(scalar.clone()),
+            Form::Scalar(scalar) => Ok(scalar.clone().convert(self.computed_type(value.ty)?)),
             Form::Computed { .. } => self.fail("an array stands where a scalar is needed"),
         }
     }
@@ -144,7 +144,11 @@ impl Builder<'_> {
             let (found, wanted) = (self.semantics.describe(value.ty), self.semantics.describe(ty));
             return self.fail(format!("a value of type {found} stands where {wanted} is needed"));
         }
-        Ok(self.load(value)?.convert(self.computed_type(ty)?))
+        let scalar = match &value.form {
+            Form::Scalar(unconverted) => unconverted.clone(),
+            _ => self.load(value)?,
+        };
+        Ok(scalar.convert(self.computed_type(ty)?))
     }
 
     /// One type may reach a file through several module files.
@@ -281,7 +285,7 @@ impl Builder<'_> {
         };
         let ty = self.computed_type(constant.ty)?;
         let value = match (scalar, &ty) {
-            (Scalar::Integer(value), _) => Expr::integer(ty, *value as i64),
+            (Scalar::Integer(value), _) => Expr::index(*value as i64),
             (Scalar::Real(value), _) => Expr::float(ty, *value),
             (Scalar::Complex(real, imaginary), Type::Complex(float)) => {
                 let part = |value: &f64| Expr::float(Type::Float(*float), *value);

@@ -22,6 +22,41 @@ contains
     !~| help: automatic array
   end subroutine
 
+  subroutine tables(x)
+    !$acc routine seq
+    real :: x
+    real :: changed(2) = [1, 2]
+    call pass_on(changed)  !~ error: 'changed' is saved between calls
+  end subroutine
+
+  subroutine pass_on(x)
+    real :: x(2)
+    call clear(x(2))
+  end subroutine
+
+  subroutine clear(x)
+    real :: x
+    x = 0
+  end subroutine
+
+  subroutine records(x)
+    structure /inner/
+      real :: v
+    end structure
+    structure /outer/
+      real :: w
+      record /inner/ part
+    end structure
+    record /outer/ one, many(3)
+    real :: x
+    !$acc serial
+    one.w = x  !~ error: 'one' is a DEC record
+    !~| help: derived type
+    x = many(2).part.v  !~ error: 'many' is a DEC record
+    one.part.v = x  !~ error: cannot reach a component through two dots
+    !$acc end serial
+  end subroutine
+
   subroutine allocations(x, n)
     real :: x(9), pointee(9)
     real, allocatable :: work(:)

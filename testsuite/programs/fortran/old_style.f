@@ -30,6 +30,15 @@ C$ACC END KERNELS
       DO 40 I = 1, N
          Y(I) = POLY(REAL(I), K(1, 2))
    40    IF (X(I) .NE. Y(I)) STOP 4
+C     The host's loop and the region's end at one label.
+      I = 1
+      DO 50 J = 1, M
+         IF (J .EQ. 3) GO TO 50
+C$ACC PARALLEL LOOP
+      DO 50 I = 1, N
+         K(I, J) = 50 * N
+   50 CONTINUE
+      IF (COUNT(K .EQ. 50 * N) .NE. N * (M - 1)) STOP 5
       END
 
       FUNCTION POLY(V, K)
@@ -39,7 +48,17 @@ C$ACC END KERNELS
       EQUIVALENCE (WHOLE, PARTS)
       DATA C /1., 2., 4./
       WHOLE = CMPLX(V, OFFSET)
-      POLY = PARTS(2)
+      POLY = PARTS(2) + PICK(C, 2)
       DO 10 I = 1, LAST
    10    POLY = POLY * PARTS(1) + C(I) + K(I)
+      END
+
+C     A table is passed on with no intent to say that it stays as it is.
+      FUNCTION PICK(TABLE, I)
+      DIMENSION TABLE(*)
+      PICK = TWICE(TABLE(I))
+      END
+
+      FUNCTION TWICE(V)
+      TWICE = 2 * V
       END

@@ -91,7 +91,7 @@ impl Builder<'_> {
         if variable.attributes.optional {
             status.present = self.host_condition(&format!("present({name})"));
         }
-        let aliasing = if self.has_associate_name(name) { Aliasing::Any } else { aliasing };
+        let aliasing = if self.other_names(name).is_empty() { aliasing } else { Aliasing::Any };
         let host = HostObject { address, aliasing, ..self.host_facts(symbol, name, variable) };
         let object = Object { status, ..self.add_host(name, ty, &geometry, host)? };
         self.note_if_steady(&object, name, variable);

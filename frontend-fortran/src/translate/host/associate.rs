@@ -28,17 +28,16 @@ impl Builder<'_> {
             let polymorphic = if guard { self.semantics.spec_of(symbol).is_polymorphic() } else { polymorphic };
             variable.ty = Some(tree::TypeSpec::Derived { name: tree::TypeName::Resolved(derived), polymorphic });
         }
-        let aliasing = match value.object() {
-            _ if self.is_also_named(symbol, selector) => Aliasing::Any,
-            Some(object) => probe.aliasing_of(&object.place.root),
-            None => Aliasing::Exclusive,
-        };
+        // The routines that the region calls may know the same static data by its own name.
+        let whole = value.object().and_then(|object| probe.own_variable(object));
+        variable.linker_symbol = whole.and_then(|whole| probe.function.variables[whole].host()?.global.clone());
+        let aliasing = value.object().map_or(Aliasing::Exclusive, |object| probe.aliasing_of(&object.place.root));
         self.received(symbol, name, &variable, ty, aliasing)
     }
 
     /// The path of a designator, with associate names replaced by what they stand for.
     fn true_path(&self, scope: ScopeId, written: &str) -> String {
-        let (root, rest) = written.split_at(written.find('%').unwrap_or(written.len()));
+        let (root, rest) = written.split_at(root(written).len());
         let Some(declared) = self.symbols.lookup(scope, root).map(|symbol| &self.symbols.symbols[symbol]) else {
             return written.to_owned();
         };
@@ -50,21 +49,26 @@ impl Builder<'_> {
         }
     }
 
-    /// Whether the region reaches what an associate name stands for by another name as well.
-    fn is_also_named(&self, symbol: SymbolId, selector: &tree::Expr) -> bool {
-        let declared = &self.symbols.symbols[symbol];
-        let own = self.true_path(declared.scope, &declared.name);
-        let others =
-            self.usage.whole.iter().filter(|path| **path != declared.name && !leads_through(path, &declared.name));
-        let mut others = others.map(|other| self.true_path(self.site.map_or(declared.scope, |site| site.scope), other));
-        path(selector).is_some()
-            && others.any(|other| other == own || leads_through(&other, &own) || leads_through(&own, &other))
+    /// The other names by which the region reaches some of what it reaches by this one.
+    pub(super) fn other_names(&self, name: &str) -> Vec<&str> {
+        let Some(site) = self.site else { return Vec::new() };
+        let used = self.usage.whole.iter().map(|written| (root(written), self.true_path(site.scope, written)));
+        let (own, others): (Vec<_>, Vec<_>) = used.partition(|(root, _)| *root == name);
+        let overlap = |one: &str, other: &str| one == other || leads_through(one, other) || leads_through(other, one);
+        let shared = others.into_iter().filter(|(_, other)| own.iter().any(|(_, own)| overlap(own, other)));
+        shared.map(|(root, _)| root).collect()
     }
 
-    /// Whether the region reaches a variable through an associate name of the host's, as well as directly.
-    pub(super) fn has_associate_name(&self, name: &str) -> bool {
-        let Some(site) = self.site else { return false };
-        let mut others = self.usage.named.iter().filter(|other| *other != name);
-        others.any(|other| self.true_path(site.scope, other) == name)
+    /// Whether a variable and an associate name for it are both in the region, which changes one of them.
+    pub(super) fn changes_by_two_names(&self, name: &str) -> bool {
+        let is_variable = |name: &str| self.site.is_some_and(|site| self.true_path(site.scope, name) == name);
+        let is_modified = |name: &str| self.usage.modified.contains(name);
+        let conflicts =
+            |other: &str| (is_variable(name) || is_variable(other)) && (is_modified(name) || is_modified(other));
+        self.other_names(name).into_iter().any(conflicts)
     }
+}
+
+fn root(path: &str) -> &str {
+    path.split('%').next().unwrap_or(path)
 }

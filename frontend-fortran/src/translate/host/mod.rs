@@ -4,6 +4,7 @@
 
 mod arrival;
 mod associate;
+mod bounds;
 mod components;
 
 use super::builder::{Builder, against};
@@ -163,7 +164,8 @@ impl<'a> Builder<'a> {
     }
 
     fn add_host(&mut self, name: &str, ty: Ty, geometry: &Geometry, host: HostObject) -> Result<Object> {
-        let shares_storage = host.aliasing == Aliasing::Any && self.is_equivalenced_with_another(name);
+        let shares_storage = host.aliasing == Aliasing::Any
+            && (self.is_equivalenced_with_another(name) || self.changes_by_two_names(name));
         if !shares_storage || !geometry.in_storage_order().is_empty() {
             return self.add_variable(name, ty, geometry, Home::Host(host));
         }
@@ -183,7 +185,7 @@ impl<'a> Builder<'a> {
     pub fn note_if_steady(&mut self, object: &Object, name: &str, variable: &Variable) {
         let reachable =
             variable.aliasing() != Aliasing::Exclusive || (variable.linker_symbol.is_some() && self.usage.calls);
-        if !reachable && !self.usage.modified.contains(name) {
+        if !reachable && !self.usage.modified.contains(name) && !self.changes_by_two_names(name) {
             self.steady.insert(object.place.clone());
         }
     }

@@ -41,6 +41,7 @@ impl Builder<'_> {
         let Some(first) = call.optional(0) else { return Ok(None) };
         match call.name {
             "merge" => return self.merge(call).map(Some),
+            "ieee_value" => return self.ieee_value(call).map(Some),
             "logical" => return self.conversion(call, first),
             _ if !call.arguments.iter().flatten().all(|argument| argument.ty.is_numeric()) => return Ok(None),
             _ => {}
@@ -61,6 +62,20 @@ impl Builder<'_> {
         let result = self.copy(otherwise)?.into();
         self.when(mask, |builder| builder.store_string(&result, then))?;
         Ok(result)
+    }
+
+    /// The classes are numbered as in gfortran's module, and each has the value that its library gives.
+    fn ieee_value(&mut self, call: &Call) -> Result<Value> {
+        let (ty @ Ty::Real(kind), Ty::Derived(_)) = (call.at(0).ty, call.at(1).ty) else {
+            return self.unsuitable(call);
+        };
+        let subnormal = if kind == 4 { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE } / 2.0;
+        let positive = [0.0, subnormal, 42.0, f64::INFINITY];
+        let values = [f64::NAN; 2].into_iter().chain(positive.iter().rev().map(|value| -value)).chain(positive);
+        let computed = self.computed_type(ty)?;
+        let by_class = Value::vector(ty, values.map(|value| Expr::float(computed.clone(), value)).collect());
+        let class = self.stored(call.at(1))?.place.member(".class", 0, Type::I32).load();
+        self.element(&by_class, &[class.convert(Type::I64)])
     }
 
     /// The functions whose result's type differs from their operand's.
