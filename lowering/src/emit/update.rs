@@ -64,12 +64,16 @@ pub fn complex_sums_can_be_split(function: &Function) -> bool {
         else {
             return false;
         };
-        let is_read = |other: &Statement| {
-            !matches!(other.kind, StatementKind::Atomic { old: own, .. } if own == *old)
-                && other.expressions().iter().any(|expr| reads(expr, *old))
-        };
         *float == Float::F80
             || !matches!(Update::of(*old, update.as_ref()), Update::Combine(Add | Subtract, _))
-            || any_statement(&function.body, &mut |other| is_read(other))
+            || is_captured(function, *old)
+    })
+}
+
+/// Whether any statement but the atomic one reads its old value.
+pub fn is_captured(function: &Function, old: VarId) -> bool {
+    any_statement(&function.body, &mut |statement| {
+        !matches!(statement.kind, StatementKind::Atomic { old: own, .. } if own == old)
+            && statement.expressions().iter().any(|expr| reads(expr, old))
     })
 }

@@ -4,6 +4,7 @@ mod carry;
 mod dead;
 mod device_types;
 mod distribute;
+mod few_iterations;
 mod fuse;
 mod induction;
 mod inline;
@@ -50,5 +51,8 @@ pub fn restructure(function: &mut Function, region: &mut Region, options: &Optio
         promote::promote_accumulators(function, &context, &mut region.body);
         restrict::restrict_tested_pointers(&context, &mut region.body);
         carry::carry_stored_values(function, &context, &mut region.body);
+    }
+    if region.kind == RegionKind::Kernels {
+        few_iterations::run_few_iterations_in_turn(&mut region.body);
     }
 }

@@ -24,8 +24,29 @@ static void normalise(int rows, int n) {
   }
 }
 
+// In `kernels`, each of a few iterations gets the whole device in its turn.
+static void norms_of_fields(int n) {
+  double *fields = malloc(sizeof *fields * 3 * n), norms[3], total = 0, want_total = 0;
+  for (int at = 0; at < 3 * n; at++) fields[at] = at % 5;
+#pragma acc kernels copyin(fields[0:3 * n])
+  for (int field = 0; field < 3; field++) { //~ info: Loop runs on the host: it has few iterations
+    double sum = 0;
+    for (int i = 0; i < n; i++) sum += fields[field * n + i];
+    norms[field] = sum;
+    total += sum * field;
+  }
+  for (int field = 0; field < 3; field++) {
+    double sum = 0;
+    for (int i = 0; i < n; i++) sum += fields[field * n + i];
+    CHECK(norms[field] == sum);
+    want_total += sum * field;
+  }
+  CHECK(total == want_total);
+}
+
 int main(void) {
   normalise(3, 20011);
   normalise(2, 5003);
   normalise(3, 301);
+  norms_of_fields(5003);
 }

@@ -3,7 +3,7 @@
 use super::{Flavor, Frame};
 use crate::emit::layout::alignment;
 use crate::emit::llvm::{Space, Value};
-use crate::emit::update::{Update, complex_sums_can_be_split, invariant_parts};
+use crate::emit::update::{Update, complex_sums_can_be_split, invariant_parts, is_captured};
 use acc_abi::AccessKind;
 use acc_ir::*;
 use inkwell::module::Linkage;
@@ -32,6 +32,10 @@ impl<'c> Frame<'_, 'c> {
             }
             (Update::Read, _) if is_word => {
                 self.set_from_bits(old, self.code.atomic_load(ty.size() as u32 * 8, address))
+            }
+            // Many threads that raise one flag would take turns at an exchange.
+            (Update::Replace(new), _) if is_word && !is_captured(self.function, old) => {
+                self.code.atomic_store(address, self.bits_of(new));
             }
             (Update::Replace(new), _) if is_word => {
                 self.set_from_bits(old, self.code.atomic_update(Rmw::Xchg, address, self.bits_of(new)));

@@ -419,6 +419,12 @@ impl<'c> Code<'_, 'c> {
         value
     }
 
+    pub fn atomic_store(&self, address: Value<'c>, bits: Value<'c>) {
+        let store = self.store(address, bits, u64::from(bit_width(bits) / 8));
+        store.set_atomic_ordering(AtomicOrdering::Monotonic).expect("a store can be atomic");
+        self.set_scope(store);
+    }
+
     pub fn atomic_update(&self, op: AtomicRMWBinOp, address: Value<'c>, operand: Value<'c>) -> Value<'c> {
         let old = ffi::read_modify_write(&self.builder, op, address, operand);
         self.set_scope(instruction(old));
