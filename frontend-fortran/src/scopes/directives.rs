@@ -44,6 +44,9 @@ impl Builder<'_> {
             }
         }
         for procedure in procedures {
+            let first = self.routines.entry(procedure).or_insert_with(|| directive.clone());
+            let name = &self.symbols.symbols[procedure].name;
+            self.diagnostics.check(acc_constructs::Routine::check_agreement(name, first, directive));
             if let SymbolKind::Procedure(procedure) = &mut self.symbols.symbols[procedure].kind {
                 procedure.routine = Some(routine.clone());
             }

@@ -22,7 +22,7 @@ use crate::syntax::outline::{Arm, Node, Outline, Statement};
 use crate::syntax::statement::{Formats, Placement, Reader};
 use crate::syntax::token;
 use crate::tree::{Expr, TypeName, TypeSpec};
-use acc_directives::DirectiveKind;
+use acc_directives::{Directive, DirectiveKind};
 use acc_source::{Diagnostic, Diagnostics, Span};
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -63,6 +63,8 @@ struct Builder<'a> {
     bodies: Vec<(SymbolId, &'a Node)>,
     /// Whose scope each one is.
     procedures: HashMap<ScopeId, SymbolId>,
+    /// The first `routine` directive for each procedure.
+    routines: HashMap<SymbolId, Directive>,
 }
 
 pub fn build(source: &Source, outline: &Outline, options: &Options, diagnostics: &mut Diagnostics) -> Scopes {
@@ -78,6 +80,7 @@ pub fn build(source: &Source, outline: &Outline, options: &Options, diagnostics:
         symbols,
         placements: vec![Placement { scope: file, opens: None, is_executable: false }; outline.statements.len()],
         formats: Formats::new(),
+        routines: HashMap::new(),
         modules: Vec::new(),
         without_implicit_types: HashSet::new(),
         bodies: Vec::new(),

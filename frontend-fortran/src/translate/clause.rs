@@ -22,6 +22,10 @@ impl Scope for Builder<'_> {
 
     fn integer(&mut self, text: &str, evaluation: Evaluation, span: &Span) -> Result<Expr> {
         let expr = parse_expression(text, span);
+        if !self.handover.is_in_data_clause && matches!(self.context().operand_type(&expr), Ok(Ty::Real(_))) {
+            self.span = span.clone();
+            return self.refuse(format!("'{text}' is real, where an integer is needed"), "convert it with 'int' or 'nint'");
+        }
         match (self.context().integer(&expr), evaluation) {
             (Ok(value), _) => Ok(Expr::index(value)),
             (Err(error), Evaluation::OnEntry) if self.site.is_none() => Err(error),
