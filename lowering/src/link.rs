@@ -108,7 +108,7 @@ fn join_entries(mut module: Module, routines: &[Function], diagnostics: &mut Dia
             );
             diagnostics.push(error.with_help(
                 "put a 'routine' directive on its definition, compile that file with -acc, and link it as an object \
-                 or a static library",
+                 or a static library; the system's functions, such as rand and fprintf, are for the host only",
             ));
         }
     }
