@@ -40,12 +40,13 @@ EOF
 
 as_on_windows() { printf '\xef\xbb\xbf' && sed 's/$/\r/' | head -c -2; }
 as_long_ago() { sed 's/\xc3\xa9/\xe9/; s/^     &/\t1/; s/^      /\t/; s/^   10 /10\t/; 4s/^/\f\n/'; }
+with_tabs() { sed -E '/pragma|\$acc/{s/ /\t/g}; /^!\$acc/s/[a-z]+/\u&/g'; }
 from_a_web_page() { sed '/acc \|ACC /s/ /\xc2\xa0/g'; }
 
 folder=$'caf\xe9 "d\'or"'
 mkdir "$folder"
 for suffix in c F90 f; do
-  for saved in as_on_windows as_long_ago from_a_web_page; do
+  for saved in as_on_windows as_long_ago with_tabs from_a_web_page; do
     $saved <clean.$suffix >"$folder/$saved.$suffix"
     succeeds accc -ta=emulate "$folder/$saved.$suffix"
     succeeds env ACC_NOTIFY=1 ./a.out
