@@ -29,7 +29,8 @@ pub fn translate(job: &Job, diagnostics: &mut Diagnostics) -> Result<Translation
     print_message(&warnings);
     found.iter().for_each(|diagnostic| diagnostics.push(diagnostic.clone()));
     let translation = translation.ok_or(Error::Reported)?;
-    job.translation(job.text_reader(&translation.host_text, &[])?, Some(translation.module))
+    // Each entry is declared where it is called.
+    job.translation(job.text_reader(&translation.host_text, &["-Wno-nested-externs"])?, Some(translation.module))
 }
 
 /// A source that gcc refuses gets a second try, without PGI's extensions.

@@ -1,9 +1,10 @@
 # 1 "<accc>"
 // The functions of the C library that are easier to write in C than to build as IR. A region's call of `f` goes to
 // `__acc_f`, which is translated like the user's own functions. This file is not preprocessed.
+// Its loops are not counted ones, so that they take no part in schedules and reports.
 ;
 static void *__acc_memcpy(void *to, const void *from, unsigned long size) {
-  for (unsigned long i = size; i--;) ((char *)to)[i] = ((const char *)from)[i];
+  while (size) size--, ((char *)to)[size] = ((const char *)from)[size];
   return to;
 }
 
@@ -15,7 +16,7 @@ static void *__acc_memmove(void *to, const void *from, unsigned long size) {
 }
 
 static void *__acc_memset(void *to, int byte, unsigned long size) {
-  for (unsigned long i = size; i--;) ((char *)to)[i] = byte;
+  while (size) size--, ((char *)to)[size] = byte;
   return to;
 }
 

@@ -1,11 +1,13 @@
 //! What a function's own text shows about its variables and jumps.
 
 mod events;
+mod header;
 mod jumps;
 mod liveness;
 mod usage;
 
 pub use events::events;
+pub use header::Header;
 pub use jumps::{Gotos, cases_of};
 pub use liveness::Liveness;
 pub use usage::{Usage, pointer_base};

@@ -1,4 +1,4 @@
-//! Recognises the `for` loops whose trips can be counted before they start.
+//! Builds a counted loop from a `for` loop, if its trips can be counted before it starts.
 //!
 //! Under a `loop` directive the user promises that they can. Doubts that only overlap or wrap-around could
 //! confirm are then set aside, but a loop that plainly changes its own index or bound stays a `While`.
@@ -6,32 +6,14 @@
 use super::variables::may_hold;
 use super::{Builder, statement::Body};
 use crate::Result;
-use crate::flow::Usage;
-use crate::syntax::{Expr, ExprKind, For, Node, Statement, StatementKind, Symbol, constant, typing};
+use crate::flow::{Header, Usage};
+use crate::syntax::{For, Node, Statement, StatementKind};
 use acc_ir::{
     self as ir, Aliasing, BinaryOp, Home, Loop, Math, Place, Root, StatementKind as Ir, Step, Type, VarId,
     any_statement, walk_block,
 };
 
-/// The header of a loop, as written.
-struct Header<'a> {
-    index: &'a Symbol,
-    /// What each trip adds to the index or, if `subtracts`, takes from it.
-    stride: &'a Expr,
-    subtracts: bool,
-    limits: Vec<Limit>,
-    /// The other expressions after the second semicolon, which do not mention the index.
-    others: Vec<&'a Expr>,
-}
-
-/// `index + offset op bound`
-struct Limit {
-    op: BinaryOp,
-    offset: Option<(BinaryOp, Expr)>,
-    bound: Expr,
-}
-
-/// The same as a `Limit`, with the offset moved over.
+/// `index op value`: a limit of the header, with its offset moved over.
 struct Bound {
     op: BinaryOp,
     value: ir::Expr,
@@ -39,107 +21,6 @@ struct Bound {
     offset: ir::Expr,
     /// Of the comparison.
     ty: Type,
-}
-
-fn header(parts: &For) -> Option<Header<'_>> {
-    let steps = parts.step.as_ref()?.comma_parts();
-    steps.iter().enumerate().find_map(|(position, step)| {
-        let ExprKind::Assign { target, value, .. } = &*step.without_conversions().kind else { return None };
-        let index = target.as_symbol().filter(|_| target.ty.is_integer() || target.ty.pointee().is_some())?;
-        let (stride, subtracts) = stride(value.without_conversions(), index)?;
-        let others: Vec<_> = [&steps[..position], &steps[position + 1..]].concat();
-        let limits = limits(parts.condition.as_ref()?, index)?;
-        let is_apart = !others.iter().chain([&stride]).any(|other| Node::Expr(other).mentions(index));
-        is_apart.then_some(Header { index, stride, subtracts, limits, others })
-    })
-}
-
-/// Whether this is the index, through conversions that keep its value.
-fn is_index(expr: &Expr, index: &Symbol) -> bool {
-    match &*expr.kind {
-        ExprKind::Current => true,
-        ExprKind::Name(symbol) => symbol == index,
-        ExprKind::Convert(operand) => {
-            let is_alike = expr.ty.pointee().is_some() == operand.ty.pointee().is_some();
-            is_alike && expr.ty.size() >= operand.ty.size() && is_index(operand, index)
-        }
-        _ => false,
-    }
-}
-
-fn stride<'a>(value: &'a Expr, index: &Symbol) -> Option<(&'a Expr, bool)> {
-    let found = match &*value.kind {
-        ExprKind::Binary(BinaryOp::Add, left, right) | ExprKind::Advance(left, right) if is_index(left, index) => {
-            (right, false)
-        }
-        ExprKind::Binary(BinaryOp::Add, left, right) if is_index(right, index) => (left, false),
-        ExprKind::Binary(BinaryOp::Subtract, left, right) if is_index(left, index) => (right, true),
-        _ => return None,
-    };
-    found.0.ty.is_integer().then_some(found)
-}
-
-fn limits(condition: &Expr, index: &Symbol) -> Option<Vec<Limit>> {
-    use BinaryOp::*;
-    let (op, left, right) = match &*condition.kind {
-        ExprKind::Binary(op, left, right) => (*op, left, right),
-        ExprKind::Convert(tested) if tested.ty.is_integer() && is_index(tested, index) => {
-            let bound = typing::integer(tested.ty.ir()?, 0, tested.at);
-            return Some(vec![Limit { op: NotEqual, offset: None, bound }]);
-        }
-        _ => return None,
-    };
-    let mirrored = match op {
-        And if !may_fault(right) => {
-            return Some(limits(left, index)?.into_iter().chain(limits(right, index)?).collect());
-        }
-        Less => Greater,
-        LessEqual => GreaterEqual,
-        Greater => Less,
-        GreaterEqual => LessEqual,
-        NotEqual => NotEqual,
-        _ => return None,
-    };
-    let (op, side, bound) = if Node::Expr(left).mentions(index) { (op, left, right) } else { (mirrored, right, left) };
-    let is_upper = matches!(op, Less | LessEqual);
-    let offset = if is_index(side, index) { None } else { Some(offset(side, index, is_upper)?) };
-    // A cast to signed is how a falling unsigned index gets below zero.
-    let is_cast = |node: Node| matches!(node, Node::Expr(expr) if is_signed_view(expr, index));
-    let is_apart = !Node::Expr(bound).mentions(index) && offset.iter().all(|(_, by)| !Node::Expr(by).mentions(index));
-    (is_apart && (is_upper || !Node::Expr(side).any(&mut { is_cast })))
-        .then(|| vec![Limit { op, offset, bound: bound.clone() }])
-}
-
-/// Whether this is an unsigned index as the signed type of its own size, which an `I64` tells from it.
-fn is_signed_view(expr: &Expr, index: &Symbol) -> bool {
-    let (Some(Type::Integer { bits, signed: false }), Some(view)) = (index.ty().ir(), expr.ty.arithmetic()) else {
-        return false;
-    };
-    bits < 64 && *view == Type::Integer { bits, signed: true } && is_index(expr, index)
-}
-
-/// What one side of a comparison adds to the index. Unsigned arithmetic wraps round, so there it may only add a
-/// constant below an upper bound, as in `i + 1 < n`.
-fn offset(side: &Expr, index: &Symbol, is_upper: bool) -> Option<(BinaryOp, Expr)> {
-    let sum = match &*side.kind {
-        ExprKind::Convert(sum) if is_upper && side.ty.is_integer() && side.ty.size() >= sum.ty.size() => sum,
-        _ => side,
-    };
-    let (by, subtracts) = stride(sum, index).filter(|_| sum.ty.is_integer())?;
-    let is_small = !subtracts && is_upper && matches!(constant::integer(by), Some(0..=0xffff));
-    let sign = if subtracts { BinaryOp::Subtract } else { BinaryOp::Add };
-    (is_small || side.ty.arithmetic().is_some_and(Type::is_signed) && sum.ty.arithmetic().is_some_and(Type::is_signed))
-        .then(|| (sign, by.clone()))
-}
-
-/// A counted loop evaluates all of its bounds, where `&&` may have guarded one.
-fn may_fault(expr: &Expr) -> bool {
-    Node::Expr(expr).any(&mut |node| match node.expr_kind() {
-        Some(ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, _, divisor)) => {
-            constant::evaluate(divisor).is_none()
-        }
-        kind => matches!(kind, Some(ExprKind::Dereference(_))),
-    })
 }
 
 fn long(value: ir::Expr) -> ir::Expr {
@@ -183,7 +64,7 @@ impl Builder<'_, '_> {
     /// Emits the loop and takes the body, if it can be counted. Its initialisation is in the current block, from
     /// `start` on.
     pub(super) fn counted_loop(&mut self, parts: &For, start: usize, body: &mut Body, promised: bool) -> Result<bool> {
-        let Some(header) = header(parts).filter(|_| !self.gotos.enter(&parts.body)) else { return Ok(false) };
+        let Some(header) = Header::of(parts).filter(|_| !self.gotos.enter(&parts.body)) else { return Ok(false) };
         let (effects, (step, bounds)) = self.apart(|builder| builder.step_and_bounds(&header))?;
         let (others, ()) = self.apart(|builder| header.others.iter().try_for_each(|other| builder.effect(other)))?;
         let index = self.variable(header.index)?;
@@ -208,6 +89,7 @@ impl Builder<'_, '_> {
         }
         first.into_iter().for_each(|(position, _)| _ = self.block.remove(position));
         self.block.extend(effects);
+        let first_value = if header.steps_first { long(first_value) + step.clone() } else { first_value };
         let counted = count(index, first_value, (step, ascends), &bounds, promised);
         let counted = Loop { body: std::mem::take(&mut body.block), ..counted };
         let counted =

@@ -199,7 +199,8 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn pointer_argument(&mut self, text: String) -> ir::Expr {
-        self.argument(".address", Type::Pointer, Argument { c_type: "void *", text: format!("(void *)({text})") })
+        // By way of an integer, so that -Wcast-qual has no 'const' to miss.
+        self.argument(".address", Type::Pointer, Argument { c_type: "void *", text: format!("(void *)(long)({text})") })
     }
 
     pub(super) fn condition_argument(&mut self, text: &str) -> ir::Expr {

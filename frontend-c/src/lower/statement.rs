@@ -61,10 +61,10 @@ fn is_more_than_a_loop(statement: &Statement) -> bool {
         StatementKind::Directive(directed) => directed.body.is_some(),
         kind => !matches!(kind, StatementKind::Declare(..) | StatementKind::Label(_) | StatementKind::Case(_)),
     };
-    let is_loop = |node: Node| matches!(node.statement_kind(), Some(StatementKind::For(_) | StatementKind::Do(..)));
     match statements.iter().filter(acts).collect::<Vec<_>>()[..] {
         [only] => is_more_than_a_loop(only),
-        _ => Node::Statement(statement).any(&mut { is_loop }),
+        _ => Node::Statement(statement)
+            .any(&mut |node| matches!(node.statement_kind(), Some(StatementKind::For(_) | StatementKind::Do(..)))),
     }
 }
 

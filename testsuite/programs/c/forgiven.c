@@ -44,7 +44,18 @@ static void endless_bound(size_t most) {
   CHECK_EQUAL(count, 5);
 }
 
+/* These are not OpenACC's canonical loops, but they are counted and so draw no warning. */
+static void unsigned_loops(size_t n) {
+  static int a[N];
+#pragma acc parallel loop
+  for (size_t i = n; i-- > 0;) a[i] = i;
+#pragma acc parallel loop
+  for (size_t i = 0; i + 1 < n; i++) a[i] *= 2;
+  for (int i = 0; i < N; i++) CHECK_EQUAL(a[i], i + 1 < N ? 2 * i : i);
+}
+
 int main(void) {
+  unsigned_loops(N);
   bare_pointers();
   long_section();
   braces();

@@ -30,6 +30,15 @@ static long counted(int n) {
   for (i = n - 10; i + 1 < (size_t)20; i++) MIX(i);
   for (unsigned k = 0; (int)k < n - 5; k++) MIX(k);
   for (i = n; i; i--) MIX(i);
+  for (size_t k = n; k-- > 0;) MIX(k);
+  for (unsigned k = n & 2; k--;) MIX(k);
+  for (i = n, j = 0; i-- > 3; j += 2) MIX(i * j);
+  MIX(i + j);
+  for (i = n; --i >= 0;) MIX(i);
+  MIX(i);
+  i = n;
+  while (i--) { MIX(i); j++; }
+  MIX(i + j);
   j = 2;
   while (j < n) { MIX(j); j += 2; }
   while (j > 0) { int back = j % 3 + 1; MIX(j); j -= back; }
@@ -50,7 +59,8 @@ static long uncounted(int n) {
   for (uint8_t k = 250; k != n; k++) MIX(k);
   for (size_t k = 0; k < SIZE_MAX; k++)
     if (MIX(k), k == n) break;
-  for (i = n; i-- > 0;) MIX(i);
+  for (i = n - 5, limit = 0; i--;)
+    if (MIX(i), ++limit == 9) break;
   for (unsigned k = n - 5; (int)k >= 0; k--) MIX(k);
   for (unsigned k = (n & 1) - 1; k + 1 < n; k++) MIX(k);
   for (uint64_t k = INT64_MAX - n; k < (uint64_t)INT64_MAX + 3; k++) MIX(k % 1000);
