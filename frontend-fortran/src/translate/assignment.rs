@@ -111,7 +111,7 @@ impl Builder<'_> {
     }
 
     pub fn assign_array(&mut self, target: &Value, value: &Value, masks: &[(Value, bool)]) -> Result<()> {
-        let extents = self.extents(target)?;
+        let extents = self.within_work_array(self.extents(target)?, value);
         let (loops, at) = self.loops_over(&extents);
         let body = self.inside(&loops, |b| b.masked(masks, &at, |b| b.assign_element(target, value, &at)))?;
         self.emit_if_independent(&loops, body, |builder| {

@@ -4,7 +4,7 @@
 use super::builder::{Builder, against};
 use super::object::{Geometry, Object};
 use crate::semantics::{Constant, Result, Scalar, Ty};
-use acc_ir::{BinaryOp, Expr, Home, Place, StatementKind, Step, Type, UnaryOp, Variable};
+use acc_ir::{BinaryOp, Dimension, Expr, ExprKind, Home, Place, StatementKind, Step, Type, UnaryOp, Variable};
 use std::rc::Rc;
 
 /// Computes the element at these `I64` positions, which count from 1. It may emit statements.
@@ -73,6 +73,14 @@ impl Value {
     }
 }
 
+/// Whether `extent` is `limit`, or the least of it and others.
+fn is_limit(limit: &Expr, extent: &Expr) -> bool {
+    match &extent.kind {
+        ExprKind::Binary(BinaryOp::Min, one, other) => is_limit(limit, one) || is_limit(limit, other),
+        _ => limit == extent,
+    }
+}
+
 impl Builder<'_> {
     pub fn extents(&self, value: &Value) -> Result<Vec<Expr>> {
         match &value.form {
@@ -83,6 +91,29 @@ impl Builder<'_> {
             }
             Form::Computed { extents, .. } => Ok(extents.clone()),
         }
+    }
+
+    /// The extents of an operation inside a loop, limited by those of an operand that may be the loop's work array.
+    /// Conforming extents are equal, but only this lets analysis see that the reads stay within what was stored.
+    pub fn within_work_array(&self, extents: Vec<Expr>, operand: &Value) -> Vec<Expr> {
+        let rank = extents.len();
+        let Some(theirs) = self.extents(operand).ok().filter(|theirs| theirs.len() == rank && !self.indices.is_empty())
+        else {
+            return extents;
+        };
+        let owners = |extent: &Expr| -> Vec<&Variable> {
+            let has_it = |dimension: &Dimension| dimension.extent.as_ref().is_some_and(|own| is_limit(own, extent));
+            let whole = self.function.variables.iter().filter(|variable| variable.dimensions.len() == rank);
+            whole.filter(|variable| variable.dimensions.iter().any(has_it)).collect()
+        };
+        let limited = |(own, theirs): (Expr, Expr)| {
+            let is_work = owners(&theirs).iter().any(|variable| self.usage.modified.contains(&variable.name));
+            // Among whole arrays of the region's highest rank there is no work array, and plain bounds let loops fuse.
+            let is_part = owners(&own).is_empty()
+                || self.function.variables.iter().any(|variable| variable.dimensions.len() > rank);
+            if is_work && is_part && !is_limit(&theirs, &own) { own.with(BinaryOp::Min, theirs) } else { own }
+        };
+        extents.into_iter().zip(theirs).map(limited).collect()
     }
 
     /// A scalar is its own element everywhere.
@@ -188,7 +219,8 @@ impl Builder<'_> {
         work: impl Fn(&mut Builder, &[Value]) -> Result<Value> + 'static,
     ) -> Result<Value> {
         let Some(array) = operands.iter().find(|operand| operand.rank() > 0) else { return work(self, &operands) };
-        let extents = self.extents(array)?;
+        let extents =
+            operands.iter().fold(self.extents(array)?, |extents, operand| self.within_work_array(extents, operand));
         let mut result = Value::computed(Ty::Any, extents, move |builder, at| {
             let elements = operands.iter().map(|operand| builder.element(operand, at)).collect::<Result<Vec<_>>>()?;
             work(builder, &elements)
