@@ -1,5 +1,6 @@
-//! The warning for a value that a region writes and the host then reads, but that never gets there: one under `copyin`,
-//! or that of a scalar which is private to a `parallel` or `serial` region. Also that for the host's own write under `copy`.
+//! Warnings for values that are written and never get to where they are read. The device's write is lost under `copyin` or
+//! `create`, under `copy` until the construct ends, and in a scalar that is private to a `parallel` or `serial` region. The
+//! host's write is lost under `copy`.
 //!
 //! A front end lists what a procedure does, in the order of its text. Each such variable is followed through the list
 //! for as long as nothing can have brought the data back, or set it anew.
@@ -44,12 +45,10 @@ pub fn warn_of_lost_writes(events: &[Event], diagnostics: &mut Diagnostics) {
                     enclosing.iter().all(|outer| clauses_on(outer, reference).next().is_none())
                 };
                 let scalars = private_results(directive, &events[index..]);
-                let copied = copied_in(directive).filter(is_new).map(|reference| Trail::new(reference, false));
-                let private = scalars.iter().filter(is_new).map(|reference| Trail::new(reference, true));
-                for warning in copied.chain(private).filter_map(|trail| trail.follow(&events[index..])) {
-                    diagnostics.push(warning);
-                }
-                idle_data(directive, &events[index + 1..]).into_iter().for_each(|warning| diagnostics.push(warning));
+                let variables = mapped(directive).chain(scalars.iter().map(|reference| (reference, None)));
+                let trails = variables.filter(|(reference, _)| is_new(reference)).map(Trail::new);
+                let lost = trails.filter_map(|trail| trail.follow(&events[index..]));
+                lost.chain(idle_data(directive, &events[index + 1..])).for_each(|warning| diagnostics.push(warning));
                 enclosing.push(directive);
             }
             Event::Close => _ = enclosing.pop(),
@@ -74,9 +73,16 @@ fn idle_data(directive: &Directive, events: &[Event]) -> Option<Diagnostic> {
     Some(Diagnostic::warning(&directive.span, message).with_help("put 'kernels' or 'parallel loop' before the loops"))
 }
 
-fn copied_in(directive: &Directive) -> impl Iterator<Item = &Reference> {
+/// The variables that a construct maps by one clause only, each with that clause.
+fn mapped(directive: &Directive) -> impl Iterator<Item = (&Reference, Option<&Clause>)> {
+    use ClauseKind::*;
     let is_structured = directive.kind == DirectiveKind::Data || directive.kind.compute().is_some();
-    directive.references(ClauseKind::Copyin).filter(move |reference| is_structured && !reference.has_members())
+    let clauses = directive
+        .clauses
+        .iter()
+        .filter(move |clause| is_structured && matches!(clause.kind, Copy | Copyin | Copyout | Create));
+    let named = clauses.flat_map(|clause| clause.references().iter().map(move |reference| (reference, Some(clause))));
+    named.filter(|(reference, _)| !reference.has_members() && clauses_on(directive, reference).count() == 1)
 }
 
 /// The local scalars in no clause that the region at the start of `events` sets, and has no use for. One that it also
@@ -107,7 +113,8 @@ fn clauses_on<'a>(directive: &'a Directive, variable: &'a Reference) -> impl Ite
 /// What is known of one variable at a point in the text.
 struct Trail<'a> {
     reference: &'a Reference,
-    is_private: bool,
+    /// The data clause. A private scalar has none.
+    clause: Option<&'a Clause>,
     /// The directives that are open, from the one with the clause on.
     open: Vec<&'a Directive>,
     is_mapped: bool,
@@ -118,19 +125,25 @@ struct Trail<'a> {
 }
 
 impl<'a> Trail<'a> {
-    fn new(reference: &'a Reference, is_private: bool) -> Self {
-        Trail { reference, is_private, open: Vec::new(), is_mapped: true, depth: 0, write: None }
+    fn new((reference, clause): (&'a Reference, Option<&'a Clause>)) -> Self {
+        Trail { reference, clause, open: Vec::new(), is_mapped: true, depth: 0, write: None }
     }
 
     fn follow(mut self, events: &'a [Event]) -> Option<Diagnostic> {
         for event in events {
             match event {
-                Event::Open(directive) if self.may_bring_back(directive) => return None,
+                Event::Open(directive)
+                    if !(self.is_mapped && self.open.is_empty()) && self.may_bring_back(directive) =>
+                {
+                    return None;
+                }
                 Event::Open(directive) => self.open.push(directive),
                 Event::Close => {
                     self.open.pop()?;
                     self.is_mapped &= !self.open.is_empty();
-                    if !self.is_mapped && self.write.is_none() {
+                    let is_copied_out =
+                        self.clause.is_some_and(|clause| matches!(clause.kind, ClauseKind::Copy | ClauseKind::Copyout));
+                    if !self.is_mapped && (self.write.is_none() || is_copied_out) {
                         return None;
                     }
                 }
@@ -175,11 +188,16 @@ impl<'a> Trail<'a> {
             Event::Rejoin if is_beside_write => return None,
             Event::Rejoin => self.depth = self.depth.checked_sub(1)?,
             Event::Break if is_beside_write => return None,
-            Event::Call if self.write.is_some_and(|(written, _)| written.is_global) => return None,
+            Event::Call if self.write.is_some_and(|(written, _)| self.callee_may_fetch(written)) => return None,
             Event::Write(_) | Event::Mention(_) if self.is_about(event) => return None,
             _ => {}
         }
         Some(())
+    }
+
+    /// A procedure may have a pointer of its own to the same data.
+    fn callee_may_fetch(&self, written: &Written) -> bool {
+        written.is_global || (self.is_mapped && written.is_through_pointer)
     }
 
     fn is_about(&self, event: &Event) -> bool {
@@ -188,14 +206,14 @@ impl<'a> Trail<'a> {
 
     fn warning(&self, read: &Span) -> Option<Diagnostic> {
         let (Reference { name, text, .. }, (written, _), line) = (self.reference, self.write?, read.line);
-        if self.is_private {
+        let Some(Clause { spelling, .. }) = self.clause else {
             let message =
                 format!("'{name}' is private to this region, so the host does not get this value at line {line}");
             let help = format!("add 'copy({name})', or a 'reduction' if several iterations set it");
             return Some(Diagnostic::warning(&written.span, message).with_help(help));
-        }
+        };
         let message = format!(
-            "the device writes '{name}' here, but 'copyin({text})' does not copy it back before the host reads it at line {line}"
+            "the device writes '{name}' here, but '{spelling}({text})' does not copy it back before the host reads it at line {line}"
         );
         let help = match self.is_mapped {
             true => format!("add 'update self({text})' before line {line}"),

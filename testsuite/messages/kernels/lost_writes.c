@@ -79,3 +79,17 @@ int scalars(int n, const double *a) {
     if (a[i] < 0) in_kernels = 1;
   return found + copied + in_kernels + largest;
 }
+
+double too_early(double *a, double *work, int n) {
+  double seen;
+#pragma acc data copy(a[0:n]) create(work[0:n])
+  {
+#pragma acc parallel loop
+    for (int i = 0; i < n; i++) a[i] = i;  //~ warning: 'copy(a[0:n])' does not copy it back before the host reads it
+    //~| help: add 'update self(a[0:n])'
+#pragma acc parallel loop
+    for (int i = 0; i < n; i++) work[i] = i;  //~ warning: 'create(work[0:n])' does not copy it back
+    seen = a[0];
+  }
+  return seen + work[0];
+}

@@ -13,7 +13,7 @@ int main(void) {
     for (int i = 0; i < N; i++) a[i] = 100;
     scale = 0;
 #pragma acc parallel loop copyout(out)
-    for (int i = 0; i < N; i++) out[i] = b[i] += scale * a[i];
+    for (int i = 0; i < N; i++) out[i] = b[i] += scale * a[i]; //~ warning: does not copy it back before
     for (int i = 0; i < N; i++) CHECK(out[i] == 3 * i && b[i] == -1);
 #pragma acc update self(a[2:3])
     CHECK(a[1] == 100 && a[2] == 2 && a[4] == 4 && a[5] == 100);
