@@ -303,6 +303,15 @@ impl Symbols {
         }
     }
 
+    /// The derived type that a name stands for, alone or beside a generic interface.
+    pub fn type_named(&self, symbol: SymbolId) -> Option<SymbolId> {
+        match self.symbols[symbol].kind {
+            SymbolKind::Type(_) => Some(symbol),
+            SymbolKind::Generic { ty, .. } => ty,
+            _ => None,
+        }
+    }
+
     pub fn derived_type(&self, symbol: SymbolId) -> Option<&DerivedType> {
         match &self.symbols[symbol].kind {
             SymbolKind::Type(derived) => Some(derived),

@@ -1,8 +1,9 @@
 //! Variable format expressions, such as `<n>f8.3`. The format is put together just before the statement that uses it.
 
-use super::{Repairer, extent};
+use super::Repairer;
+use super::lines::quote_after;
 use crate::syntax::classify::Kind;
-use crate::syntax::token::{self, Token, TokenKind};
+use crate::syntax::token::{self, Token, TokenKind, extent};
 use crate::syntax::{Role, mentions, tokens};
 
 const FORMAT: &str = "accc_format";
@@ -72,10 +73,7 @@ fn format_specifier(statement: &[Token]) -> Option<&Token> {
 fn pieces(format: &str) -> Vec<&str> {
     let mut open = None;
     let is_bracket = move |character: char| {
-        open = match open {
-            None => matches!(character, '\'' | '"').then_some(character),
-            Some(quote) => (character != quote).then_some(quote),
-        };
+        open = u8::try_from(character).map_or(open, |byte| quote_after(open, byte));
         open.is_none() && matches!(character, '<' | '>')
     };
     format.split(is_bracket).collect()

@@ -26,13 +26,13 @@ fn closes_its_strings(line: &[u8]) -> bool {
         if open.is_none() && byte == b'!' {
             break;
         }
-        open = after(open, byte);
+        open = quote_after(open, byte);
     }
     open.is_none()
 }
 
 /// The quote that is open after `byte`.
-fn after(open: Option<u8>, byte: u8) -> Option<u8> {
+pub(super) fn quote_after(open: Option<u8>, byte: u8) -> Option<u8> {
     match open {
         None => matches!(byte, b'\'' | b'"').then_some(byte),
         Some(quote) => (byte != quote).then_some(quote),
@@ -50,7 +50,7 @@ fn paste(line: &[u8]) -> Vec<u8> {
             rest = right;
         } else {
             pasted.push(*byte);
-            (open, rest) = (after(open, *byte), tail);
+            (open, rest) = (quote_after(open, *byte), tail);
         }
     }
     pasted

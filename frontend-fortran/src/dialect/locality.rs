@@ -1,9 +1,9 @@
 //! The locality of `do concurrent`, which gfortran knows only from version 15.
 
-use super::{Repairer, extent};
+use super::Repairer;
 use crate::semantics::Ty;
 use crate::syntax::outline::Node;
-use crate::syntax::token;
+use crate::syntax::token::{self, extent};
 
 impl Repairer<'_> {
     /// A local variable is declared in a `block` around the body. The other words change nothing when the loop runs

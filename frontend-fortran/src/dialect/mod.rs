@@ -18,10 +18,9 @@ use crate::scopes::{self, Scopes};
 use crate::semantics::Semantics;
 use crate::syntax::classify::Kind;
 use crate::syntax::outline::{Node, Outline};
-use crate::syntax::token::{self, Token};
+use crate::syntax::token::{self, Token, extent};
 use crate::{Options, form};
 use acc_source::Diagnostics;
-use std::ops::Range;
 
 struct Repairer<'a> {
     source: &'a form::Source,
@@ -129,9 +128,4 @@ impl<'a> Repairer<'a> {
         let sentence = &self.source.sentences[self.outline.statements[index].sentence];
         String::from_utf8_lossy(&sentence.bytes()[extent(tokens)]).into_owned()
     }
-}
-
-/// Where some tokens stand in their sentence.
-fn extent(tokens: &[Token]) -> Range<usize> {
-    tokens.first().zip(tokens.last()).map_or(0..0, |(first, last)| first.characters.start..last.characters.end)
 }

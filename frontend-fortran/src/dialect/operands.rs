@@ -1,10 +1,10 @@
 //! Operands whose types PGI tolerates: logicals compared with `==`, integers as conditions, and mixed kinds.
 
-use super::{Repairer, extent};
+use super::Repairer;
 use crate::semantics::Ty;
 use crate::syntax::classify::Kind;
 use crate::syntax::expression;
-use crate::syntax::token::{self, Token, TokenKind};
+use crate::syntax::token::{self, Token, TokenKind, extent};
 use crate::tree::{Expr, ExprKind, Operator};
 
 const BITWISE: [&str; 3] = ["iand", "ior", "ieor"];

@@ -3,7 +3,7 @@
 
 use super::Rewriter;
 use crate::syntax::outline::Statement;
-use crate::syntax::token::{self, Token};
+use crate::syntax::token::{self, Token, extent};
 use crate::translate::Request;
 use acc_directives::Syntax;
 
@@ -24,10 +24,9 @@ impl Rewriter<'_> {
     pub(super) fn attach(&mut self, index: usize, directive: &str) {
         let statement = self.statement(index);
         let (tokens, sentence) = (statement.effect().1, self.file.source.sentences[statement.sentence].bytes());
-        let extent = |tokens: &[Token]| Some(tokens.first()?.characters.start..tokens.last()?.characters.end);
         let text = |argument: &[Token]| {
             let value = token::split_once(argument, "=").map_or(argument, |(_, value)| value);
-            String::from_utf8_lossy(&sentence[extent(value).unwrap_or_default()]).into_owned()
+            String::from_utf8_lossy(&sentence[extent(value)]).into_owned()
         };
         let arguments = token::group(&tokens[2..]).map_or(Vec::new(), |(inside, _)| token::items(inside));
         let written = match (&arguments[..], tokens[1].text.ends_with("_async")) {
@@ -39,6 +38,6 @@ impl Rewriter<'_> {
         let parsed = acc_directives::parse(&written, Syntax::FreeForm, &statement.span, settings, self.diagnostics);
         let code = parsed.map_or(Vec::new(), |directive| self.call(index, Request::Directive(&directive, &[])));
         self.splicer.surround(index, code, Vec::new());
-        self.splicer.replace(index, extent(tokens).unwrap_or_default(), "continue");
+        self.splicer.replace(index, extent(tokens), "continue");
     }
 }

@@ -33,7 +33,7 @@ impl<'a> Builder<'a> {
         if header.list.len() > 1 {
             return Err(unknown());
         }
-        let parent = |detail| self.type_named(self.symbols.lookup(scope, &token::first_name(detail)?)?);
+        let parent = |detail| self.symbols.type_named(self.symbols.lookup(scope, &token::first_name(detail)?)?);
         let parent =
             header.attribute("extends").map(|extends| parent(extends.detail).ok_or_else(unknown)).transpose()?;
         let mut definition = DerivedType { parent, ..DerivedType::default() };
@@ -45,14 +45,6 @@ impl<'a> Builder<'a> {
             }
         }
         Ok(definition)
-    }
-
-    fn type_named(&self, symbol: SymbolId) -> Option<SymbolId> {
-        match self.symbols.symbols[symbol].kind {
-            SymbolKind::Type(_) => Some(symbol),
-            SymbolKind::Generic { ty, .. } => ty,
-            _ => None,
-        }
     }
 
     pub(super) fn interface(&mut self, node: &'a Node, scope: ScopeId, pending: &mut Pending<'a>) {
@@ -81,7 +73,7 @@ impl<'a> Builder<'a> {
     pub(super) fn merge_generic(&mut self, scope: ScopeId, name: &str, other: SymbolId, span: &Span) -> SymbolId {
         let (mut specifics, mut ty) = (Vec::new(), None);
         for symbol in [other].into_iter().chain(self.symbols.scopes[scope].names.get(name).copied()) {
-            ty = ty.or(self.type_named(symbol));
+            ty = ty.or(self.symbols.type_named(symbol));
             match &self.symbols.symbols[symbol].kind {
                 SymbolKind::Generic { specifics: more, .. } => specifics.extend(more),
                 SymbolKind::Procedure(_) => specifics.push(symbol),

@@ -31,9 +31,9 @@ impl Builder<'_> {
 
     /// An interface body does not inherit its host's rules.
     pub(super) fn reset_implicit_types(&mut self, scope: ScopeId) {
-        let ty = |letter| if ('i'..='n').contains(&letter) { TypeSpec::Integer(None) } else { TypeSpec::Real(None) };
         if self.symbols.chain(scope).any(|host| !self.symbols.scopes[host].implicit.is_empty()) {
-            self.symbols.scopes[scope].implicit = ('a'..='z').map(|letter| (letter, ty(letter))).collect();
+            self.symbols.scopes[scope].implicit =
+                ('a'..='z').map(|letter| (letter, TypeSpec::implied_by(letter))).collect();
         }
     }
 

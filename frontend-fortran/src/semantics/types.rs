@@ -63,6 +63,11 @@ impl Ty {
 }
 
 impl TypeSpec {
+    /// The type of a name with this first letter, where no `implicit` statement says otherwise.
+    pub fn implied_by(letter: char) -> TypeSpec {
+        if ('i'..='n').contains(&letter) { TypeSpec::Integer(None) } else { TypeSpec::Real(None) }
+    }
+
     pub fn is_polymorphic(&self) -> bool {
         matches!(self, TypeSpec::Derived { polymorphic: true, .. } | TypeSpec::Any { polymorphic: true })
     }
@@ -140,7 +145,7 @@ impl<'a> Context<'a> {
         match ty {
             Ty::Derived(derived) => {
                 let mut visible = symbols.chain(self.scope).flat_map(|scope| &symbols.scopes[scope].names);
-                let (name, _) = visible.find(|&(_, &symbol)| self.derived_type(symbol) == Some(derived))?;
+                let (name, _) = visible.find(|&(_, &symbol)| symbols.type_named(symbol) == Some(derived))?;
                 Some(format!("type({name})"))
             }
             Ty::Any | Ty::Character => None,
@@ -160,8 +165,7 @@ impl<'a> Context<'a> {
         let symbols = self.semantics.symbols;
         let letter = name.chars().next().unwrap_or('a');
         let stated = symbols.chain(self.scope).find_map(|scope| symbols.scopes[scope].implicit.get(&letter));
-        let integer = ('i'..='n').contains(&letter);
-        stated.cloned().unwrap_or(if integer { TypeSpec::Integer(None) } else { TypeSpec::Real(None) })
+        stated.cloned().unwrap_or(TypeSpec::implied_by(letter))
     }
 
     pub fn lookup(&self, name: &str, span: &Span) -> Result<SymbolId> {
@@ -202,21 +206,12 @@ impl<'a> Context<'a> {
             TypeSpec::Character { .. } => Ok(Ty::Character),
             TypeSpec::Derived { name: TypeName::Resolved(symbol), .. } => Ok(Ty::Derived(*symbol)),
             TypeSpec::Derived { name: TypeName::Written(name), .. } => {
-                match self.derived_type(self.lookup(name, span)?) {
+                match self.semantics.symbols.type_named(self.lookup(name, span)?) {
                     Some(symbol) => Ok(Ty::Derived(symbol)),
                     None => fail(span, format!("'{name}' is not a type")),
                 }
             }
             TypeSpec::Any { .. } => Ok(Ty::Any),
-        }
-    }
-
-    /// The derived type that a name stands for, alone or beside a generic interface.
-    pub fn derived_type(&self, symbol: SymbolId) -> Option<SymbolId> {
-        match &self.semantics.symbols.symbols[symbol].kind {
-            SymbolKind::Type(_) => Some(symbol),
-            SymbolKind::Generic { ty, .. } => *ty,
-            _ => None,
         }
     }
 

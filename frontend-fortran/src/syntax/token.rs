@@ -95,6 +95,11 @@ pub fn skip<'a>(tokens: &'a [Token], symbol: &str) -> &'a [Token] {
     }
 }
 
+/// Where some tokens stand in their sentence.
+pub fn extent(tokens: &[Token]) -> Range<usize> {
+    tokens.first().zip(tokens.last()).map_or(0..0, |(first, last)| first.characters.start..last.characters.end)
+}
+
 pub fn names(tokens: &[Token]) -> impl Iterator<Item = &str> {
     tokens.iter().filter_map(Token::name)
 }

@@ -8,7 +8,7 @@ use super::value::Value;
 use crate::semantics::Result;
 use crate::symbols::{SymbolId, Variable};
 use crate::tree::{self, Argument, ExprKind, Length, TypeSpec};
-use acc_directives::{ClauseKind, DirectiveKind};
+use acc_directives::DirectiveKind;
 use acc_ir::{Expr, Statement, StatementKind, any_statement};
 
 /// A dimension's lower bound and extent.
@@ -114,8 +114,7 @@ impl<'a> Builder<'a> {
     fn own_allocatable(&self, name: &str) -> Option<SymbolId> {
         let symbol = self.symbols.lookup(self.frame.scope, name)?;
         let is_allocatable = self.symbols.variable(symbol)?.attributes.allocatable;
-        let mut private = self.all_directives().flat_map(|directive| directive.references(ClauseKind::Private));
-        let is_private = self.usage.allocated.contains(name) && private.any(|reference| reference.name == name);
+        let is_private = self.usage.allocated.contains(name) && self.is_private(name);
         (self.is_local_allocatable(name) || (is_allocatable && is_private)).then_some(symbol)
     }
 

@@ -24,7 +24,8 @@ impl Scope for Builder<'_> {
         let expr = parse_expression(text, span);
         if !self.handover.is_in_data_clause && matches!(self.context().operand_type(&expr), Ok(Ty::Real(_))) {
             self.span = span.clone();
-            return self.refuse(format!("'{text}' is real, where an integer is needed"), "convert it with 'int' or 'nint'");
+            return self
+                .refuse(format!("'{text}' is real, where an integer is needed"), "convert it with 'int' or 'nint'");
         }
         match (self.context().integer(&expr), evaluation) {
             (Ok(value), _) => Ok(Expr::index(value)),

@@ -2,7 +2,7 @@
 
 use super::builder::{Builder, against};
 use super::value::Value;
-use crate::semantics::{Result, Scalar};
+use crate::semantics::{Constant, Result, Scalar, Ty};
 use crate::symbols::ScopeId;
 use crate::tree::{self, Arm, Case, ExprKind, Operator, StatementKind, walk_block};
 use acc_ir::{BinaryOp, Expr, Label};
@@ -232,10 +232,8 @@ impl Builder<'_> {
 
     fn arithmetic_if(&mut self, value: &tree::Expr, [negative, zero, positive]: &[u32; 3]) -> Result<()> {
         let value = self.evaluate(value)?;
-        let value = self.load_as(
-            &value,
-            if value.ty.is_integer() { value.ty } else { crate::semantics::Ty::Real(value.ty.kind().max(4)) },
-        )?;
+        let value =
+            self.load_as(&value, if value.ty.is_integer() { value.ty } else { Ty::Real(value.ty.kind().max(4)) })?;
         self.when(against(&value, BinaryOp::Less, 0), |builder| builder.goto(*negative))?;
         self.when(against(&value, BinaryOp::Equal, 0), |builder| builder.goto(*zero))?;
         self.goto(*positive)
@@ -256,16 +254,11 @@ impl Builder<'_> {
 
     fn stop(&mut self, code: Option<&tree::Expr>, error: bool) -> Result<()> {
         let word = if error { "ERROR STOP" } else { "STOP" };
-        let constant = code.map(|code| self.context().constant(code)).transpose();
-        let (message, status) = match constant
-            .as_ref()
-            .map(|constant| constant.as_ref().map(|constant| constant.as_scalar()))
-        {
-            Ok(None) => (word.to_owned(), i32::from(error)),
-            Ok(Some(Some(Scalar::Integer(status)))) => (format!("{word} {status}"), *status as i32),
-            Ok(Some(Some(Scalar::Character(text)))) => {
-                (format!("{word} {}", String::from_utf8_lossy(text)), i32::from(error))
-            }
+        let constant = code.and_then(|code| self.context().constant(code).ok());
+        let (message, status) = match constant.as_ref().and_then(Constant::as_scalar) {
+            _ if code.is_none() => (word.to_owned(), i32::from(error)),
+            Some(Scalar::Integer(status)) => (format!("{word} {status}"), *status as i32),
+            Some(Scalar::Character(text)) => (format!("{word} {}", String::from_utf8_lossy(text)), i32::from(error)),
             _ => return self.refuse("a stop code in device code has to be constant", "print the value, and then stop"),
         };
         self.emit(acc_ir::StatementKind::Stop { message, status });

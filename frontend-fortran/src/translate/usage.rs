@@ -20,8 +20,6 @@ pub struct Usage {
     pub calls: bool,
     /// The paths of the pointers that are pointed somewhere.
     pub repointed: BTreeSet<String>,
-    /// Those of them that are not mentioned before that.
-    pub repointed_first: BTreeSet<String>,
     /// The paths of the designators that are used as they are, and not to reach a component.
     pub whole: BTreeSet<String>,
     /// By path, the different ways in which a component is reached.
@@ -134,7 +132,6 @@ impl Usage {
     fn repoint(&mut self, pointer: &Expr) {
         self.modify(pointer);
         self.repointed.extend(path(pointer));
-        self.repointed_first.extend(path(pointer).filter(|name| !self.named.contains(name)));
     }
 
     fn note(&mut self, expr: &Expr, whole: bool, context: &Context) {

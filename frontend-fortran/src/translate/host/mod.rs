@@ -97,7 +97,7 @@ impl<'a> Builder<'a> {
                     format!("the Cray pointer of '{}' is the host's, and the region changes it", declared.name);
                 self.refuse(message, "declare both in a routine, or in a 'block' inside the region")
             }
-            (Some(name), SymbolKind::Variable(variable)) if self.has_own_pointer(symbol, name, variable) => {
+            (Some(name), SymbolKind::Variable(variable)) if self.has_own_pointer(name, variable) => {
                 self.private_pointer(symbol, variable)
             }
             (Some(name), SymbolKind::Variable(variable)) => {
@@ -120,13 +120,15 @@ impl<'a> Builder<'a> {
         [&symbols.symbols[symbol].name].into_iter().chain(renames).find(means_it).map(String::as_str)
     }
 
-    /// Whether the region points the pointer somewhere, without the host's value mattering before or after.
-    fn has_own_pointer(&self, symbol: SymbolId, name: &str, variable: &Variable) -> bool {
+    /// Whether the region points a private pointer somewhere.
+    fn has_own_pointer(&self, name: &str, variable: &Variable) -> bool {
+        variable.attributes.pointer && self.usage.repointed.contains(name) && self.is_private(name)
+    }
+
+    /// Whether any directive of the region or the routine names it in `private`.
+    pub fn is_private(&self, name: &str) -> bool {
         let mut private = self.all_directives().flat_map(|directive| directive.references(ClauseKind::Private));
-        let is_private = private.any(|reference| reference.name == name);
-        let is_dead =
-            self.usage.repointed_first.contains(name) && self.site.is_some_and(|site| !(site.live_after)(symbol));
-        variable.attributes.pointer && self.usage.repointed.contains(name) && (is_private || is_dead)
+        private.any(|reference| reference.name == name)
     }
 
     fn has_moved(&self, pointee: &Variable) -> bool {
