@@ -4,6 +4,7 @@
 
 mod bits;
 mod formats;
+mod indices;
 mod lines;
 mod locality;
 mod main_storage;
@@ -16,11 +17,13 @@ pub use main_storage::save_main_variables;
 use crate::host::{Splicer, heading};
 use crate::scopes::{self, Scopes};
 use crate::semantics::Semantics;
+use crate::symbols::ScopeId;
 use crate::syntax::classify::Kind;
 use crate::syntax::outline::{Node, Outline};
 use crate::syntax::token::{self, Token, extent};
 use crate::{Options, form};
 use acc_source::Diagnostics;
+use std::collections::HashSet;
 
 struct Repairer<'a> {
     source: &'a form::Source,
@@ -28,6 +31,8 @@ struct Repairer<'a> {
     scopes: &'a Scopes,
     semantics: &'a Semantics<'a>,
     splicer: Splicer<'a>,
+    /// The indices that have been given a declaration, each with its unit.
+    declared: HashSet<(ScopeId, String)>,
 }
 
 /// The source in standard Fortran and in the same form, with line markers. Nothing if it has none of these extensions.
@@ -45,7 +50,14 @@ fn repair_statements(file: &str, text: &[u8], options: &Options) -> Option<Vec<u
     let scopes = scopes::build(&source, &outline, options, unreported);
     let semantics = Semantics::new(&scopes.symbols);
     let splicer = Splicer::new(&source, &outline);
-    let mut repairer = Repairer { source: &source, outline: &outline, scopes: &scopes, semantics: &semantics, splicer };
+    let mut repairer = Repairer {
+        source: &source,
+        outline: &outline,
+        scopes: &scopes,
+        semantics: &semantics,
+        splicer,
+        declared: HashSet::new(),
+    };
     outline.units.iter().for_each(|unit| repairer.node(unit));
     repairer.splicer.finish(file)
 }
@@ -71,6 +83,7 @@ impl<'a> Repairer<'a> {
         if self.scopes.placements[index].is_executable {
             self.operands(index);
             self.old_transfer(index);
+            self.typed_indices(index);
         }
         self.typeless_constants(index);
         self.variable_format(index);

@@ -39,6 +39,10 @@ impl<'a> Splicer<'a> {
         self.edit(index).before.extend(code);
     }
 
+    pub fn after(&mut self, index: usize, code: Vec<Code>) {
+        self.edit(index).after.extend(code);
+    }
+
     /// `code` runs before the statement `index`, and also on a jump to the label of the statement `labelled`.
     pub fn before_with_label(&mut self, index: usize, labelled: usize, code: Vec<Code>) {
         if let Some(label) = self.outline.statements[labelled].label {
@@ -62,7 +66,7 @@ impl<'a> Splicer<'a> {
             after.push("end if".into());
         }
         self.before_with_label(index, index, before);
-        self.edit(index).after.extend(after);
+        self.after(index, after);
         self.end_loops_after(index);
     }
 

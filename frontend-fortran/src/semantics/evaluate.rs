@@ -80,6 +80,13 @@ impl Context<'_> {
             ExprKind::Constant(constant) => Some(constant.clone()),
             ExprKind::Name(name) => self.named_constant(name, &expr.span)?,
             ExprKind::Apply(base, arguments) => self.applied_constant(expr, base, arguments)?,
+            ExprKind::Component(base, name)
+                if name == "kind"
+                    && let Ok(ty) = self.operand_type(base)
+                    && !matches!(ty, Ty::Derived(_)) =>
+            {
+                self.inquire(name, ty)
+            }
             ExprKind::Component(base, name) => self.constant_component(&self.constant(base)?, name, &expr.span)?,
             ExprKind::Unary(operator, operand) => {
                 let operand = self.constant(operand)?;

@@ -89,11 +89,12 @@ const CONSTANTS: &str = "
 #[test]
 fn constants_have_gfortrans_values_and_kinds() {
     let expressions = "pi; tenth; thirds(2); 2**3**2; -2**2; 7 / (-2); 2**(-1); 1.5**2; 1 / 3.0 + 1d0; table(1, 2); \
-        sum(table(:, 2:)); maxval(transpose(table) - 9); lbound(table, 1); size(field); ubound(field, 1); kind(field); \
+        sum(table(:, 2:)); maxval(transpose(table) - 9); lbound(table, 1); size(field); ubound(field, 1); kind(field); field%kind; \
         len(word); len_trim(word); ichar(word(3:3)); p%a(2) * p%b; huge(1_2); huge(pi); tiny(1.0); epsilon(pi); \
         digits(1.0); range(1_8); selected_int_kind(10); selected_real_kind(r=400); selected_real_kind(40); nint(-2.5); \
         int(pi, 8); modulo(-7, 3); mod(-7.5, 2.0); sign(2, -1); max(1, 5, 3); ishft(-1, -4); ibset(0, 31); \
-        abs((3, 4)); aimag((1, 2) * (3d0, 4)); real(cmplx(pi, 1)); merge(1, 2, word == 'abcd' .and. pi > 3); storage_size(p)";
+        abs((3, 4)); aimag((1, 2) * (3d0, 4)); real(cmplx(pi, 1)); merge(1, 2, word == 'abcd' .and. pi > 3); storage_size(p); \
+        count(table > 4); dot_product(thirds, table(:, 1)); real(z'3fc00000'); iand(-1_2, z'8000')";
     let print = |text: &str| format!("print '(i3, es30.18e3)', kind({text}), real({text}, 8)\n");
     let expected = gfortran(CONSTANTS, &expressions.split("; ").map(print).collect::<String>());
     let analysed = analyse(&format!("module m\n{CONSTANTS}\nend module"));

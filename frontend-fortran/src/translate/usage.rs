@@ -4,7 +4,7 @@
 
 use crate::semantics::{Context, Semantics};
 use crate::symbols::{Intent, Procedure, ScopeId, Symbol, SymbolId, SymbolKind, Symbols};
-use crate::tree::{Argument, Directive, Expr, ExprKind, Statement, StatementKind, walk_block};
+use crate::tree::{Argument, Directive, Expr, ExprKind, Statement, StatementKind};
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Default)]
@@ -75,10 +75,12 @@ impl Usage {
     }
 
     fn scan(&mut self, body: &[Statement], context: &Context) {
-        walk_block(body, &mut |statement| {
+        for statement in body {
             self.note_effects(statement, context);
             statement.expressions().into_iter().for_each(|expr| self.note(expr, true, context));
-        });
+            let scope = if let StatementKind::Scoped { scope, .. } = statement.kind { scope } else { context.scope };
+            statement.blocks().into_iter().for_each(|inner| self.scan(inner, &context.semantics.at(scope)));
+        }
     }
 
     fn elsewhere(&mut self, work: impl FnOnce(&mut Usage)) {

@@ -53,7 +53,7 @@ program component_lookup
   use cells
   implicit none
   integer, parameter :: n = 7
-  type(cell) :: row(n), one
+  type(cell) :: row(n), one, loose(2)
   type(short_cell) :: short
   real :: got(n), table(n, n)
   integer :: i, k
@@ -92,6 +92,16 @@ program component_lookup
   call spread_out(short, table)
   if (any(table(:n - 2, :n - 3) /= spread(one%v(:n - 2), 2, n - 3))) error stop 'a binding that cannot be overridden'
   if (count(table /= 0) /= (n - 2) * (n - 3)) error stop 'bounds from the dynamic type'
+
+  k = 2
+  loose(k)%v = one%v
+  !$acc parallel loop copy(loose(k)%v)
+  do i = 1, n
+    associate (line => table(i, :))
+      loose(k)%v(i) = line(k)
+    end associate
+  end do
+  if (any(loose(k)%v /= table(:, k))) error stop 'the subscript of an associate name does not change'
 contains
   real function second(which)
     integer, intent(in) :: which

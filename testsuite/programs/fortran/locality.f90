@@ -1,4 +1,4 @@
-! The locality of `do concurrent`, whether or not gfortran knows it.
+! The locality and the index types of `do concurrent`, whether or not gfortran knows them.
 program locality
   implicit none
   integer :: a(9, 7), pair(0:1), i, j, count, t
@@ -29,4 +29,16 @@ program locality
     a(i, 2) = t
   end do
   if (a(9, 2) /= 36 .or. t /= 4) error stop 'on the host'
+
+  !$acc parallel loop
+  do concurrent (integer :: row = 1:9, j = 1:7)
+    a(row, j) = row * j
+  end do
+  !$acc kernels
+  forall (integer :: row = 1:9, row > 8) a(row, 1) = 0
+  do concurrent (integer(8) :: wide = 1:7)
+    a(1, wide) = kind(wide)
+  end do
+  !$acc end kernels
+  if (any(a(:, 1) /= [8, 2, 3, 4, 5, 6, 7, 8, 0]) .or. a(9, 7) /= 63) error stop 'typed indices'
 end program
