@@ -119,8 +119,10 @@ void acc_memcpy_device_async(void *, const void *, size_t, int);
 void acc_memcpy_d2d(void *, const void *, size_t, int, int);
 void acc_memcpy_d2d_async(void *, const void *, size_t, int, int, int);
 
-/* CUDA streams */
+/* CUDA's handles */
 
+void *acc_get_current_cuda_device(void);
+void *acc_get_current_cuda_context(void);
 void *acc_get_cuda_stream(int);
 int acc_set_cuda_stream(int, void *);
 

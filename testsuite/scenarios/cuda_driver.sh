@@ -21,6 +21,19 @@ EOF
 accc -ta=nvidia forgetful.c -o forgetful
 succeeds ./forgetful
 
+cat >handles.c <<'EOF'
+#include <openacc.h>
+int cuCtxGetCurrent(void **);
+int main(void) {
+  void *ours = acc_get_current_cuda_context(), *current;
+  if (cuCtxGetCurrent(&current) || !ours || ours != current || acc_get_current_cuda_device() != (void *)1) return 1;
+  acc_set_device_type(acc_device_host);
+  return acc_get_current_cuda_context() != 0;
+}
+EOF
+accc -ta=nvidia handles.c libcuda.so.1 -o handles
+succeeds env ACC_DEVICE_NUM=1 ./handles
+
 cat >regions.c <<'EOF'
 #include <stdlib.h>
 int main(int count, char **arguments) {

@@ -64,6 +64,10 @@ fn interned(text: String) -> *const c_char {
     strings.get(&text).map_or(std::ptr::null(), |text| text.as_ptr())
 }
 
+fn cuda_handles(thread: &'static HostThread) -> Result<[usize; 2]> {
+    Ok(thread.context()?.map_or([0; 2], |context| context.device.cuda_handles()))
+}
+
 exported! {
     in devices;
 
@@ -137,6 +141,14 @@ exported! {
 
     fn acc_shutdown_device(number: c_int, device: c_int) {
         enter(routine!(c"acc_shutdown_device"), |thread| thread.shutdown(request(device)?, Some(number.into())));
+    }
+
+    fn acc_get_current_cuda_device() -> usize {
+        enter(routine!(c"acc_get_current_cuda_device"), |thread| Ok(cuda_handles(thread)?[0]))
+    }
+
+    fn acc_get_current_cuda_context() -> usize {
+        enter(routine!(c"acc_get_current_cuda_context"), |thread| Ok(cuda_handles(thread)?[1]))
     }
 
     /// The compiler answers for calls inside regions, so this one is on the host.

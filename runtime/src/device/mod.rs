@@ -90,6 +90,10 @@ pub trait Device: Send + Sync {
     fn limits(&self) -> Limits {
         Limits::CUDA
     }
+    /// The driver's `CUdevice` and `CUcontext`, which are null on another kind of device.
+    fn cuda_handles(&self) -> [usize; 2] {
+        [0; 2]
+    }
     fn describe(&self) -> Result<Description>;
     fn memory(&self) -> Result<Memory>;
 

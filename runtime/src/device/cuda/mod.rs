@@ -182,6 +182,10 @@ impl Device for Cuda {
         self.units
     }
 
+    fn cuda_handles(&self) -> [usize; 2] {
+        [self.gpu.device as usize, self.gpu.context]
+    }
+
     fn describe(&self) -> Result<Description> {
         let mut name = [0; 256];
         call!(self.gpu.driver, cuDeviceGetName(name.as_mut_ptr(), 255, self.gpu.device))?;
