@@ -49,10 +49,9 @@ pub fn rewrite(file: &mut File, text: &[u8]) -> (Vec<u8>, Module) {
     let startup = output.entries.iter().map(|entry| entry.symbol.clone()).collect();
     for definition in &unit.definitions {
         // pgcc gives the file its own copy of an `inline` function, where gcc may leave a call that nothing defines.
-        unit.inline_only(&definition.symbol)
-            .into_iter()
-            .flatten()
-            .for_each(|keyword| output.edits.insert(keyword, "static "));
+        for keyword in unit.inline_only(&definition.symbol).unwrap_or_default() {
+            output.edits.insert(keyword, "static ");
+        }
         let has_directives =
             source.tokens[definition.body_tokens.clone()].iter().any(|token| token.kind == TokenKind::Directive);
         if let Some(body) = definition.body.as_ref().filter(|_| has_directives) {
@@ -71,11 +70,14 @@ pub fn rewrite(file: &mut File, text: &[u8]) -> (Vec<u8>, Module) {
     }
     drop_misplaced_restricts(unit, &mut output.edits);
     let mut text = output.edits.apply(text);
-    for (variable, alias) in &file.aliases {
-        let attributes = format!("alias(\"{}\"), visibility(\"hidden\")", variable.link_name());
-        text.extend(format!("\nextern __typeof__({}) {alias} __attribute__(({attributes}));\n", variable.name).bytes());
-    }
+    text.extend(file.aliases.iter().flat_map(|(variable, alias)| alias_definition(variable, alias).into_bytes()));
     (text, Module { entries: output.entries, routines, startup, ..Module::default() })
+}
+
+/// Gives a `static` variable a name by which the object of the regions can reach it.
+fn alias_definition(variable: &Symbol, alias: &str) -> String {
+    let attributes = format!("alias(\"{}\"), visibility(\"hidden\")", variable.link_name());
+    format!("\nextern __typeof__({}) {alias} __attribute__(({attributes}));\n", variable.name)
 }
 
 /// For a file without directives: the text with only the edits that make gcc accept it, if it needs any.
@@ -113,7 +115,12 @@ impl<'a> Rewriter<'_, 'a> {
         self.node(Node::Statement(body));
         let (definition, tokens) = (self.surroundings.definition, &self.file.source.tokens);
         self.output.edits.insert(tokens[definition.body_tokens.start].end, self.surroundings.preamble.take().concat());
-        // Entries take addresses. A variable that asks for a register by name has to stay in it.
+        self.drop_register_keywords();
+    }
+
+    /// Entries take addresses. A variable that asks for a register by name has to stay in it.
+    fn drop_register_keywords(&mut self) {
+        let (definition, tokens) = (self.surroundings.definition, &self.file.source.tokens);
         for index in (definition.first_token..definition.body_tokens.end).filter(|index| tokens[*index].is("register"))
         {
             if !tokens[index..].iter().take_while(|token| !token.is(";") && !token.is("{")).any(|token| token.is("asm"))
