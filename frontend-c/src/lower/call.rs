@@ -48,7 +48,10 @@ impl Builder<'_, '_> {
         };
         let (name, wanted) = (&definition.symbol.name, definition.parameters.len());
         if arguments.len() != wanted {
-            return Err(self.error(format!("in a region '{name}' takes {wanted} arguments, not {}", arguments.len())));
+            return Err(self.error(format!(
+                "in a region, '{name}' needs one argument for each parameter: {wanted}, not {}",
+                arguments.len()
+            )));
         }
         let convert = |(argument, parameter): (&Expr, &Symbol)| typing::convert(argument.clone(), &parameter.ty());
         let converted: typing::Typed<Vec<_>> = arguments.iter().zip(&definition.parameters).map(convert).collect();

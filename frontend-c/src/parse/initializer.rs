@@ -125,6 +125,11 @@ impl Parser<'_> {
             } else {
                 self.expect("[")?;
                 cursor.open.push((aggregate, self.integer_constant()?.max(0) as u64));
+                if self.peek() == "..." {
+                    return Err(self
+                        .error("a range in a designator is not available in a region")
+                        .with_help("use a loop"));
+                }
                 self.expect("]")?;
                 aggregate = cursor.part().ok_or_else(|| self.error("this designator is outside the array"))?;
             }

@@ -33,10 +33,11 @@ void f(int *a, int (*callback)(int), const char *format, __int128 wide) {
     a[3] = printf("x"); //~ error: result of this call
     __asm__("nop"); //~ error: 'asm' is not available
     a[4] = __builtin_cpu_is("intel"); //~ error: '__builtin_cpu_is' is not available
-    a[5] = first_of(1, 2); //~ error: takes 1 arguments, not 2
+    a[5] = first_of(1, 2); //~ error: one argument for each parameter: 1, not 2
     other->inner = tight.inner; //~ error: packed structure
     callback = (void *)first_of; //~ error: address of the function
     int counted __attribute__((cleanup(finish))) = 0; //~ error: 'cleanup' is not available
+    int filled[9] = {[0 ... 8] = 1}; //~ error: a range in a designator
     if (0) __asm__("nop");
   }
 }
