@@ -74,11 +74,11 @@ impl Generator {
             return self.counted(std::slice::from_ref(first), true, None, &mut |this| this.band(inner, body));
         }
         let covered = if self.chance(2) { spans.len() } else { 1 };
-        let outer_level = self.scope.level;
+        let outer = (self.scope.level, self.scope.has_lanes);
         let clauses = self.part(|this| this.schedule(covered, !inner.is_empty()));
         let lines =
             self.counted(&spans[..covered], true, Some(clauses), &mut |this| this.band(&spans[covered..], body));
-        self.scope.level = outer_level;
+        (self.scope.level, self.scope.has_lanes) = outer;
         lines
     }
 
@@ -113,6 +113,7 @@ impl Generator {
             None if self.scope.level == Level::Gang => Level::Worker,
             None => self.scope.level,
         };
+        self.scope.has_lanes |= levels.contains(&Level::Vector);
         let levels: String = levels.into_iter().map(|level| self.level_clause(level, is_tiled)).collect();
         format!("{mode}{levels}{grouping}")
     }

@@ -85,6 +85,8 @@ struct Scope {
     folds: Vec<Fold>,
     /// The outermost level that a loop may still take.
     level: Level,
+    /// A loop around says `vector`, so no routine may.
+    has_lanes: bool,
     /// No fewer than the times that this point is reached.
     visits: i64,
     may_continue: bool,

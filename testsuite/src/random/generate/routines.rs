@@ -104,7 +104,7 @@ impl Generator {
         }
         let (kind, row) = (array.kind, self.row(&claim, &count));
         let value = self.as_kind(Kind::Int, value).text;
-        if self.scope.level < Level::Vector || !self.nest.is_promised || self.chance(3) {
+        if self.scope.level < Level::Vector || self.scope.has_lanes || !self.nest.is_promised || self.chance(3) {
             let place = if self.is_c() { format!("*{row}") } else { row };
             return self.language.assign(&place, value);
         }
