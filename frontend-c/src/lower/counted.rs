@@ -13,6 +13,9 @@ use acc_ir::{
     any_statement, walk_block,
 };
 
+/// No loop gets this far from a small start.
+const FAR: i64 = 1 << 62;
+
 /// `index op value`: a limit of the header, with its offset moved over.
 struct Bound {
     op: BinaryOp,
@@ -32,13 +35,23 @@ impl Bound {
         (self.op != BinaryOp::NotEqual).then_some(matches!(self.op, BinaryOp::Less | BinaryOp::LessEqual))
     }
 
-    /// Whether the index and the bound may lie on two sides of 2^63, where an `I64` puts them in the wrong order. A
-    /// loop that ends in another way may well have such a bound.
+    /// Whether the index and the bound may lie on two sides of 2^63, where an `I64` puts them in the wrong order.
     fn may_pass_long(&self, first: &ir::Expr, leaves_early: bool) -> bool {
         let is_high = |value: &ir::Expr| value.ty == Type::U64 && value.as_integer().is_some_and(|bits| bits < 0);
         self.ty == Type::U64
             && self.op != BinaryOp::NotEqual
-            && (leaves_early || is_high(first) != is_high(&self.value))
+            && (leaves_early && self.value.ty != Type::U64 || is_high(first) != is_high(&self.value))
+    }
+
+    /// For a loop that ends in another way, and so may well have a bound that it never comes to.
+    fn keep_in_reach(&mut self, first: &ir::Expr, ascends: bool) {
+        if self.op == BinaryOp::NotEqual && first.ty.is_signed() {
+            let (order, far) = if ascends { (BinaryOp::LessEqual, FAR) } else { (BinaryOp::GreaterEqual, -FAR) };
+            let value = long(self.value.clone());
+            self.value = ir::Expr::select(long(first.clone()).with(order, value.clone()), value, ir::Expr::index(far));
+        } else if self.value.ty == Type::U64 && ascends && first.as_integer().is_none_or(|first| first >= 0) {
+            self.value = self.value.clone().with(BinaryOp::Min, ir::Expr::integer(Type::U64, FAR));
+        }
     }
 
     /// The last value that the index may take.
@@ -65,7 +78,7 @@ impl Builder<'_, '_> {
     /// `start` on.
     pub(super) fn counted_loop(&mut self, parts: &For, start: usize, body: &mut Body, promised: bool) -> Result<bool> {
         let Some(header) = Header::of(parts).filter(|_| !self.gotos.enter(&parts.body)) else { return Ok(false) };
-        let (effects, (step, bounds)) = self.apart(|builder| builder.step_and_bounds(&header))?;
+        let (effects, (step, mut bounds)) = self.apart(|builder| builder.step_and_bounds(&header))?;
         let (others, ()) = self.apart(|builder| header.others.iter().try_for_each(|other| builder.effect(other)))?;
         let index = self.variable(header.index)?;
         let Some(ascends) = direction(&step, &bounds) else { return Ok(false) };
@@ -90,6 +103,9 @@ impl Builder<'_, '_> {
         first.into_iter().for_each(|(position, _)| _ = self.block.remove(position));
         self.block.extend(effects);
         let first_value = if header.steps_first { long(first_value) + step.clone() } else { first_value };
+        if leaves_early {
+            bounds.iter_mut().for_each(|bound| bound.keep_in_reach(&first_value, ascends));
+        }
         let counted = count(index, first_value, (step, ascends), &bounds, promised);
         let counted = Loop { body: std::mem::take(&mut body.block), ..counted };
         let counted =
@@ -237,15 +253,20 @@ fn leaves_early(parts: &For, body: &Body) -> bool {
     body.exit.is_some() || Node::Statement(&parts.body).any(&mut |node| node.statement_kind().is_some_and(jumps))
 }
 
-/// Whether counting is right without a promise. A loop that only an early exit ends may rely on wrap-around, or
-/// on a bound that no `I64` holds.
+/// Whether counting is right without a promise. A loop that only an early exit ends may rely on wrap-around.
 fn is_plain(first: &ir::Expr, step: &ir::Expr, bounds: &[Bound], leaves_early: bool) -> bool {
     let cannot_wrap = |ty: &Type| matches!(ty, Type::Integer { signed: true, bits: 32.. });
     let is_zero = |value: &ir::Expr| value.as_integer() == Some(0);
     let is_sound = |bound: &Bound| match (bound.op, step.as_integer()) {
-        (BinaryOp::NotEqual, Some(1)) if !leaves_early => cannot_wrap(&first.ty) || is_zero(first),
-        (BinaryOp::NotEqual, Some(-1)) if !leaves_early => cannot_wrap(&first.ty) || is_zero(&bound.value),
+        (BinaryOp::NotEqual, Some(1 | -1)) if leaves_early => cannot_wrap(&first.ty) && cannot_wrap(&bound.ty),
+        (BinaryOp::NotEqual, Some(1)) => cannot_wrap(&first.ty) || is_zero(first),
+        (BinaryOp::NotEqual, Some(-1)) => cannot_wrap(&first.ty) || is_zero(&bound.value),
         (BinaryOp::NotEqual, _) => !leaves_early && cannot_wrap(&first.ty),
+        // The index comes to the bound before it could wrap.
+        (BinaryOp::Less, Some(1)) | (BinaryOp::Greater, Some(-1)) if first.ty == bound.ty && is_zero(&bound.offset) => {
+            true
+        }
+        (BinaryOp::Less, Some(1)) if cannot_wrap(&first.ty) && bound.ty.is_integer() => true,
         (_, step) if leaves_early => step.is_some() && cannot_wrap(&first.ty) && cannot_wrap(&bound.ty),
         // `i + 1 < n` holds for the largest unsigned `i`.
         _ if first.ty == Type::U32 && !is_zero(&bound.offset) => matches!(first.as_integer(), Some(0..0x8000_0000)),

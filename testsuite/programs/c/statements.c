@@ -69,6 +69,22 @@ static long uncounted(int n) {
   return sum;
 }
 
+/* These are counted, though they may never come to their bounds. */
+static long early_exits(int n) {
+  long sum = 0;
+  for (int k = 3; k != n % 5; k++)
+    if (MIX(k), k == 11) break;
+  for (long k = 1; k != n % 5; k--)
+    if (MIX(k), k == -11) break;
+  for (size_t k = 0, far = -(size_t)(n & 1); k < far; k++)
+    if (MIX(k), k == 7) break;
+  for (int k = n % 3 - 1; k < -(size_t)(n & 1); k++)
+    if (MIX(k), k == 7) break;
+  for (unsigned k = n; k > 2; k--)
+    if (MIX(k), k == 7) break;
+  return sum;
+}
+
 static long jumps(int n) {
   long sum = 0;
   int i = 0;
@@ -154,6 +170,7 @@ static void directed(void) {
 int main(void) {
   AGREE(counted);
   AGREE(uncounted);
+  AGREE(early_exits);
   AGREE(jumps);
   AGREE(switches);
   directed();

@@ -41,6 +41,20 @@ static void tables(int rows, int ***cube, int **restrict square) {
       for (int k = 1; k < COLUMNS; k++) cube[i][j][k] += square[j][k - 1];
 }
 
+static int searches(size_t n, int m, const int *in) {
+  int found = 0;
+#pragma acc serial copy(found)
+  {
+    for (size_t i = 0; i < n; i++)
+      if (++found, in[i] > 20) break;
+    for (unsigned i = m; i > 0; i--)
+      if (++found, in[i - 1] < 3060) break;
+    for (int i = 0; i != m; i++)
+      if (++found, in[i] > 20) break;
+  }
+  return found;
+}
+
 int main(void) {
   int *in = fenced_page(), *out = fenced_page();
   for (int i = 0; i < N; i++) in[i] = i * 3;
@@ -51,6 +65,7 @@ int main(void) {
     out[i] = 0;
   }
   guarded(0, out + N, in + N);
+  CHECK_EQUAL(searches(N, N, in), 8 + 5 + 8);
 
   sparse(N, 3, out, 0);
   for (int i = 0; i < N; i++) CHECK_EQUAL(out[i], (i > 2) + 2 * (i % 3 == 0) + 4 * (i % 3 == 1));
