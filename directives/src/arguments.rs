@@ -126,8 +126,9 @@ impl Reader<'_> {
             Language::Fortran => "write items such as 'x, a(first:last), b(:, 1:m), s%values'",
         };
         let reference = |item: &String| {
-            Reference::parse(item, self.directive.language)
-                .ok_or_else(|| self.error(&format!("needs a variable or an array section, not '{item}'")).with_help(example))
+            Reference::parse(item, self.directive.language).ok_or_else(|| {
+                self.error(&format!("needs a variable or an array section, not '{item}'")).with_help(example)
+            })
         };
         self.list(text)?.iter().map(reference).collect()
     }

@@ -107,7 +107,10 @@ fn choose_processor(settings: &mut Settings, list: &str) -> Result<()> {
     settings.lowering.processor = match PROCESSORS.iter().find(|(names, _)| names.split(' ').any(is_named)) {
         Some((_, processor)) => Some((*processor).to_owned()),
         None if matches!(name, "native" | "host") => None,
-        None => return settings.refuse_or_skip(unknown_choice(name, PROCESSORS.iter().flat_map(|(names, _)| names.split(' ')))),
+        None => {
+            return settings
+                .refuse_or_skip(unknown_choice(name, PROCESSORS.iter().flat_map(|(names, _)| names.split(' '))));
+        }
     };
     settings.tunes_host_code = true;
     Ok(())

@@ -97,12 +97,13 @@ impl<'a> Lister<'a> {
         }
     }
 
+    /// Visits the target once, since it may hold further assignments.
     fn assignment(&mut self, target: &'a Expr, value: &'a Expr) {
-        if Node::Expr(value).any(&mut |node| matches!(node.expr_kind(), Some(ExprKind::Current))) {
-            self.value(target);
-        }
         self.value(value);
         let Some(variable) = self.number(target) else { return self.value(target) };
+        if value.mentions_current() {
+            self.events.push(Event::Read(variable.name.to_string(), self.lines.span(target.at)));
+        }
         self.events.push(Event::Write(Written {
             name: variable.name.to_string(),
             span: self.lines.span(target.at),

@@ -125,11 +125,12 @@ impl Graph {
         match &*expr.kind {
             ExprKind::Name(variable) => self.read(variable),
             ExprKind::Assign { target, value, .. } => {
-                if Node::Expr(value).any(&mut |node| matches!(node.expr_kind(), Some(ExprKind::Current))) {
-                    self.expression(target);
-                }
                 self.expression(value);
-                self.destination(target);
+                if value.mentions_current() {
+                    self.expression(target)
+                } else {
+                    self.destination(target)
+                }
                 target.as_symbol().filter(|_| target.ty.is_scalar()).into_iter().for_each(|scalar| self.write(scalar));
             }
             ExprKind::Binary(BinaryOp::And | BinaryOp::Or, left, right) => {

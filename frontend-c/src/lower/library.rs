@@ -6,6 +6,9 @@ use crate::Result;
 use crate::syntax::{Binding, Builtin, Expr, ExprKind, Intrinsic, Relation, constant, typing};
 use acc_ir::{self as ir, ABORTED, Aliasing, BinaryOp, Math, StatementKind, Type, UnaryOp};
 
+/// In nodes.
+const LARGEST_OPERAND: usize = 500;
+
 fn int(value: i64) -> ir::Expr {
     ir::Expr::integer(Type::I32, value)
 }
@@ -151,7 +154,8 @@ impl Builder<'_, '_> {
     }
 
     fn library_value(&mut self, builtin: &Builtin, arguments: &[Expr]) -> Result<Option<ir::Expr>> {
-        let operands = self.argument_values(arguments)?;
+        let operands: Vec<_> =
+            self.argument_values(arguments)?.into_iter().map(|value| self.kept_small(value)).collect();
         let misfit = self.error("the arguments do not fit this function");
         let value = match (builtin.intrinsic, operands.as_slice()) {
             (Intrinsic::SineAndCosine, [angle, sine, cosine]) => {
@@ -170,6 +174,13 @@ impl Builder<'_, '_> {
             (intrinsic, operands) => compute(intrinsic, operands).ok_or(misfit)?,
         };
         Ok(Some(value.convert(self.ir_type(&builtin.signature.result)?)))
+    }
+
+    /// Some functions repeat their operands, which would grow without bound in nested calls.
+    fn kept_small(&mut self, value: ir::Expr) -> ir::Expr {
+        let mut nodes = 0;
+        value.walk(&mut |_| nodes += 1);
+        if nodes > LARGEST_OPERAND { self.saved(value) } else { value }
     }
 
     fn enumerator(&self, name: &str) -> Option<i64> {

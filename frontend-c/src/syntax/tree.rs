@@ -181,6 +181,11 @@ impl Expr {
         Expr::new(symbol.ty(), ExprKind::Name(symbol.clone()), at)
     }
 
+    /// Of an assignment's value: whether it reads the target.
+    pub fn mentions_current(&self) -> bool {
+        Node::Expr(self).any(&mut |node| matches!(node.expr_kind(), Some(ExprKind::Current)))
+    }
+
     pub fn as_symbol(&self) -> Option<&Symbol> {
         if let ExprKind::Name(symbol) = &*self.kind { Some(symbol) } else { None }
     }

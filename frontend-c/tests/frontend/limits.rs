@@ -41,6 +41,8 @@ fn nests(depth: usize) -> Vec<String> {
         format!("x = {};", around("x + ", "x", "")),
         format!("x = {};", around("x ? 1 : ", "x", "")),
         format!("x = {};", around("a[", "x", "]")),
+        format!("{};", around("a[", "x", "]++")),
+        format!("x = {};", around("__builtin_ffs(", "x", ")")),
         format!("{};", around("x = ", "x", "")),
         around("{", "x++;", "}"),
         around("if (x) x++; else ", ";", ""),
