@@ -3,7 +3,7 @@
 
 use crate::syntax::classify::Kind;
 use crate::syntax::outline::{Node, Outline, Statement};
-use crate::syntax::statement::loop_control;
+use crate::syntax::statement::{is_alternate_return, loop_control};
 use crate::syntax::token::{self, Token};
 use std::collections::HashMap;
 
@@ -163,7 +163,6 @@ pub fn target_labels<'t>(kind: Kind, tokens: &'t [Token]) -> Vec<&'t Token> {
         (Kind::Goto, Some((list, _))) | (Kind::ArithmeticIf, Some((_, list))) => labels(list),
         (Kind::Goto, None) => labels(rest),
         (Kind::Call | Kind::Write | Kind::Other, _) => {
-            let is_alternate_return = |three: &[Token]| (three[0].is("(") || three[0].is(",")) && three[1].is("*");
             let is_specifier =
                 |three: &[Token]| kind != Kind::Call && matches!(three[0].name(), Some("err" | "end" | "eor"));
             tokens

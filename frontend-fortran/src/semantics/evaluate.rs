@@ -153,7 +153,12 @@ impl Context<'_> {
 
     fn applied_constant(&self, expr: &Expr, base: &Expr, arguments: &[Argument]) -> Result<Option<Constant>> {
         let Some(name) = base.as_name() else {
-            return self.constant_part(&self.constant(base)?, &self.lower_bounds(base)?, arguments);
+            let whole = self.constant(base)?;
+            // After a section comes a substring of each element, which is left to the running program.
+            if matches!(base.kind, ExprKind::Apply(..)) && !whole.shape.is_empty() {
+                return Ok(None);
+            }
+            return self.constant_part(&whole, &self.lower_bounds(base)?, arguments);
         };
         if let Some(symbol) = self.parameter(name) {
             return self.constant_part(&*self.semantics.initial_value(symbol)?, &self.lower_bounds(base)?, arguments);
@@ -278,6 +283,10 @@ impl Context<'_> {
         let stated = spec.map(|spec| self.resolve(spec, span)).transpose()?;
         let parts = self.gather(items, stated.unwrap_or(Ty::Any))?;
         let Some(ty) = stated.or(parts.first().map(|first| first.ty)) else { return Ok(None) };
+        // Only its elements hold a constant's length.
+        if ty == Ty::Character && parts.is_empty() {
+            return Ok(None);
+        }
         let elements = parts.iter().flat_map(|part| &part.elements).map(|element| element.convert(ty));
         let mut array = elements.collect::<Option<_>>().map(|elements| Constant::vector(ty, elements));
         if let (Some(array), Some(length)) = (&mut array, spec.and_then(|spec| self.constant_length(spec))) {

@@ -24,22 +24,30 @@ impl Context<'_> {
             (_, Some(operand)) if self.inquire(name, Ty::Real(4)).is_some() || name == "bit_size" => {
                 self.inquire(name, self.operand_type(operand)?)
             }
-            _ => self.fold_values(name, &self.argument_values(name, &arguments)?),
+            _ => self.fold_values(name, &self.argument_values(intrinsic, &arguments)?),
         })
     }
 
-    /// A BOZ constant has the type that it is converted to, or else that of the integer beside it.
-    fn argument_values(&self, name: &str, arguments: &[Option<&Expr>]) -> Result<Vec<Option<Constant>>> {
+    fn argument_values(&self, intrinsic: Intrinsic, arguments: &[Option<&Expr>]) -> Result<Vec<Option<Constant>>> {
         let values = arguments.iter().map(|argument| argument.map(|e| self.constant(e)).transpose());
         let values = values.collect::<Result<Vec<_>>>()?;
         let typed = arguments.iter().zip(&values).filter(|(argument, _)| argument.is_some_and(|e| !e.is_bits()));
-        let ty = match name {
-            "int" | "real" | "dble" => self.converted_type(name, Ty::Any, values.get(1)),
-            _ => typed.filter_map(|(_, value)| Some(value.as_ref()?.ty)).find(|ty| ty.is_integer()),
-        };
+        let kind = intrinsic
+            .kind_position()
+            .and_then(|position| values[position].as_ref()?.integers()?.pop()?.try_into().ok());
+        let ty = self.type_of_bits(intrinsic.name, kind, typed.filter_map(|(_, value)| Some(value.as_ref()?.ty)));
         let retyped =
             |(argument, value): (&Option<&Expr>, _)| argument.zip(ty).and_then(|(e, ty)| e.bits_as(ty)).or(value);
         Ok(arguments.iter().zip(values).map(retyped).collect())
+    }
+
+    /// A function's BOZ argument has the type that it is converted to, or else that of the argument beside it.
+    pub fn type_of_bits(&self, function: &str, kind: Option<u8>, mut others: impl Iterator<Item = Ty>) -> Option<Ty> {
+        match function {
+            "int" | "real" | "dble" => self.result_type(function, Ty::Any, kind),
+            "cmplx" | "dcmplx" => self.result_type(function, Ty::Any, kind).map(|ty| Ty::Real(ty.kind())),
+            _ => others.next(),
+        }
     }
 
     fn integer_type(&self, kind: Option<&Expr>) -> Result<Ty> {

@@ -133,6 +133,9 @@ impl Reader<'_> {
         let (first, rest) = tokens.split_first().ok_or_else(|| syntax_error(span))?;
         Ok(match kind {
             Kind::Assignment | Kind::PointerAssignment => assignment(kind, tokens, span)?,
+            Kind::Call if rest.windows(2).any(is_alternate_return) => {
+                return Err(host_only(span, "an alternate return"));
+            }
             Kind::Call => call(rest, span),
             Kind::ArithmeticIf => arithmetic_if(rest, span).ok_or_else(|| syntax_error(span))?,
             Kind::Goto => go_to(rest, span)?,
@@ -218,6 +221,11 @@ fn assignment(kind: Kind, tokens: &[Token], span: &Span) -> Result<StatementKind
     } else {
         StatementKind::Assign { target, value }
     })
+}
+
+/// Whether the two tokens start an argument such as `*10`.
+pub fn is_alternate_return(tokens: &[Token]) -> bool {
+    (tokens[0].is("(") || tokens[0].is(",")) && tokens[1].is("*")
 }
 
 fn call(tokens: &[Token], span: &Span) -> StatementKind {

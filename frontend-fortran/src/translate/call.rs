@@ -6,7 +6,7 @@ use super::builder::{Builder, Frame, all};
 use super::convention::{Dummy, Mode};
 use super::object::Object;
 use super::usage::Usage;
-use super::value::Value;
+use super::value::{Value, shape_giver};
 use crate::semantics::{Result, Ty};
 use crate::symbols::{Intent, Procedure, SymbolId, Variable};
 use crate::tree;
@@ -29,7 +29,7 @@ impl Builder<'_> {
     /// `actuals` has a place for each dummy.
     pub fn call(&mut self, symbol: SymbolId, actuals: Vec<Option<Value>>) -> Result<Option<Value>> {
         let procedure = self.procedure(symbol)?;
-        let array = actuals.iter().flatten().find(|actual| procedure.elemental && actual.rank() > 0);
+        let array = shape_giver(actuals.iter().flatten()).filter(|_| procedure.elemental);
         let Some(extents) = array.map(|array| self.extents(array)).transpose()? else {
             return self.call_once(symbol, actuals);
         };
@@ -104,6 +104,11 @@ impl Builder<'_> {
         match actual {
             None if dummy.variable.attributes.optional => Ok(None),
             None => self.fail(format!("the argument '{name}' is missing")),
+            Some(_) if dummy.variable.attributes.allocatable && dummy.variable.intent == Some(Intent::Out) => self
+                .refuse(
+                    format!("this call would free the allocatable '{name}', which device code cannot do"),
+                    "declare it 'intent(inout)'",
+                ),
             Some(actual) if actual.rank() > 0 && dummy.variable.rank() == 0 && dummy.mode == Mode::Value => {
                 self.fail(format!("'{name}' takes a scalar"))
             }
@@ -116,6 +121,13 @@ impl Builder<'_> {
     fn result_storage(&mut self, procedure: &Procedure, result: SymbolId, actuals: &[Option<Value>]) -> Result<Object> {
         if self.stored_result(procedure)?.is_none() {
             return self.scratch(self.semantics.type_of(result)?, &[], None);
+        }
+        if matches!(self.semantics.spec_of(result).length(), Some(tree::Length::Assumed)) {
+            let name = &self.symbols.scopes[procedure.scope].name;
+            return self.refuse(
+                format!("device code cannot call '{name}', whose result has the length '*'"),
+                "give it a length",
+            );
         }
         let mut objects = HashMap::new();
         for (&dummy, actual) in procedure.dummies.iter().zip(actuals) {

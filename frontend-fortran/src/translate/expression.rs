@@ -86,7 +86,12 @@ impl Builder<'_> {
 
     /// An intrinsic operation where there is one for these operands, and otherwise a defined one.
     pub fn operation(&mut self, operator: &Operator, operands: Vec<Value>) -> Result<Value> {
-        if !is_intrinsic(operator, &operands) {
+        // The logical operators on integers are an extension, which yields to the program's own.
+        let may_be_defined =
+            operands[0].ty.is_integer() && (bitwise_op(operator).is_some() || *operator == Operator::Not);
+        if !is_intrinsic(operator, &operands)
+            || may_be_defined && self.choose_operator(operator.spelling(), &operands)?.is_some()
+        {
             return self.defined_operation(operator.spelling(), operands);
         }
         let operator = operator.clone();

@@ -96,7 +96,9 @@ impl Builder<'_> {
             attributes if attributes.pointer && !attributes.save => self.private_pointer(symbol, variable)?,
             _ if let Some(pointer) = variable.cray_pointer => self.pointee(symbol, variable, pointer)?,
             attributes
-                if (variable.value.is_some() || attributes.in_data) && !self.usage.sets(name, self.semantics) =>
+                if (variable.value.is_some() || attributes.in_data)
+                    && !attributes.target
+                    && !self.usage.sets(name, self.semantics) =>
             {
                 self.initial_object(symbol)?
             }

@@ -23,7 +23,14 @@ fn positional(values: &[Value]) -> Vec<Actual> {
 impl Builder<'_> {
     fn actuals(&mut self, arguments: &[Argument]) -> Result<Vec<Actual>> {
         let actual = |argument: &Argument| {
-            Ok(Actual { keyword: argument.keyword.clone(), value: self.evaluate(&argument.value)? })
+            let mut value = self.evaluate(&argument.value)?;
+            // These give a part of their operand, which the procedure may change.
+            let is_view =
+                matches!(argument.value.kind, ExprKind::Parentheses(_)) || argument.value.root_name() == Some("trim");
+            if is_view && value.ty == Ty::Character && self.context().designated(&argument.value).is_none() {
+                value = self.copy(&value)?.into();
+            }
+            Ok(Actual { keyword: argument.keyword.clone(), value })
         };
         arguments.iter().map(actual).collect()
     }
@@ -148,8 +155,23 @@ impl Builder<'_> {
 
     /// An elemental procedure is taken only if no other fits.
     fn choose(&self, candidates: Vec<SymbolId>, actuals: &[Actual]) -> Option<Choice> {
-        let fitting = candidates.into_iter().filter_map(|procedure| self.fit(procedure, actuals));
-        fitting.min_by_key(|(procedure, _)| self.symbols.procedure(*procedure).is_some_and(|found| found.elemental))
+        let fitting: Vec<_> = candidates.into_iter().filter_map(|procedure| self.fit(procedure, actuals)).collect();
+        // A value does not tell whether it is allocatable or a pointer, which may be all that sets two procedures apart.
+        let allocatables = |(procedure, _): &Choice| -> Vec<bool> {
+            let dummies = self.symbols.procedure(*procedure).into_iter().flat_map(|procedure| &procedure.dummies);
+            let indirect =
+                dummies.filter_map(|&dummy| self.symbols.variable(dummy)).filter(|dummy| dummy.is_indirect());
+            indirect.map(|dummy| dummy.attributes.allocatable).collect()
+        };
+        let differ = |pair: &[Choice]| {
+            allocatables(&pair[0]).into_iter().zip(allocatables(&pair[1])).any(|(one, other)| one != other)
+        };
+        if fitting.windows(2).any(differ) {
+            return None;
+        }
+        fitting
+            .into_iter()
+            .min_by_key(|(procedure, _)| self.symbols.procedure(*procedure).is_some_and(|found| found.elemental))
     }
 
     fn fit(&self, symbol: SymbolId, actuals: &[Actual]) -> Option<Choice> {
@@ -174,7 +196,7 @@ impl Builder<'_> {
         }
     }
 
-    fn choose_operator(&self, spelling: &str, operands: &[Value]) -> Result<Option<Choice>> {
+    pub fn choose_operator(&self, spelling: &str, operands: &[Value]) -> Result<Option<Choice>> {
         let actuals = positional(operands);
         if let Some(choice) = self.choose(self.specifics(spelling), &actuals) {
             return Ok(Some(choice));

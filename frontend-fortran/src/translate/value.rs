@@ -65,12 +65,25 @@ impl Value {
         }
     }
 
+    /// `Bool`: false for an absent dummy.
+    pub fn presence(&self) -> Expr {
+        self.object().map_or(Expr::bool(true), |object| object.status.present.clone())
+    }
+
     pub fn object(&self) -> Option<&Object> {
         match &self.form {
             Form::Stored(object) => Some(object),
             _ => None,
         }
     }
+}
+
+/// The operand that gives an elemental operation its shape: an array, and one that cannot be absent if there is one.
+pub fn shape_giver<'v>(operands: impl IntoIterator<Item = &'v Value>) -> Option<&'v Value> {
+    operands
+        .into_iter()
+        .filter(|operand| operand.rank() > 0)
+        .min_by_key(|array| array.presence().as_integer().is_none_or(|is| is == 0))
 }
 
 /// Whether `extent` is `limit`, or the least of it and others.
@@ -97,8 +110,9 @@ impl Builder<'_> {
     /// Conforming extents are equal, but only this lets analysis see that the reads stay within what was stored.
     pub fn within_work_array(&self, extents: Vec<Expr>, operand: &Value) -> Vec<Expr> {
         let rank = extents.len();
-        let Some(theirs) = self.extents(operand).ok().filter(|theirs| theirs.len() == rank && !self.indices.is_empty())
-        else {
+        let Some(theirs) = self.extents(operand).ok().filter(|theirs| {
+            theirs.len() == rank && !self.indices.is_empty() && operand.presence().as_integer() == Some(1)
+        }) else {
             return extents;
         };
         let owners = |extent: &Expr| -> Vec<&Variable> {
@@ -182,6 +196,12 @@ impl Builder<'_> {
         Ok(scalar.convert(self.computed_type(ty)?))
     }
 
+    /// An intrinsic's optional argument, which may be left out or be an absent dummy.
+    pub fn load_or(&self, value: Option<&Value>, ty: Ty, default: Expr) -> Result<Expr> {
+        let Some(value) = value else { return Ok(default) };
+        Ok(Expr::select(value.presence(), self.load_as(value, ty)?, default))
+    }
+
     /// One type may reach a file through several module files.
     pub fn same_type(&self, one: Ty, other: Ty) -> bool {
         match (one, other) {
@@ -218,7 +238,7 @@ impl Builder<'_> {
         operands: Vec<Value>,
         work: impl Fn(&mut Builder, &[Value]) -> Result<Value> + 'static,
     ) -> Result<Value> {
-        let Some(array) = operands.iter().find(|operand| operand.rank() > 0) else { return work(self, &operands) };
+        let Some(array) = shape_giver(&operands) else { return work(self, &operands) };
         let extents =
             operands.iter().fold(self.extents(array)?, |extents, operand| self.within_work_array(extents, operand));
         let mut result = Value::computed(Ty::Any, extents, move |builder, at| {

@@ -26,6 +26,9 @@ contains
     !$acc routine seq
     real :: x
     real :: changed(2) = [1, 2]
+    real, target :: pointed_to = 1
+    real, pointer :: p
+    p => pointed_to  !~ error: 'pointed_to' is saved between calls
     call pass_on(changed)  !~ error: 'changed' is saved between calls
   end subroutine
 
@@ -37,6 +40,28 @@ contains
   subroutine clear(x)
     real :: x
     x = 0
+  end subroutine
+
+  subroutine calls(x, list)
+    real :: x
+    real, allocatable :: list(:)
+    character(8) :: word
+    character(8), external :: any_length
+    interface either
+      subroutine of_allocatable(list)
+        real, allocatable, intent(out) :: list(:)
+      end subroutine
+      subroutine of_pointer(list)
+        real, pointer :: list(:)
+      end subroutine
+    end interface
+    !$acc serial
+    call either(list)  !~ error: no procedure of 'either' takes these arguments
+    call of_allocatable(list)  !~ error: would free the allocatable 'list'
+    word = any_length()  !~ error: whose result has the length '*'
+    call leave(x, *1)  !~ error: an alternate return cannot be used
+1   continue
+    !$acc end serial
   end subroutine
 
   subroutine records(x)
@@ -104,3 +129,7 @@ contains
     !$acc update device(b(2:))  !~ error: the size of 'b(2:)' is not known
   end subroutine
 end module
+
+character(*) function any_length()
+  any_length = 'x'
+end function

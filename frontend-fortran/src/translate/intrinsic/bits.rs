@@ -55,9 +55,10 @@ impl Builder<'_> {
         if !call.arguments.iter().flatten().all(|argument| argument.ty.is_integer()) || call.optional(0).is_none() {
             return Ok(None);
         }
+        let call = &self.with_shared_arguments(call)?;
         let ty = if call.name.starts_with("mask") { self.integer_result(call)? } else { call.at(0).ty };
         let first = self.load_as(call.at(0), ty)?;
-        let bits = unsigned(self.share(first.clone()));
+        let bits = unsigned(first.clone());
         let count = |position: usize| self.load_index(call.at(position));
         let same = |position: usize| self.load_as(call.at(position), ty).map(unsigned);
         let full = Expr::index(width(&bits.ty));
@@ -83,7 +84,7 @@ impl Builder<'_> {
                 let back = right(bits.clone(), Expr::unary(UnaryOp::Negate, count(1)?));
                 Expr::select(against(&count(1)?, BinaryOp::Less, 0), back, left(bits, count(1)?))
             }
-            "ishftc" => rotated(bits, count(1)?, call.optional(2).map_or(Ok(full), |_| count(2))?),
+            "ishftc" => rotated(bits, count(1)?, self.load_or(call.optional(2), Ty::Integer(8), full)?),
             "dshiftl" => left(bits, count(2)?).with(BinaryOp::BitOr, right(same(1)?, full - count(2)?)),
             "dshiftr" => left(bits, full - count(2)?).with(BinaryOp::BitOr, right(same(1)?, count(2)?)),
             "maskr" => low_mask(&bits.ty, count(0)?),
@@ -92,6 +93,16 @@ impl Builder<'_> {
             _ => return self.examine_bits(call, bits),
         };
         self.integer_value(ty, result).map(Some)
+    }
+
+    /// The formulas repeat their operands, so calls within calls would otherwise grow exponentially.
+    fn with_shared_arguments(&mut self, call: &Call) -> Result<Call> {
+        let mut call = call.clone();
+        for argument in call.arguments.iter_mut().flatten().filter(|given| given.presence().as_integer() == Some(1)) {
+            let value = self.load(argument)?;
+            *argument = Value::scalar(argument.ty, self.share(value));
+        }
+        Ok(call)
     }
 
     fn combine_bits(&mut self, call: &Call) -> Result<Option<Value>> {

@@ -38,7 +38,8 @@ impl Builder<'_> {
         let mut written = intrinsic.arrange(arguments, &self.span)?;
         let kind = intrinsic.kind_position().and_then(|position| written[position].take());
         let kind = kind.map(|kind| self.context().integer(kind)).transpose()?.map(|kind| kind.try_into().unwrap_or(0));
-        let call = Call { name: intrinsic.name, arguments: self.argument_values(&written)?, kind };
+        let call =
+            Call { name: intrinsic.name, arguments: self.argument_values(intrinsic.name, kind, &written)?, kind };
         if call.name == "mvbits" {
             return self.move_bits(&call).map(|()| None);
         }
@@ -50,12 +51,19 @@ impl Builder<'_> {
         self.elemental(call).map(Some)
     }
 
-    /// A BOZ constant has the type of the integer beside it.
-    fn argument_values(&mut self, written: &[Option<&tree::Expr>]) -> Result<Vec<Option<Value>>> {
+    fn argument_values(
+        &mut self,
+        function: &str,
+        kind: Option<u8>,
+        written: &[Option<&tree::Expr>],
+    ) -> Result<Vec<Option<Value>>> {
         let typed = written.iter().map(|argument| argument.filter(|argument| !argument.is_bits()));
         let typed = typed.map(|argument| argument.map(|argument| self.evaluate(argument)).transpose());
         let mut values = typed.collect::<Result<Vec<_>>>()?;
-        let ty = values.iter().flatten().map(|value| value.ty).find(|ty| ty.is_integer()).unwrap_or(Ty::Any);
+        let ty = self
+            .context()
+            .type_of_bits(function, kind, values.iter().flatten().map(|value| value.ty))
+            .unwrap_or(Ty::Any);
         for (value, argument) in values.iter_mut().zip(written).filter(|(value, _)| value.is_none()) {
             *value = argument.map(|bits| self.evaluate_for(bits, ty)).transpose()?;
         }

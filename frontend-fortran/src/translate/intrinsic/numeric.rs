@@ -87,8 +87,9 @@ impl Builder<'_> {
         let is_complex = matches!(operand.ty, Ty::Complex(_));
         let result = match (name, call.optional(1)) {
             ("cmplx" | "dcmplx", Some(imaginary)) => {
-                let part = |part| self.load_as(part, Ty::Real(ty.kind()));
-                part(operand)?.with(BinaryOp::Complex, part(imaginary)?)
+                let part = Ty::Real(ty.kind());
+                let imaginary = self.load_or(Some(imaginary), part, number(&self.computed_type(part)?, 0))?;
+                self.load_as(operand, part)?.with(BinaryOp::Complex, imaginary)
             }
             ("int" | "int2" | "int8" | "real" | "float" | "dble" | "cmplx" | "dcmplx" | "logical" | "realpart", _) => {
                 value
@@ -111,7 +112,13 @@ impl Builder<'_> {
         let Some(ty) = given().try_fold(call.at(0).ty, |ty, argument| ty.common(argument.ty)) else {
             return self.unsuitable(call);
         };
-        Ok((ty, given().map(|argument| self.load_as(argument, ty)).collect::<Result<_>>()?))
+        // The first stands in for an absent dummy among the later arguments of `max` and `min`.
+        let first = self.load_as(call.at(0), ty)?;
+        let operand = |(position, argument)| match position {
+            0 | 1 => self.load_as(argument, ty),
+            _ => self.load_or(Some(argument), ty, first.clone()),
+        };
+        Ok((ty, given().enumerate().map(operand).collect::<Result<_>>()?))
     }
 
     /// The functions of integers and reals alike.

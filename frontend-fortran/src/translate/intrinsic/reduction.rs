@@ -84,8 +84,7 @@ impl Builder<'_> {
 
     /// A mask that is an absent dummy lets everything by.
     fn optional_mask(&mut self, mask: &Value) -> Result<Value> {
-        let absent = mask.object().map_or(Expr::bool(false), |object| !object.status.present.clone());
-        self.operation(&Operator::Or, vec![self.logical_value(absent), mask.clone()])
+        self.operation(&Operator::Or, vec![self.logical_value(!mask.presence()), mask.clone()])
     }
 
     fn reduce_whole(&mut self, call: &Call, masked: &Masked) -> Result<Value> {
@@ -171,7 +170,7 @@ impl Builder<'_> {
 
     fn location(&mut self, call: &Call, masked: &Masked, wanted: &Value, back: Option<&Value>) -> Result<Value> {
         let (extents, nowhere) = (self.extents(&masked.array)?, Expr::index(i64::MAX));
-        let back = back.map_or(Ok(Expr::bool(false)), |back| self.load_condition(back))?;
+        let back = self.load_or(back, self.default_logical(), Expr::bool(false))?;
         let directed =
             |position: Expr| Expr::select(back.clone(), Expr::unary(UnaryOp::Negate, position.clone()), position);
         let same = if wanted.ty.is_logical() { Operator::Equivalent } else { Operator::Equal };

@@ -91,7 +91,7 @@ impl Builder<'_> {
     /// `index`, `scan` and `verify`.
     fn search(&mut self, call: &Call, string: &Object, length: Expr) -> Result<Expr> {
         let (other, other_length) = self.string(call.at(1))?;
-        let back = call.optional(2).map_or(Ok(Expr::bool(false)), |back| self.load_condition(back))?;
+        let back = self.load_or(call.optional(2), self.default_logical(), Expr::bool(false))?;
         let is_index = call.name == "index";
         let last = if is_index { length - other_length.clone() + 1 } else { length };
         self.find(last, back, |builder, at| {

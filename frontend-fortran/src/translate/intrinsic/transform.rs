@@ -105,9 +105,18 @@ impl Builder<'_> {
             builder.either(
                 inside,
                 |builder| builder.element(&array, &from),
-                |builder| builder.element(boundary, &across),
+                |builder| builder.boundary_element(boundary, &across),
             )
         }))
+    }
+
+    fn boundary_element(&mut self, boundary: &Value, at: &[Expr]) -> Result<Value> {
+        let element = self.element(boundary, at)?;
+        if !boundary.ty.is_numeric() && !boundary.ty.is_logical() {
+            return Ok(element);
+        }
+        let zero = self.load(&self.zero(boundary.ty)?)?;
+        Ok(Value::scalar(boundary.ty, self.load_or(Some(&element), boundary.ty, zero)?))
     }
 
     fn reshape(&mut self, call: &Call) -> Result<Value> {
