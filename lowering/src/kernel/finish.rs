@@ -6,7 +6,7 @@ use super::{Argument, Generator};
 use crate::builder::{Arithmetic, Builder};
 use crate::replica::Replica;
 use crate::schedule::{Crew, KernelSource, Threads};
-use crate::usage::{contains_effect, owned_variables};
+use crate::usage::{is_memory, owned_variables, stored_places};
 use acc_ir::*;
 use std::slice;
 
@@ -96,9 +96,12 @@ impl Generator<'_> {
                 && function.variables[result.item.variable].is_scalar()
                 && !result.copy.run.element.is_record()
         };
+        let is_other_data = |place: &Place| {
+            is_memory(function, place) && results.iter().all(|result| place.as_variable() != Some(result.item.variable))
+        };
         self.schedule.uses(Threads::Axis(1))
             && self.around.covered == [true; 3]
-            && source.body.iter().any(|statement| contains_effect(function, statement))
+            && stored_places(&source.body).iter().any(is_other_data)
             && results.iter().all(is_plain)
     }
 
