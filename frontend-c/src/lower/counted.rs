@@ -35,12 +35,15 @@ impl Bound {
         (self.op != BinaryOp::NotEqual).then_some(matches!(self.op, BinaryOp::Less | BinaryOp::LessEqual))
     }
 
-    /// Whether the index and the bound may lie on two sides of 2^63, where an `I64` puts them in the wrong order.
+    /// Whether the index and the bound may lie on two sides of 2^63, where an `I64` puts them in the wrong order. A
+    /// loop that ends in another way may have any bound, so it must be seen to climb from a small start.
     fn may_pass_long(&self, first: &ir::Expr, leaves_early: bool) -> bool {
+        let starts_low = first.ty.size() < 8 || first.as_integer().is_some_and(|first| (0..FAR / 2).contains(&first));
+        let climbs = starts_low && self.ascends() == Some(true) && self.value.ty == Type::U64;
         let is_high = |value: &ir::Expr| value.ty == Type::U64 && value.as_integer().is_some_and(|bits| bits < 0);
         self.ty == Type::U64
             && self.op != BinaryOp::NotEqual
-            && (leaves_early && self.value.ty != Type::U64 || is_high(first) != is_high(&self.value))
+            && (leaves_early && !climbs || is_high(first) != is_high(&self.value))
     }
 
     /// For a loop that ends in another way, and so may well have a bound that it never comes to.
@@ -49,7 +52,7 @@ impl Bound {
             let (order, far) = if ascends { (BinaryOp::LessEqual, FAR) } else { (BinaryOp::GreaterEqual, -FAR) };
             let value = long(self.value.clone());
             self.value = ir::Expr::select(long(first.clone()).with(order, value.clone()), value, ir::Expr::index(far));
-        } else if self.value.ty == Type::U64 && ascends && first.as_integer().is_none_or(|first| first >= 0) {
+        } else if self.value.ty == Type::U64 && self.ascends() == Some(true) {
             self.value = self.value.clone().with(BinaryOp::Min, ir::Expr::integer(Type::U64, FAR));
         }
     }

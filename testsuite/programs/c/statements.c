@@ -69,7 +69,7 @@ static long uncounted(int n) {
   return sum;
 }
 
-/* These are counted, though they may never come to their bounds. */
+/* These may never come to their bounds. */
 static long early_exits(int n) {
   long sum = 0;
   for (int k = 3; k != n % 5; k++)
@@ -81,6 +81,14 @@ static long early_exits(int n) {
   for (int k = n % 3 - 1; k < -(size_t)(n & 1); k++)
     if (MIX(k), k == 7) break;
   for (unsigned k = n; k > 2; k--)
+    if (MIX(k), k == 7) break;
+  for (size_t k = (size_t)(n & 1) - 1, end = 9; k < end; k++)
+    if (MIX(k & 63), k == 7) break;
+  for (size_t k = 5000000000000000000 + (n & 1), end = k + 9; k < end; k++)
+    if (MIX(k & 63), k % 10 == 3) break;
+  for (size_t k = -(size_t)(n & 1), end = 2; k > end; k--)
+    if (MIX(k & 63), k % 10 == 0) break;
+  for (size_t k = 10, end = -(size_t)(n & 1); k > end; k--)
     if (MIX(k), k == 7) break;
   return sum;
 }
