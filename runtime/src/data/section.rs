@@ -184,6 +184,18 @@ pub fn split(items: &[Item], pieces: &mut Vec<Piece>, follow: impl Fn(&Item, &Se
     Ok(())
 }
 
+/// The ranges of an inferred section, cut down, if no array is as long. A search may have a bound that it never comes to.
+fn shortened(item: &Item) -> Option<Vec<Dimension>> {
+    const LONGEST_ARRAY: i64 = 1 << 44;
+    let is_endless = |range: &&Dimension| range.stride > 0 && range.count.saturating_mul(range.stride) > LONGEST_ARRAY;
+    let slowest = ranges(item).first().filter(is_endless).filter(|_| has(item, flag::IMPLICIT))?;
+    let (before, after) = (LONGEST_ARRAY.min(item.origin as i64 - 1) / slowest.stride, LONGEST_ARRAY / slowest.stride);
+    let (first, end) = (slowest.first.max(-before), slowest.first.saturating_add(slowest.count).min(after));
+    let mut ranges = ranges(item).to_vec();
+    (ranges[0].first, ranges[0].count) = (first, end - first);
+    (first < end).then_some(ranges)
+}
+
 struct Splitter<'a> {
     index: usize,
     item: &'a Item,
@@ -209,7 +221,8 @@ impl Splitter<'_> {
             let section = Section::new(descriptor.base, descriptor.element_size, dimensions)?;
             self.push(descriptor.base, descriptor.element_size, section, holder);
         } else {
-            let ranges = ranges(item);
+            let shortened = shortened(item);
+            let ranges = shortened.as_deref().unwrap_or(ranges(item));
             if has(item, flag::UNCERTAIN_END) && ranges.first().is_some_and(|slowest| slowest.count > 1) {
                 return self.with_tail(origin, ranges, holder);
             }

@@ -55,6 +55,20 @@ static int searches(size_t n, int m, const int *in) {
   return found;
 }
 
+static int endless_searches(size_t n, int m, const int *in) {
+  int found = 0;
+#pragma acc serial copy(found)
+  for (size_t i = 0; i < n; i++)
+    if (++found, in[i] > 20) break;
+#pragma acc serial copy(found)
+  for (int i = 0; i != m; i++)
+    if (++found, in[i] > 20) break;
+#pragma acc serial copy(found)
+  for (long i = 0; i < (long)(n / 2); i++)
+    if (++found, in[i] > 20) break;
+  return found;
+}
+
 int main(void) {
   int *in = fenced_page(), *out = fenced_page();
   for (int i = 0; i < N; i++) in[i] = i * 3;
@@ -66,6 +80,8 @@ int main(void) {
   }
   guarded(0, out + N, in + N);
   CHECK_EQUAL(searches(N, N, in), 8 + 5 + 8);
+#pragma acc data copyin(in[0:N])
+  CHECK_EQUAL(endless_searches(-1, -1, in), 8 + 8 + 8);
 
   sparse(N, 3, out, 0);
   for (int i = 0; i < N; i++) CHECK_EQUAL(out[i], (i > 2) + 2 * (i % 3 == 0) + 4 * (i % 3 == 1));
