@@ -5,7 +5,7 @@ use crate::clauses::Clauses;
 use crate::{Evaluation, Result};
 use acc_directives::{Argument, ClauseKind, Operator, Reference, Subscript};
 use acc_ir::{
-    Block, Expr, Place, Private, Reduction, ReductionOp, Root, Run, Step, Type, VarId, assigned_variables,
+    Block, Expr, Place, Private, Reduction, ReductionOp, Root, Run, StatementKind, Step, Type, VarId, walk_block,
     walk_places_mut,
 };
 use acc_source::{Diagnostic, Language};
@@ -115,7 +115,7 @@ impl Clauses<'_> {
         let is_lone_element = !subscripts.is_empty()
             && subscripts.iter().all(|subscript| matches!(subscript, Subscript::Element(_)))
             && mentions.count() == 1;
-        if !is_lone_element || keeps_to_one_element(body, variable, subscripts.len()) {
+        if !is_lone_element || !uses_several_elements(body, variable, subscripts.len()) {
             return Ok(());
         }
         let Reference { text, name, .. } = reference;
@@ -139,9 +139,9 @@ fn union(runs: &[Run]) -> Option<Run> {
     Some(Run { count: Expr::index(end.checked_sub(start)?), ..lowest.clone() })
 }
 
-/// Whether every use of the array, or of the pointer's target, has the same first `rank` subscripts, and these stay
-/// as they are.
-fn keeps_to_one_element(body: &Block, variable: VarId, rank: usize) -> bool {
+/// Whether the first `rank` subscripts of the array, or of the pointer's target, plainly differ from use to use: they
+/// are other constants, or they follow a loop's index, directly or through other variables.
+fn uses_several_elements(body: &Block, variable: VarId, rank: usize) -> bool {
     let mut elements = HashSet::new();
     walk_places_mut(&mut body.clone(), &mut |place: &mut Place| {
         let root = match &place.root {
@@ -154,8 +154,18 @@ fn keeps_to_one_element(body: &Block, variable: VarId, rank: usize) -> bool {
         };
         elements.extend(root.filter(|root| *root == variable).map(|_| (0..rank).map(index).collect::<Vec<_>>()));
     });
-    let read: BTreeSet<_> = elements.iter().flatten().flat_map(Expr::variables).collect();
-    elements.len() <= 1 && read.is_disjoint(&assigned_variables(body))
+    let mut varying = BTreeSet::new();
+    walk_block(body, &mut |statement| match &statement.kind {
+        StatementKind::Loop(counted) => _ = varying.insert(counted.variable),
+        StatementKind::Assign { place, value, .. } if !value.variables().is_disjoint(&varying) => {
+            varying.extend(place.as_variable());
+        }
+        _ => {}
+    });
+    let differs = |position: usize| {
+        elements.iter().filter_map(|element| element[position].as_integer()).collect::<BTreeSet<_>>().len() > 1
+    };
+    (0..rank).any(differs) || elements.iter().flatten().any(|index| !index.variables().is_disjoint(&varying))
 }
 
 fn why_not_reducible(operator: ReductionOp, ty: &Type, language: Language) -> Option<&'static str> {

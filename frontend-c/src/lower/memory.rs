@@ -6,7 +6,7 @@ use super::place::Object;
 use crate::Result;
 use crate::flow::pointer_base;
 use crate::syntax::{CType, Expr, ExprKind, Length, Node, Symbol, constant};
-use acc_ir::{self as ir, BinaryOp, Type};
+use acc_ir::{self as ir, BinaryOp, Float, Type};
 
 /// The pointer as it was before it became `void *`, with `&p[i]` as `p + i`.
 fn typed_pointer(argument: &Expr) -> &Expr {
@@ -31,7 +31,9 @@ fn quotient(bytes: &ir::Expr, unit: i64) -> Option<ir::Expr> {
         _ => factor.clone().convert(Type::I64),
     };
     match &bytes.kind {
-        ir::ExprKind::Convert(operand) if operand.ty.is_integer() => quotient(operand, unit),
+        ir::ExprKind::Convert(operand) if operand.ty.is_integer() && operand.ty.size() <= bytes.ty.size() => {
+            quotient(operand, unit)
+        }
         ir::ExprKind::Binary(BinaryOp::Multiply, left, right) => [(left, right), (right, left)]
             .into_iter()
             .find_map(|(multiple, other)| Some(long(other) * quotient(multiple, unit)?)),
@@ -40,6 +42,11 @@ fn quotient(bytes: &ir::Expr, unit: i64) -> Option<ir::Expr> {
             .filter(|bytes| bytes.checked_rem(unit) == Some(0))
             .map(|bytes| ir::Expr::index(bytes / unit)),
     }
+}
+
+/// Whether a load and a store keep every bit. A device computes a `long double` as a `double`.
+fn is_copied_whole(ty: &CType) -> bool {
+    ty.arithmetic().is_some() && !matches!(ty.ir(), Some(Type::Float(Float::F80) | Type::Complex(Float::F80)))
 }
 
 /// Whether the pointer stays as it is while numbers of its own type are stored.
@@ -74,7 +81,7 @@ impl Builder<'_, '_> {
             ("__acc_memcpy", [to, from, size]) => (typed_pointer(to), Some(typed_pointer(from)), size),
             _ => return Ok(false),
         };
-        let Some(unit) = to.ty.pointee().filter(|unit| unit.element().arithmetic().is_some()) else { return Ok(false) };
+        let Some(unit) = to.ty.pointee().filter(|unit| is_copied_whole(unit.element())) else { return Ok(false) };
         let (effects, bytes) = self.apart(|builder| builder.value(size))?;
         let count = unit.size().and_then(|unit| quotient(&bytes, unit as i64));
         let Some(count) = count.filter(|_| effects.is_empty()) else { return Ok(false) };
@@ -85,6 +92,8 @@ impl Builder<'_, '_> {
         if !suits(to) || !from.is_none_or(suits) {
             return Ok(false);
         }
+        let reads_memory = count.any(&mut |expr| expr.place().is_some_and(|place| place.as_variable().is_none()));
+        let count = if reads_memory { self.saved(count) } else { count };
         self.repeat(count, None, &mut |builder, index| {
             let target = builder.pointee(to, Some(index.clone()))?;
             match from {

@@ -42,6 +42,29 @@ static void odd_extents(void) {
   CHECK(ones[0] == 0 && ones[1] == -256 && bits == 0x3f800000);
 }
 
+static void odd_sizes(int k) {
+  int own[4] = {3, 1, 1, 1}, narrow[4] = {1, 1, 1, 1};
+  long double third[2] = {1.0L / 3, 1e4000L}, copy[2];
+#pragma acc serial copy(own, narrow) copyin(third) copyout(copy)
+  {
+    memset(own, 0, own[0] * sizeof *own);
+    memset(narrow, 0, (unsigned char)(k * 4));
+    memcpy(copy, third, sizeof third);
+  }
+  for (int i = 0; i < 4; i++) CHECK(own[i] == (i == 3) && narrow[i] == (i > 0));
+  CHECK(copy[0] == third[0] && copy[1] == third[1]);
+}
+
+static void element_spelled_twice(int m) {
+  int sums[4] = {0};
+#pragma acc parallel loop reduction(+:sums[m + 1])
+  for (int i = 0; i < N; i++) {
+    int at = m + 1;
+    sums[at] = sums[1 + m] + i;
+  }
+  CHECK_EQUAL(sums[m + 1], N * (N - 1) / 2);
+}
+
 static double weight(int i) {
   static double weights[] = {0.5, 1.5, 2.5};
   static int count = 3, offset;
@@ -71,6 +94,8 @@ static void order_of_arguments(void) {
 int main(void) {
   cleared_and_copied(M);
   odd_extents();
+  odd_sizes(65);
+  element_spelled_twice(1);
   single_elements();
   order_of_arguments();
 }
