@@ -8,7 +8,7 @@ static const int orders[ORDERS] = {0, 1, 2, -3, 7, 24, 25, 60};
 int main(void) {
   double x[POINTS], first[POINTS][ORDERS], second[POINTS][ORDERS], lowest[POINTS];
   for (int i = 0; i < POINTS; i++) x[i] = i < 12 ? pow(10, -i) : i < 140 ? 0.31 * (i - 11) : pow(3, i - 136);
-  x[POINTS - 1] = 0;
+  x[POINTS - 1] = x[POINTS - 2] = 0;
 #pragma acc parallel loop copyin(x) copyout(first, second, lowest)
   for (int i = 0; i < POINTS; i++) {
     for (int k = 0; k < ORDERS; k++) {
@@ -20,6 +20,7 @@ int main(void) {
   for (int i = 0; i < POINTS; i++) {
     for (int k = 0; k < ORDERS; k++) {
       CHECK_CLOSE(1 + first[i][k], 1 + jn(orders[k], i % 2 ? x[i] : -x[i]), 1e-11);
+      CHECK(x[i] != 0 || !signbit(first[i][k]) == !signbit(jn(orders[k], i % 2 ? x[i] : -x[i])));
       double want = yn(abs(orders[k]) % 25, x[i]);
       CHECK(second[i][k] == want || fabs(second[i][k] - want) <= 1e-11 * (1 + fabs(want)));
     }

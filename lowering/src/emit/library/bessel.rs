@@ -11,7 +11,8 @@ impl Writer {
         let order = self.bind("order", abs(&n.clone().convert(x.ty.clone())));
         let mut is_negated = with_number(&n, Less, 0.0);
         let value = if function == Math::Jn {
-            is_negated = is_negated.with(BitXor, with_number(&x, Less, 0.0));
+            let sign = math(Math::Copysign, [&number(&x, 1.0), &x]);
+            is_negated = is_negated.with(BitXor, with_number(&sign, Less, 0.0));
             self.first_kind(&order, &abs(&x))
         } else {
             self.upward([Math::Y0, Math::Y1], &order, &x)
