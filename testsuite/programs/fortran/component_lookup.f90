@@ -36,6 +36,23 @@ contains
     ramp = [(i, i = 0, n)]
   end function
 
+  subroutine bound_on_device(self, trips)
+    class(cell), intent(in) :: self
+    integer, intent(out) :: trips
+    integer :: i, k
+    k = 1
+    trips = 0
+    !$acc data copy(k) copyin(self, self%v)
+    !$acc serial present(k)
+    k = 3
+    !$acc end serial
+    !$acc parallel loop present(k) reduction(+:trips)
+    do i = 1, int(self%at(k))
+      trips = trips + 1
+    end do
+    !$acc end data
+  end subroutine
+
   subroutine spread_out(self, table)
     class(cell), intent(in) :: self
     real, intent(inout) :: table(:, :)
@@ -92,6 +109,9 @@ program component_lookup
   call spread_out(short, table)
   if (any(table(:n - 2, :n - 3) /= spread(one%v(:n - 2), 2, n - 3))) error stop 'a binding that cannot be overridden'
   if (count(table /= 0) /= (n - 2) * (n - 3)) error stop 'bounds from the dynamic type'
+
+  call bound_on_device(short, k)
+  if (k /= 3) error stop 'the device makes the calls that it can'
 
   k = 2
   loose(k)%v = one%v

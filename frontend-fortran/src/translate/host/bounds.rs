@@ -5,7 +5,7 @@ use crate::syntax::parse_expression;
 use crate::translate::Passing;
 use crate::translate::builder::{Builder, Names};
 use crate::translate::value::Value;
-use crate::tree::{Expr, Statement, StatementKind};
+use crate::tree::{Expr, ExprKind, Statement, StatementKind};
 use acc_directives::{ClauseKind, Directive};
 
 impl Builder<'_> {
@@ -43,8 +43,10 @@ impl Builder<'_> {
     fn is_dispatched(&self, bound: &Expr) -> bool {
         let (context, mut found) = (self.context(), false);
         bound.walk(&mut |part| {
-            let object = context.bound_object(part).and_then(|object| context.designated(object));
-            found |= object.is_some_and(|(variable, _)| variable.is_polymorphic());
+            let ExprKind::Component(object, name) = &part.kind else { return };
+            let Some((variable, ty)) = context.designated(object) else { return };
+            let bindings = context.semantics.bindings(ty, name);
+            found |= variable.is_polymorphic() && bindings.iter().any(|binding| binding.is_overridable);
         });
         found
     }
