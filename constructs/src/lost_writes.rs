@@ -34,6 +34,8 @@ pub struct Written {
     pub is_scalar: bool,
     /// Through a C pointer, whose bare name in a clause is not its target.
     pub is_through_pointer: bool,
+    /// A procedure may get at it without being passed it: by a pointer of its own, or as its host's variable.
+    pub is_within_reach: bool,
 }
 
 pub fn warn_of_lost_writes(events: &[Event], diagnostics: &mut Diagnostics) {
@@ -64,7 +66,8 @@ fn idle_data(directive: &Directive, events: &[Event]) -> Option<Diagnostic> {
     if directive.kind != DirectiveKind::Data || !matches!(events[end], Event::Close) {
         return None;
     }
-    let copied_out = || [ClauseKind::Copy, ClauseKind::Copyout].into_iter().flat_map(|kind| directive.references(kind));
+    let is_out = |clause: &Clause| matches!(clause.kind, ClauseKind::Copy | ClauseKind::Copyout);
+    let copied_out = || mapped(directive).filter_map(|(reference, clause)| is_out(clause?).then_some(reference));
     let name = events[..end].iter().find_map(|event| match event {
         Event::Write(Written { name, .. }) if copied_out().any(|reference| reference.name == *name) => Some(name),
         _ => None,
@@ -73,14 +76,15 @@ fn idle_data(directive: &Directive, events: &[Event]) -> Option<Diagnostic> {
     Some(Diagnostic::warning(&directive.span, message).with_help("put 'kernels' or 'parallel loop' before the loops"))
 }
 
-/// The variables that a construct maps by one clause only, each with that clause.
+/// The variables that a construct is sure to map, by one clause only, each with that clause.
 fn mapped(directive: &Directive) -> impl Iterator<Item = (&Reference, Option<&Clause>)> {
     use ClauseKind::*;
     let is_structured = directive.kind == DirectiveKind::Data || directive.kind.compute().is_some();
+    let always_maps = is_structured && !directive.has(If);
     let clauses = directive
         .clauses
         .iter()
-        .filter(move |clause| is_structured && matches!(clause.kind, Copy | Copyin | Copyout | Create));
+        .filter(move |clause| always_maps && matches!(clause.kind, Copy | Copyin | Copyout | Create));
     let named = clauses.flat_map(|clause| clause.references().iter().map(move |reference| (reference, Some(clause))));
     named.filter(|(reference, _)| !reference.has_members() && clauses_on(directive, reference).count() == 1)
 }
@@ -195,9 +199,8 @@ impl<'a> Trail<'a> {
         Some(())
     }
 
-    /// A procedure may have a pointer of its own to the same data.
     fn callee_may_fetch(&self, written: &Written) -> bool {
-        written.is_global || (self.is_mapped && written.is_through_pointer)
+        written.is_global || (self.is_mapped && written.is_within_reach)
     }
 
     fn is_about(&self, event: &Event) -> bool {

@@ -110,6 +110,7 @@ impl<'a> Lister<'a> {
             is_global: !variable.is_automatic(),
             is_scalar: target.as_symbol().is_some(),
             is_through_pointer: variable.ty().pointee().is_some(),
+            is_within_reach: variable.ty().pointee().is_some(),
         }));
     }
 

@@ -60,7 +60,9 @@ impl Builder<'_, '_> {
     pub(super) fn check_length_unit(&mut self, reference: &Reference, ty: &CType) {
         let [Subscript::Section { extent: Some(length), .. }] = reference.subscripts() else { return };
         let is_wide = ty.subscripted().and_then(CType::size).is_some_and(|size| size > 1);
-        if is_wide && length.contains("sizeof") && !length.contains(['/', '>']) {
+        let mut words = length.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        // An array's own length may be written with `sizeof`, and a section past its end has another warning.
+        if is_wide && !ty.is_array() && words.any(|word| word == "sizeof") && !length.contains(['/', '>']) {
             let message = format!("the length in '{}' looks like a number of bytes", reference.text);
             self.warn(message, "a section counts elements: leave out the 'sizeof'".into());
         }

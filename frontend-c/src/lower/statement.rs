@@ -4,7 +4,7 @@ use super::Builder;
 use super::heap::Allocation;
 use crate::Result;
 use crate::flow::cases_of;
-use crate::syntax::{Directed, Expr, For, Node, Statement, StatementKind, constant};
+use crate::syntax::{Directed, Expr, ExprKind, For, Node, Statement, StatementKind, constant};
 use acc_constructs::{Evaluation, Scope};
 use acc_directives::{ClauseKind, DirectiveKind};
 use acc_ir::{self as ir, Block, Label, StatementKind as Ir, any_statement};
@@ -59,6 +59,10 @@ fn is_more_than_a_loop(statement: &Statement) -> bool {
     let StatementKind::Block(statements) = &statement.kind else { return false };
     let acts = |statement: &&Statement| match &statement.kind {
         StatementKind::Directive(directed) => directed.body.is_some(),
+        StatementKind::Expression(expr) => Node::Expr(expr).any(&mut |node| match node {
+            Node::Expr(expr) => matches!(*expr.kind, ExprKind::Assign { .. } | ExprKind::Call(..)),
+            Node::Statement(_) => true,
+        }),
         kind => !matches!(kind, StatementKind::Declare(..) | StatementKind::Label(_) | StatementKind::Case(_)),
     };
     match statements.iter().filter(acts).collect::<Vec<_>>()[..] {

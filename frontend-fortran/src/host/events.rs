@@ -1,7 +1,7 @@
 //! What a procedure does with its variables, in the order of its text.
 
 use super::File;
-use crate::symbols::Variable;
+use crate::symbols::{Attributes, ScopeKind, Variable};
 use crate::syntax::classify::Kind;
 use crate::syntax::outline::Node;
 use crate::syntax::token::{Token, group};
@@ -98,18 +98,28 @@ impl<'a> Lister<'a> {
         scopes.symbols.variable(scopes.symbols.lookup(scopes.placements[index].scope, name)?)
     }
 
+    /// Whether the scope that declares the variable holds procedures.
+    fn has_internal_users(&self, index: usize, name: &str) -> bool {
+        let (symbols, scope) = (&self.file.scopes.symbols, self.file.scopes.placements[index].scope);
+        let owner = symbols.lookup(scope, name).map(|symbol| symbols.symbols[symbol].scope);
+        symbols.scopes.iter().any(|inner| inner.kind == ScopeKind::Procedure && inner.parent == owner)
+    }
+
     fn write(&mut self, index: usize, target: &Token, rest: &[Token]) {
         let name = target.text.clone();
         self.events.push(match self.variable(index, &name).filter(|_| !has_members(rest)) {
             Some(variable) => {
                 let is_global = variable.linker_symbol.is_some();
                 let is_scalar = variable.shape.is_scalar() && is_plain_number(variable);
+                let Attributes { dummy, pointer, target: is_target, .. } = variable.attributes;
+                let is_within_reach = dummy || pointer || is_target || self.has_internal_users(index, &name);
                 Event::Write(Written {
                     name,
                     span: target.span.clone(),
                     is_global,
                     is_scalar,
                     is_through_pointer: false,
+                    is_within_reach,
                 })
             }
             None => Event::Mention(name),

@@ -155,7 +155,8 @@ fn advice_on_slow_loop(function: &Function, statement: &Statement) -> Option<&'s
             && !is_asked(counted)
             && counted.trips().as_integer().is_none_or(|trips| trips >= SLOW_TRIPS)
     };
-    let fills_array = |place: &Place| is_memory(function, place) && !place.steps.is_empty();
+    // A loop over bytes is as a rule that of a string function, which the user did not write.
+    let fills_array = |place: &Place| is_memory(function, place) && !place.steps.is_empty() && place.ty.size() > 1;
     match &statement.kind {
         _ if has_loop(std::slice::from_ref(statement), is_slow) => {
             Some("-Minfo=accel says why; 'loop seq' says that it is meant to")

@@ -58,3 +58,20 @@ contains
     print *, size(a), b, p%right, shared
   end subroutine
 end module
+
+subroutine fetched_inside()
+  real :: a(9)
+  integer :: i
+  !$acc data copyout(a)
+  !$acc parallel loop
+  do i = 1, 9
+    a(i) = i
+  end do
+  call fetch()
+  print *, a(1)
+  !$acc end data
+contains
+  subroutine fetch()
+    !$acc update self(a)
+  end subroutine
+end subroutine

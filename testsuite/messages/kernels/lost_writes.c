@@ -93,3 +93,17 @@ double too_early(double *a, double *work, int n) {
   }
   return seen + work[0];
 }
+
+double on_either(double *a, int sizeofgrid, int is_offloaded) {
+  double seen = 0;
+#pragma acc data copy(a[0:sizeofgrid]) if(is_offloaded)
+  {
+#pragma acc parallel loop if(is_offloaded)
+    {
+      for (int i = 0; i < sizeofgrid; i++) a[i] = i;
+      (void)0;
+    }
+    if (!is_offloaded) seen = a[0];
+  }
+  return seen;
+}
