@@ -24,7 +24,19 @@ static int count_cells(int planes, int rows, int columns) {
   return cells;
 }
 
+/* One arm of the choice reads what the kernel has stored, and the other what it never writes. */
+static int reread(int m) {
+  int last[1] = {2}, sum[1] = {0}, table[8] = {3, 4, 5, 6, 1, 2, 3, 4}, flags[3] = {0, 1, 0};
+#pragma acc serial copy(last, sum) copyin(table, flags)
+  for (int i = 0; i < 3; i++) {
+    sum[0] += i < m ? last[0] % 7 : table[i + 4] % 7;
+    last[0] = flags[i] ? table[i] % 7 : table[2 * i];
+  }
+  return sum[0];
+}
+
 int main(int count, char **words) {
+  CHECK_EQUAL(reread(3 * count), 2 + 3 + 4);
   CHECK_EQUAL(count_cells(301, 2, count), 602);
   CHECK_EQUAL(count_cells(301, count, count), 301);
   int n = N * count, many = MANY * count;

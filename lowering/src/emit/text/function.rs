@@ -118,7 +118,10 @@ impl<'a> Printer<'a> {
 
     /// The kernel's definition, from its name on.
     pub fn kernel(&self, kernel: &Kernel) -> String {
-        let (file, symbol, restricted) = (self.file, &self.function.symbol, self.origins.restricted(kernel));
+        let (file, symbol, mut restricted) = (self.file, &self.function.symbol, self.origins.restricted(kernel));
+        // NVIDIA's OpenCL makes one load of the arms of `c ? written[i] : read[j]`. If `read` is restricted and never
+        // written, it takes that for a load of constant data.
+        restricted.retain(|&parameter| !file.is_opencl() || self.origins.is_written_through(parameter));
         let parameter = |&id: &VarId| self.kernel_parameter(id, restricted.contains(&id));
         let mut parameters: Vec<_> = self.function.parameters.iter().map(parameter).collect();
         let mut body = self.body();
