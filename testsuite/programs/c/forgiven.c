@@ -36,10 +36,10 @@ static void braces(void) {
   for (int i = 0; i < N; i++) CHECK_EQUAL(a[i], i ? i + 1 : 8);
 }
 
-static void endless_bound(size_t most) {
+static void endless_bound(size_t first, size_t most) {
   int count = 0;
 #pragma acc parallel loop copy(count) //~ warning: cannot be counted
-  for (size_t i = 0; i < most; i++)
+  for (size_t i = first; i < most; i++)
     if (++count == 5) break;
   CHECK_EQUAL(count, 5);
 }
@@ -59,5 +59,5 @@ int main(void) {
   bare_pointers();
   long_section();
   braces();
-  endless_bound(-1);
+  endless_bound(0, -1);
 }
