@@ -1,4 +1,4 @@
-//! Removes the assignments to scalars that nothing reads, and the declarations that are then unused.
+//! Removes the assignments to scalars that nothing reads, and the declarations and clauses that are then unused.
 
 use crate::Options;
 use crate::analysis::{Context, Liveness};
@@ -42,6 +42,18 @@ pub fn remove_dead_scalars(function: &Function, region: &mut Region) {
             };
             counted.clauses.iter_mut().for_each(|clauses| clauses.private.retain(exists));
         }
+    });
+}
+
+/// Such an array has no access from which its data would be mapped, and the reduction would leave it as it is.
+pub fn remove_idle_reductions(function: &Function, body: &mut Block) {
+    walk_block_mut(body, &mut |statement| {
+        let StatementKind::Loop(counted) = &mut statement.kind else { return };
+        let Some(clauses) = &mut counted.clauses else { return };
+        clauses.reductions.retain(|Reduction { item, .. }| {
+            let is_scalar = item.run.is_none() && function.variables[item.variable].is_scalar();
+            is_scalar || used_variables(&counted.body).contains(&item.variable)
+        });
     });
 }
 

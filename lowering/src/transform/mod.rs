@@ -34,6 +34,7 @@ pub fn simplify(function: &mut Function, region: &mut Region) {
         substitute::substitute_temporaries(function, region);
     }
     dead::remove_dead_scalars(function, region);
+    dead::remove_idle_reductions(function, &mut region.body);
 }
 
 /// Reshapes annotated loops for speed, and leaves their facts valid. The result is right only where all the
