@@ -6,7 +6,7 @@
 
 use super::atoms::{all, any};
 use super::polynomial::*;
-use super::ranges::{Hull, range_under};
+use super::ranges::{Hull, Precision, range_under};
 use super::solver::Solver;
 use super::survey::{Access, Counted, ScopeId, Survey};
 use acc_ir::*;
@@ -256,7 +256,7 @@ impl Pair<'_, '_> {
             let links = |choice: &mut Choice| facts_in(choice).any(|fact| fact.any_atom(|atom| linked.contains(&atom)));
             let found: Vec<_> = rest.extract_if(.., links).collect();
             if found.is_empty() {
-                return range_under(atoms, value, kept, &self.solver);
+                return range_under(atoms, value, kept, &self.solver, Precision::Loose);
             }
             linked.extend(found.iter().flat_map(facts_in).flat_map(varying));
             kept.extend(found);

@@ -26,7 +26,9 @@ pub struct Piece {
 /// How far a range may reach past the values that really occur.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Precision {
-    /// Not at all, as far as the conditions are understood. Subscripts that depend on data have no range.
+    /// Not at all, as far as the conditions are understood. Memory is copied by such a range.
+    Exact,
+    /// Somewhat. Subscripts that depend on data have no range.
     Tight,
     Loose,
 }
@@ -63,7 +65,7 @@ impl Survey<'_> {
             !(meaning.is_evaluable || indices.contains(&atom) || is_computed)
         };
         let needed = self.varying_closure(value);
-        if precision == Precision::Tight && (needed.iter().any(|atom| is_data(*atom)) || self.scales_remainder(value)) {
+        if precision != Precision::Loose && (needed.iter().any(|atom| is_data(*atom)) || self.scales_remainder(value)) {
             return None;
         }
         let is_useful =
@@ -74,7 +76,7 @@ impl Survey<'_> {
         let varying: BTreeSet<_> =
             facts.iter().flat_map(facts_in).flat_map(|fact| self.varying_closure(fact)).collect();
         facts.extend(varying.union(&needed).flat_map(|atom| self.atoms.meaning(*atom).definition().to_vec()));
-        range_under(&self.atoms, value, facts, &Solver::patient())
+        range_under(&self.atoms, value, facts, &Solver::patient(), precision)
     }
 
     /// A remainder is its dividend less a multiple of a quotient. Once scaled, the two are bounded apart, which may
@@ -96,7 +98,13 @@ impl Survey<'_> {
 }
 
 /// The range of `value` wherever the facts hold.
-pub fn range_under(atoms: &Atoms, value: &Polynomial, facts: Vec<Choice>, solver: &Solver) -> Option<Hull> {
+pub fn range_under(
+    atoms: &Atoms,
+    value: &Polynomial,
+    facts: Vec<Choice>,
+    solver: &Solver,
+    precision: Precision,
+) -> Option<Hull> {
     let is_settled = |choice: &Choice| choice.len() > 1 && facts_in(choice).all(|fact| atoms.is_evaluable(fact));
     let (settled, varying): (Vec<_>, Vec<_>) = facts.into_iter().partition(is_settled);
     let (plain, choices): (Vec<_>, Vec<_>) = varying.into_iter().partition(|choice| choice.len() == 1);
@@ -120,6 +128,7 @@ pub fn range_under(atoms: &Atoms, value: &Polynomial, facts: Vec<Choice>, solver
         }
         case.prune();
         match case.next_atom(atoms) {
+            Some(atom) if precision == Precision::Exact && case.peaks_between_ends(atom) => return None,
             Some(atom) => waiting.extend(case.eliminate(atom, atoms)?),
             None => {
                 let when = case.facts.into_iter().map(certain).chain(settled.iter().cloned()).collect();
@@ -200,6 +209,16 @@ impl<'s> Case<'s> {
 
     fn sign_of(&self, value: &Polynomial) -> Option<i64> {
         [1, -1].into_iter().find(|sign| self.implies(&(value * *sign)))
+    }
+
+    /// Whether of two bounds on one side, one may rise with the atom while the other falls. Each would be taken at its
+    /// own end of the atom's range, though both hold at once.
+    fn peaks_between_ends(&self, atom: Atom) -> bool {
+        [&self.low, &self.high].into_iter().any(|bounds| {
+            let slopes: Vec<_> = bounds.iter().filter_map(|bound| Some(bound.split(atom)?.0)).collect();
+            let signed: Vec<_> = slopes.iter().filter(|slope| self.sign_of(slope).is_some()).collect();
+            [1, -1].into_iter().all(|sign| signed.iter().any(|slope| !self.implies(&(*slope * sign))))
+        })
     }
 
     /// The same case without the atom, or two cases that settle a sign first. Nothing if a bound is lost.

@@ -228,7 +228,7 @@ impl Level<'_, '_> {
                 true => Polynomial::default(),
                 false => access.subscripts[self.depth][dimension].clone(),
             };
-            let precision = if shape.extent.is_some() { Precision::Loose } else { Precision::Tight };
+            let precision = if shape.extent.is_some() { Precision::Loose } else { Precision::Exact };
             let used = survey.hull(self.accesses.iter().map(|access| (position(access), access.scope, 1)), precision);
             (used.is_some() || shape.extent.is_some()).then_some(Axis { used, shape, indirect: false })
         };
@@ -267,7 +267,7 @@ impl Level<'_, '_> {
         let run = |(access, offset): (&&Access, &Polynomial)| {
             (offset.divide(&unit.into()).0, access.scope, self.value_size(access) as i64 / unit)
         };
-        let used = self.survey.hull(self.accesses.iter().zip(&offsets).map(run), Precision::Tight)?;
+        let used = self.survey.hull(self.accesses.iter().zip(&offsets).map(run), Precision::Exact)?;
         let lower = Expr::index((self.survey.function.language == Language::Fortran).into());
         let shape = Dimension { lower, extent: None, stride: Expr::index(unit) };
         Some((vec![Axis { used: Some(used), shape, indirect: false }], unit as u64))

@@ -89,6 +89,18 @@ static void scaled_remainder(int n, int width) {
   for (int i = 0; i < N; i++) CHECK_EQUAL(sums[i], 1024 + (i + N + 3) % 7 * 42 + i + 1);
 }
 
+// Each subscript has two upper bounds, of which one rises with `i` and one falls.
+static void peaks(int n, int width) {
+  int *tent = fenced(N), *band = fenced((N - 1) * (N + 1) + 1);
+#pragma acc kernels
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j <= i && j < n - i; j++) tent[2 * j] += 1;
+#pragma acc kernels
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j <= i; j++) band[j * width + j + i % 4] = -1;
+  for (int j = 0; 2 * j < N; j++) CHECK(tent[2 * j] == N && band[j * (N + 1) + j % 4] == -1);
+}
+
 static void already_present(int n) {
   int *packed = fenced(PACKED);
 #pragma acc enter data copyin(packed[0:PACKED])
@@ -108,6 +120,7 @@ int main(void) {
   quotients(n, 3);
   early_returns(n);
   scaled_remainder(n, 42);
+  peaks(n, N);
   already_present(n);
   return 0;
 }
