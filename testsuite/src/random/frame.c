@@ -1,4 +1,4 @@
-void *malloc(unsigned long), free(void *);
+void *fenced(unsigned long);
 int abs(int), begin_program(int);
 double fmax(double, double), fmin(double, double);
 void end_program(void), fill(void *, int, int, int, int);

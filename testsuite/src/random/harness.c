@@ -2,6 +2,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 // In the order of `Kind`.
 #define KINDS(X) X(0, int) X(1, double) X(2, float) X(3, long) X(4, short) X(5, signed char) X(6, unsigned)
@@ -18,6 +19,16 @@ int begin_program(int position) {
 void end_program(void) {
   puts("end");
   fflush(stdout);
+}
+
+// Memory that ends at a page which may not be touched, or for a third of the sizes starts after one. A copy of too
+// wide a section then faults.
+void *fenced(unsigned long bytes) {
+  enum { PAGE = 4096 };
+  size_t room = (bytes + PAGE - 1) / PAGE * PAGE;
+  char *pages = mmap(NULL, room + 2 * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED || mprotect(pages + PAGE, room, PROT_READ | PROT_WRITE)) abort();
+  return pages + PAGE + (bytes % 3 == 2 ? 0 : room - bytes);
 }
 
 // With whole numbers from `least` to 9.

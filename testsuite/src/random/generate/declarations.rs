@@ -21,7 +21,7 @@ impl Array {
         }
     }
 
-    fn count(&self) -> i64 {
+    pub(super) fn count(&self) -> i64 {
         self.extents.iter().product::<i64>() * if self.layout == Layout::Field { 2 } else { 1 }
     }
 
@@ -66,7 +66,7 @@ impl Array {
         let pointer = format!("*{}{name}", if self.is_special { "restrict " } else { "" });
         let storage = match self.overlap {
             Some(offset) => format!("common + {offset}"),
-            None => format!("malloc({} * sizeof({element}))", self.count()),
+            None => format!("fenced({} * sizeof({element}))", self.count()),
         };
         match self.layout {
             Layout::Fixed if self.count() > 1000 => vec![format!("static {element} {name}{};", brackets(&extents))],
@@ -79,7 +79,7 @@ impl Array {
                 )]
             }
             Layout::Described => vec![
-                format!("{element} *{name}_cells = {storage}, *{name}_rows[{}], *{pointer} = {name}_rows;", extents[0]),
+                format!("{element} *{name}_cells = {storage}, *{pointer} = fenced({} * sizeof(void *));", extents[0]),
                 format!(
                     "for (int row = 0; row < {0}; row++) {name}[row] = {name}_cells + ({0} - 1 - row) * {1};",
                     extents[0], extents[1]
@@ -222,7 +222,7 @@ impl Generator {
         let mut lines =
             vec![format!("int {};", commas(self.integers().iter().map(|(name, value)| format!("{name} = {value}"))))];
         lines.extend(self.common_storage().map(|(array, count)| {
-            format!("{0} *common = malloc({count} * sizeof({0}));", self.language.type_name(array.kind))
+            format!("{0} *common = fenced({count} * sizeof({0}));", self.language.type_name(array.kind))
         }));
         lines.extend(self.used_arrays().flat_map(Array::declare_in_c));
         let (fills, notes) = self.fill_and_note(self.used_arrays(), true);

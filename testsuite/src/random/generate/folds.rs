@@ -119,6 +119,8 @@ impl Generator {
     fn keep_extreme(&mut self, Fold { place, kind, operator, .. }: &Fold, value: Value) -> Lines {
         let (language, value, is_greater) =
             (self.language, self.as_kind(*kind, value).text, *operator == Operator::Max);
+        // An index may be a `long`, and no maximum is inferred that the variable could truncate.
+        let value = if self.is_c() && *kind == Kind::Int { language.convert(*kind, &value) } else { value };
         let (comparison, function) = if is_greater { (">", "fmax") } else { ("<", "fmin") };
         match self.choices.below(3) {
             0 => language.branch(&format!("{value} {comparison} {place}"), language.assign(place, value), Vec::new()),

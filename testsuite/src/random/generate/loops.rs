@@ -2,7 +2,7 @@
 
 use super::Generator;
 use super::positions::Position;
-use super::regions::Construct;
+use super::regions::{Construct, Mapping};
 use crate::random::language::{Lines, clause};
 use std::collections::BTreeSet;
 
@@ -154,7 +154,11 @@ impl Generator {
             let header = |(bounds, span)| this.part(|this| this.header(bounds, span, is_parallel));
             let headers: Vec<_> = bounds.into_iter().zip(spans).map(header).collect();
             this.scope.may_continue = true;
-            this.scope.may_break = clauses.is_none() && !(is_parallel && this.nest.is_promised);
+            // With an exit, these loops of C need not come to their bounds. A pointer's range is then unknown.
+            let may_not_end =
+                |header: &String| ["short", "unsigned", "+= stride"].iter().any(|word| header.contains(word));
+            let hides_range = this.plan.mapping == Mapping::Implicit && headers.iter().any(may_not_end);
+            this.scope.may_break = clauses.is_none() && !(is_parallel && this.nest.is_promised) && !hides_range;
             let body = this.part(|this| [this.cache_directive(), body(this)].concat());
             headers.iter().rev().fold(body, |body, header| this.language.repeat(header, body))
         });

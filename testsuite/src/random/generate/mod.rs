@@ -128,6 +128,9 @@ struct Generator {
     reads_only_inputs: bool,
 }
 
+/// In elements. Subscripts that each span a large size can ask for more than a machine has.
+const LARGEST_ARRAY: i64 = 20_000_000;
+
 pub fn generate(name: &str, language: Language, mut choices: Choices) -> (Program, Decisions) {
     let mut generator = Generator {
         plan: Plan::new(&mut choices),
@@ -148,6 +151,9 @@ pub fn generate(name: &str, language: Language, mut choices: Choices) -> (Progra
     };
     generator.part(Generator::plan_arrays);
     let body = generator.body();
+    if generator.arrays.iter().any(|array| array.count() > LARGEST_ARRAY) {
+        return generate(name, language, generator.choices);
+    }
     let text = generator.procedure(name, body);
     let Generator { routines, regions, choices, .. } = generator;
     (Program { name: name.to_owned(), text, routines, regions }, choices.finish())
