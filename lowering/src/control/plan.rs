@@ -98,6 +98,7 @@ impl Plan {
                 statement.kind,
                 StatementKind::Declare(_) | StatementKind::Label(_) | StatementKind::Goto(_)
             ) || (previous.is_none() && self.is_host_check(function, statement))
+                || self.points_at_new_array(function, &block[..position], statement)
             {
                 stages.push(Stage::Host(statement));
             } else if surrounds_nest(statement) || !is_closed(alone, &self.jumps) {
@@ -116,6 +117,24 @@ impl Plan {
             }
         }
         stages
+    }
+
+    /// Whether the statement only sets a pointer into an array that the host has just allocated. A private copy of a
+    /// strided array lies at such a pointer, which kernels can get only from the host.
+    fn points_at_new_array(&self, function: &Function, before: &[Statement], statement: &Statement) -> bool {
+        let StatementKind::Assign { place, value } = &statement.kind else { return false };
+        let (start, offset) = match &value.kind {
+            ExprKind::Binary(BinaryOp::Offset, start, offset) => (&**start, Some(offset)),
+            _ => (value, None),
+        };
+        let ExprKind::AddressOf(array) = &start.kind else { return false };
+        let declares = |earlier: &Statement| match earlier.kind {
+            StatementKind::Declare(own) => !function.variables[own].is_scalar() && **array == function.place(own),
+            _ => false,
+        };
+        before.iter().any(declares)
+            && !self.is_on_device(function, place)
+            && offset.is_none_or(|offset| self.is_host_value(function, offset))
     }
 
     pub fn is_on_device(&self, function: &Function, place: &Place) -> bool {

@@ -19,7 +19,7 @@ impl Controller<'_> {
                     self.code.span = span.clone();
                     self.allocate_array(plan, *variable);
                 }
-                Stage::Host(statement) => self.append([statement.clone()]),
+                Stage::Host(statement) => self.run_on_host(statement.clone()),
                 Stage::Nest(statement) => self.launch_part(&statement.span, vec![statement.clone()]),
                 Stage::Serial(block) => {
                     self.warn_if_slow(block);
@@ -29,6 +29,19 @@ impl Controller<'_> {
                 Stage::Control(statement) => self.run_control(plan, statement),
             }
         }
+    }
+
+    fn run_on_host(&mut self, mut statement: Statement) {
+        if let StatementKind::Assign { value, .. } = &mut statement.kind {
+            value.walk_mut(&mut |expr| {
+                if let ExprKind::AddressOf(array) = &expr.kind
+                    && let Some(address) = array.root_variable().and_then(|array| self.addresses.get(&array))
+                {
+                    *expr = address.clone();
+                }
+            });
+        }
+        self.append([statement]);
     }
 
     /// Only a nest is divided among gangs. Other code runs once, however many the construct asks for.

@@ -8,9 +8,9 @@ const FEW_TRIPS: i64 = 8;
 /// One block is through a shorter loop before a launch could start.
 const MANY_TRIPS: i64 = 4096;
 
-pub fn run_few_iterations_in_turn(body: &mut Block) {
+pub fn run_few_iterations_in_turn(function: &Function, body: &mut Block) {
     for_each_host_block(body, &mut |block| {
-        for counted in block.iter_mut().filter(|nest| has_few_iterations(nest)).filter_map(as_loop_mut) {
+        for counted in block.iter_mut().filter(|nest| has_few_iterations(function, nest)).filter_map(as_loop_mut) {
             counted.facts.parallel = false;
             counted.facts.verdict =
                 vec!["Loop runs on the host: it has few iterations, and the loops in it many".to_owned()];
@@ -18,7 +18,7 @@ pub fn run_few_iterations_in_turn(body: &mut Block) {
     });
 }
 
-fn has_few_iterations(nest: &Statement) -> bool {
+fn has_few_iterations(function: &Function, nest: &Statement) -> bool {
     let [counted] = parallel_band(nest)[..] else { return false };
     let has_levels =
         |clauses: &LoopClauses| clauses.gang.is_some() || clauses.worker.is_some() || clauses.vector.is_some();
@@ -30,6 +30,8 @@ fn has_few_iterations(nest: &Statement) -> bool {
     counted.trips().as_integer().is_some_and(|trips| trips <= FEW_TRIPS)
         && !counted.clauses.as_ref().is_some_and(has_levels)
         && !has_items(counted)
+        // The last value of a private array would be copied by one thread.
+        && counted.facts.private.iter().all(|item| item.run.is_none() && function.variables[item.variable].is_scalar())
         && counted.body.iter().any(is_nest)
         && !counted.body.iter().any(is_between)
 }

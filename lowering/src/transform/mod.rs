@@ -54,6 +54,6 @@ pub fn restructure(function: &mut Function, region: &mut Region, options: &Optio
         carry::carry_stored_values(function, &context, &mut region.body);
     }
     if region.kind == RegionKind::Kernels {
-        few_iterations::run_few_iterations_in_turn(&mut region.body);
+        few_iterations::run_few_iterations_in_turn(function, &mut region.body);
     }
 }
