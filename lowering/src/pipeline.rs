@@ -106,9 +106,10 @@ fn analyse(entry: &mut Function, mut region: Region, state: &mut ModuleState) ->
     if region.kind == RegionKind::Serial {
         keep_in_order(&mut region.body, |_| true);
     }
-    let implicit = analysis::implicit_data(entry, &region, &mut state.diagnostics);
-    let mut cautious = region.body.clone();
+    let written = region.clone();
     transform::restructure(entry, &mut region, &state.options);
+    let implicit = analysis::implicit_data(entry, &written, &region.body, &mut state.diagnostics);
+    let mut cautious = written.body;
     if state.options.dump_ir {
         eprintln!("// after analysis\n{}", entry.show_block(&region.body));
     }

@@ -77,7 +77,7 @@ impl Replica {
     }
 
     /// An element of the copy, and the original's.
-    pub fn pair(&self, function: &Function, index: Expr) -> (Place, Place) {
+    fn pair(&self, function: &Function, index: Expr) -> (Place, Place) {
         (self.element(function, index.clone()), self.original_element(function, index))
     }
 }

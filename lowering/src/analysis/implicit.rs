@@ -21,9 +21,11 @@ pub struct ImplicitData {
     pub items: Vec<DataItem>,
 }
 
+/// `reshaped` is the body after its loops were changed. A part of a loop may copy an array whole where the loop did not.
 pub fn implicit_data(
     function: &mut Function,
     region: &Region,
+    reshaped: &[Statement],
     diagnostics: &mut acc_source::Diagnostics,
 ) -> ImplicitData {
     let context = Context::new(function, region, &Options::default());
@@ -31,7 +33,7 @@ pub fn implicit_data(
     let mut temporaries = Temporaries::new(function);
     let span = region.body.first().map_or(&function.span, |statement| &statement.span);
     let mut code = HostCode::new(function, &mut temporaries, span);
-    let planner = Planner::new(&survey, region);
+    let planner = Planner::new(&survey, region, reshaped);
     let uses = planner.uses();
     super::warnings::check_data_clauses(&survey, region, &uses, diagnostics);
     let items = uses.iter().filter_map(|used| planner.item(used, &mut code)).collect();
@@ -47,14 +49,25 @@ struct Planner<'s, 'a> {
     /// The variables whose values at the region's start may be read.
     exposed: BTreeSet<VarId>,
     written: BTreeSet<Family>,
+    /// What the loops reduce, and what they keep the last value of.
+    reduced: BTreeSet<VarId>,
+    kept: BTreeSet<VarId>,
 }
 
 impl<'s, 'a> Planner<'s, 'a> {
-    fn new(survey: &'s Survey<'a>, region: &'a Region) -> Self {
+    fn new(survey: &'s Survey<'a>, region: &'a Region, reshaped: &[Statement]) -> Self {
         let writes =
             survey.accesses.iter().filter(|access| access.writes() && !survey.is_private_by_clause(access, ROOT));
         let written = writes.flat_map(|access| survey.context.memory.origins(&access.path.storage.family)).collect();
-        Planner { survey, region, exposed: exposed_reads(&region.body), written }
+        let (mut reduced, mut kept) = (BTreeSet::new(), BTreeSet::new());
+        for body in [&region.body[..], reshaped] {
+            walk_block(body, &mut |statement| {
+                let Some(Loop { facts, .. }) = statement.as_loop() else { return };
+                reduced.extend(facts.reductions.iter().map(|reduction| reduction.item.variable));
+                kept.extend(&facts.last_values);
+            });
+        }
+        Planner { survey, region, exposed: exposed_reads(&region.body), written, reduced, kept }
     }
 
     /// The accesses, sorted by the variable or pointer from which their data is counted.
@@ -163,13 +176,11 @@ impl<'s, 'a> Planner<'s, 'a> {
 
     /// A reduction clause stores to all of its item, whichever elements the loop updates.
     fn has_reduction(&self, root: VarId) -> bool {
-        let loops = self.survey.scopes.iter().filter_map(|scope| scope.as_loop());
-        loops.flat_map(|counted| &counted.source.facts.reductions).any(|reduction| reduction.item.variable == root)
+        self.reduced.contains(&root)
     }
 
     fn is_copied_whole(&self, root: VarId) -> bool {
-        let mut loops = self.survey.scopes.iter().filter_map(|scope| scope.as_loop());
-        self.has_reduction(root) || loops.any(|counted| counted.source.facts.last_values.contains(&root))
+        self.has_reduction(root) || self.kept.contains(&root)
     }
 
     fn plan(&self, used: &Use<'s, 'a>, is_written: bool, code: &mut HostCode) -> (DataAction, Section) {

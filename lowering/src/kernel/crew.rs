@@ -145,8 +145,8 @@ impl Generator<'_> {
         });
         let combine = self.nested(|this| {
             this.repeat(copy.run.count.clone(), |this, index| {
-                let (partial, total) = copy.pair(&this.code.function, index);
-                this.accumulate(operator, total, partial);
+                let partial = copy.element(&this.code.function, index.clone());
+                this.hand_back(operator, copy, index, partial);
             });
         });
         self.run_together(combine);

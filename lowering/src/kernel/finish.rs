@@ -162,8 +162,7 @@ impl Generator<'_> {
         let (own, threads) = self.place_in_crew();
         let sum = self.sum_partials(result, slab, index.clone(), own, threads);
         self.reduce_across_crew(result.operator, sum.clone());
-        let total = result.copy.original_element(&self.code.function, index);
-        self.when(self.is_leader(), |this| this.accumulate(result.operator, total, sum));
+        self.when(self.is_leader(), |this| this.hand_back(result.operator, &result.copy, index, sum));
     }
 
     /// The threads divide the elements.
@@ -172,8 +171,7 @@ impl Generator<'_> {
         let (own, threads) = self.place_in_crew();
         self.stride(own.convert(Type::I64), result.copy.run.count.clone(), threads, |this, index| {
             let sum = this.sum_partials(result, slab, index.clone(), Expr::index(0), Expr::index(1));
-            let total = result.copy.original_element(&this.code.function, index);
-            this.accumulate(result.operator, total, sum);
+            this.hand_back(result.operator, &result.copy, index, sum);
         });
     }
 

@@ -65,6 +65,20 @@ impl Generator<'_> {
         });
     }
 
+    /// Combines an element of the copy into the original, which it leaves alone if there is nothing to add. An array may
+    /// be on the device only in the part that the loop updates.
+    pub(super) fn hand_back(&mut self, operator: ReductionOp, copy: &Replica, index: Expr, partial: Place) {
+        use ReductionOp::*;
+        let total = copy.original_element(&self.code.function, index);
+        if copy.is_single() || matches!(operator, And | Or | Equivalent | NotEquivalent) {
+            return self.accumulate(operator, total, partial);
+        }
+        self.for_each_scalar([total, partial], &|this, [total, partial]| {
+            let has_effect = partial.clone().load().with(BinaryOp::NotEqual, identity(operator, &partial.ty));
+            this.when(has_effect, |this| this.accumulate(operator, total, partial));
+        });
+    }
+
     /// Declares a copy that holds the operator's identity.
     pub(super) fn start_reduction(&mut self, reduction: &Reduction) -> Replica {
         let copy = Replica::declare(self, &reduction.item);

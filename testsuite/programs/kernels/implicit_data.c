@@ -69,7 +69,24 @@ static int endless_searches(size_t n, int m, const int *in) {
   return found;
 }
 
+// Only a part of the loop reduces the array, once it is split from the recurrence.
+static void reduced_after_a_split(int n) {
+  int counts[3] = {0, 5, 6}, named[3] = {0, 5, 6}, steps[N + 1] = {0};
+#pragma acc kernels
+  for (int i = 0; i < n; i++) {  //~ warning: this loop runs on one GPU thread
+    counts[0] += 1;
+    steps[i + 1] = steps[i] % 7 + 1;
+  }
+#pragma acc kernels copy(named[0:1])
+  for (int i = 0; i < n; i++) {  //~ warning: this loop runs on one GPU thread
+    named[0] += 1;
+    steps[i + 1] = steps[i] % 7 + 1;
+  }
+  CHECK(counts[0] == n && counts[2] == 6 && named[0] == n && named[2] == 6 && steps[9] == 2);
+}
+
 int main(void) {
+  reduced_after_a_split(N);
   int *in = fenced_page(), *out = fenced_page();
   for (int i = 0; i < N; i++) in[i] = i * 3;
   guarded(N, out, in);

@@ -124,7 +124,7 @@ fn implicit_sections_hold_what_is_touched_and_seldom_more() {
     for seed in seeds(150) {
         let (mut random, kind) = (Rng::with_seed(seed), if seed % 2 == 0 { Kind::Affine } else { Kind::Symbolic });
         let mut nest = Nest::new(&mut random, kind);
-        let implicit = implicit_data(&mut nest.function, &nest.region, &mut Diagnostics::default());
+        let implicit = implicit_data(&mut nest.function, &nest.region, &[], &mut Diagnostics::default());
         let inputs = nest.inputs(&mut random, kind);
         let (mut machine, mut host) = (Machine::new(inputs.clone()), Machine::new(inputs.clone()));
         machine.run(&nest.region.body);

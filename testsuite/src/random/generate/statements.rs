@@ -193,7 +193,8 @@ impl Generator {
                 let name = self.shared_scalar().0;
                 self.language.branch(&self.condition(), self.language.assign(&name, 1), Vec::new())
             }
-            4 if self.has_room_for_loop() => self.counter(),
+            // Under a condition on data, a counter is data too.
+            4 if self.has_room_for_loop() && (self.may_index_by_data() || !self.nest.is_irregular) => self.counter(),
             5 if self.has_room_for_loop() => self.final_index(),
             6 if self.is_c() && self.has_room_for_loop() && self.chance(2) => self.walking_pointer(),
             6 | 7 if self.is_c() => self.store_through_pointer(),
