@@ -30,11 +30,13 @@ pub fn schedule(function: &Function, source: &KernelSource, plain: &Schedule) ->
         return None;
     }
     let mut schedule = Schedule { lanes_apart: true, ..Schedule::default() };
-    divide_inner_loops(function, body, &owned_variables(slice::from_ref(root)), &own, &mut schedule)?;
-    if schedule.bands.is_empty() {
+    let nest = slice::from_ref(root);
+    divide_inner_loops(function, body, &(&assigned_variables(nest) | &owned_variables(nest)), &own, &mut schedule)?;
+    let split = Split::new(&order_for_lanes(function, &band), Some(0), Threads::Rows);
+    // A static chunk would leave some crews of a block without an iteration.
+    if schedule.bands.is_empty() || split.chunk.is_some() {
         return None;
     }
-    let split = Split::new(&order_for_lanes(function, &band), Some(0), Threads::Rows);
     schedule.bands.insert(as_loop(root).variable, Band { splits: vec![split], cost: cost(body) });
     Some(schedule)
 }

@@ -44,9 +44,23 @@ static void norms_of_fields(int n) {
   CHECK(total == want_total);
 }
 
+// A static chunk leaves most of a block's threads without a column.
+static void static_columns(int n, int m) {
+  int *in = malloc(sizeof *in * m), sums[3];
+  for (int j = 0; j < m; j++) in[j] = j % 2;
+#pragma acc kernels loop independent gang(static:2) copyin(in[0:m])
+  for (int i = 0; i < n; i++) {
+    int sum = 0;
+    for (int j = 0; j < m; j++) sum += in[j] + in[i];
+    sums[i] = sum;
+  }
+  for (int i = 0; i < n; i++) CHECK_EQUAL(sums[i], m / 2 + i % 2 * m);
+}
+
 int main(void) {
   normalise(3, 20011);
   normalise(2, 5003);
   normalise(3, 301);
   norms_of_fields(5003);
+  static_columns(3, 70001);
 }
