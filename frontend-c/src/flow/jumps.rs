@@ -29,6 +29,17 @@ impl Gotos {
     }
 }
 
+/// Whether a `goto` or a `return` leaves the statement.
+pub fn jumps_out_of(statement: &Statement) -> bool {
+    let (mut gotos, mut returns) = (Gotos::of(statement), false);
+    Node::Statement(statement).walk(&mut |node| match node.statement_kind() {
+        Some(StatementKind::Label(label)) => _ = gotos.0.remove(label),
+        Some(StatementKind::Return(_)) => returns = true,
+        _ => {}
+    });
+    returns || !gotos.0.is_empty()
+}
+
 /// The `case` and `default` labels in a statement that belong to a `switch` around it.
 pub fn cases_of(statement: &Statement) -> Vec<&Statement> {
     match statement.kind {

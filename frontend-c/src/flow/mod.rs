@@ -8,6 +8,6 @@ mod usage;
 
 pub use events::events;
 pub use header::Header;
-pub use jumps::{Gotos, cases_of};
+pub use jumps::{Gotos, cases_of, jumps_out_of};
 pub use liveness::Liveness;
 pub use usage::{Usage, pointer_base};

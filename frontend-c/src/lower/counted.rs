@@ -6,8 +6,8 @@
 use super::variables::may_hold;
 use super::{Builder, statement::Body};
 use crate::Result;
-use crate::flow::{Header, Usage};
-use crate::syntax::{For, Node, Statement, StatementKind};
+use crate::flow::{Header, Usage, jumps_out_of};
+use crate::syntax::{For, Statement};
 use acc_ir::{
     self as ir, Aliasing, BinaryOp, Home, Loop, Math, Place, Root, StatementKind as Ir, Step, Type, VarId,
     any_statement, walk_block,
@@ -90,7 +90,7 @@ impl Builder<'_, '_> {
         let own_length = body.block.len();
         body.block.extend(others);
         let values = bounds.iter().map(|bound| &bound.value).chain([&step]).cloned().chain([self.function.load(index)]);
-        let leaves_early = leaves_early(parts, body);
+        let leaves_early = body.exit.is_some() || jumps_out_of(&parts.body);
         // A counted pointer has no value after its loop.
         let is_own_pointer = first_value.ty == Type::Pointer
             && ir::declared_variables(&self.block[start..]).contains(&index)
@@ -249,11 +249,6 @@ fn direction(step: &ir::Expr, bounds: &[Bound]) -> Option<bool> {
         None => bounds.len() == 1 && !matches!(bound.value.ty, Type::Float(_) | Type::Complex(_)),
     };
     bounds.iter().all(agrees).then_some(ascends)
-}
-
-fn leaves_early(parts: &For, body: &Body) -> bool {
-    let jumps = |kind: &StatementKind| matches!(kind, StatementKind::Goto(_) | StatementKind::Return(_));
-    body.exit.is_some() || Node::Statement(&parts.body).any(&mut |node| node.statement_kind().is_some_and(jumps))
 }
 
 /// Whether counting is right without a promise. A loop that only an early exit ends may rely on wrap-around.

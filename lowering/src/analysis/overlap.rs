@@ -37,6 +37,11 @@ impl<'s, 'a> Footprint<'s, 'a> {
         Some(Footprint { model, base: is_flat.then_some(base), rows, bytes, is_written })
     }
 
+    /// All of the variable, as the copy that holds its last values goes back whole.
+    pub fn widened(self, survey: &Survey) -> Option<Self> {
+        Some(Footprint { bytes: declared_bytes(survey, self.model)?, ..self })
+    }
+
     /// The first and the last address of a footprint without rows.
     pub fn addresses(&self, survey: &Survey, code: &mut HostCode) -> (Expr, Expr) {
         let base = self.base.clone().expect("the footprint has no rows").convert(Type::I64);
@@ -100,7 +105,7 @@ fn row_ranges(survey: &Survey, accesses: &[&Access]) -> Option<Vec<Hull>> {
         let runs = accesses
             .iter()
             .filter_map(|access| Some((access.all_subscripts().nth(position)?.clone(), access.scope, 1)));
-        survey.hull(runs, Precision::Tight)
+        survey.hull(runs, Precision::Exact)
     };
     (0..shape.len() / 2).map(row).collect()
 }

@@ -26,10 +26,8 @@ pub struct Piece {
 /// How far a range may reach past the values that really occur.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Precision {
-    /// Not at all, as far as the conditions are understood. Memory is copied by such a range.
+    /// Not at all, if the conditions on data are true. Memory is read by such a range.
     Exact,
-    /// Somewhat. Subscripts that depend on data have no range.
-    Tight,
     Loose,
 }
 
@@ -65,7 +63,8 @@ impl Survey<'_> {
             !(meaning.is_evaluable || indices.contains(&atom) || is_computed)
         };
         let needed = self.varying_closure(value);
-        if precision != Precision::Loose && (needed.iter().any(|atom| is_data(*atom)) || self.scales_remainder(value)) {
+        if precision == Precision::Exact && needed.iter().any(|atom| is_data(*atom) || self.hangs_on_step(*atom, scope))
+        {
             return None;
         }
         let is_useful =
@@ -75,19 +74,22 @@ impl Survey<'_> {
         facts.retain(|choice| !choice.iter().any(Vec::is_empty));
         let varying: BTreeSet<_> =
             facts.iter().flat_map(facts_in).flat_map(|fact| self.varying_closure(fact)).collect();
-        facts.extend(varying.union(&needed).flat_map(|atom| self.atoms.meaning(*atom).definition().to_vec()));
+        // The range of an index's type must not stand in for a bound that was left out.
+        let is_unbounded = |atom: Atom| {
+            let mut loops = self.loops_around(scope).filter(|counted| counted.index == atom);
+            precision == Precision::Exact
+                && loops.any(|counted| !is_useful(&counted.first) || !is_useful(&counted.last))
+        };
+        let defined = varying.union(&needed).filter(|atom| !is_unbounded(**atom));
+        facts.extend(defined.flat_map(|atom| self.atoms.meaning(*atom).definition().to_vec()));
         range_under(&self.atoms, value, facts, &Solver::patient(), precision)
     }
 
-    /// A remainder is its dividend less a multiple of a quotient. Once scaled, the two are bounded apart, which may
-    /// reach far outside the data.
-    fn scales_remainder(&self, value: &Polynomial) -> bool {
-        let is_scaled = |atom: Atom| {
-            value.terms().any(|(monomial, factor)| monomial.contains(&atom) && (monomial.len() > 1 || factor.abs() > 1))
-        };
-        value.atoms().into_iter().any(|quotient| {
-            self.varying_closure(&quotient.into()).into_iter().any(|operand| operand != quotient && is_scaled(operand))
-        })
+    /// Whether the atom is computed from an index whose step is no constant. Of such an index only the ends are known,
+    /// while a remainder depends on the values between them.
+    fn hangs_on_step(&self, atom: Atom, scope: ScopeId) -> bool {
+        let mut loops = self.loops_around(scope).filter(|counted| counted.step.as_constant().is_none());
+        loops.any(|counted| counted.index != atom && self.varying_closure(&atom.into()).contains(&counted.index))
     }
 
     fn varying_closure(&self, value: &Polynomial) -> BTreeSet<Atom> {
@@ -127,6 +129,9 @@ pub fn range_under(
             continue;
         }
         case.prune();
+        if precision == Precision::Exact && case.is_loose {
+            return None;
+        }
         match case.next_atom(atoms) {
             Some(atom) if precision == Precision::Exact && case.peaks_between_ends(atom) => return None,
             Some(atom) => waiting.extend(case.eliminate(atom, atoms)?),
@@ -145,11 +150,25 @@ struct Case<'s> {
     facts: Conjunction,
     low: Vec<Polynomial>,
     high: Vec<Polynomial>,
+    /// Whether a fact or a bound has been lost, so that the ends may not be reached.
+    is_loose: bool,
+}
+
+/// What the facts of a case say of one atom.
+struct Bounds {
+    /// The lower bounds and the upper ones, as far as they need no rounding.
+    ends: [Vec<Polynomial>; 2],
+    /// Whether those are all there are, on each side.
+    is_complete: [bool; 2],
+    /// The facts that hold if the atom has a value between its bounds.
+    crossed: Conjunction,
+    /// Whether they hold only then.
+    is_exact: bool,
 }
 
 impl<'s> Case<'s> {
     fn new(solver: &'s Solver, facts: Conjunction, value: &Polynomial) -> Self {
-        Case { solver, facts, low: vec![value.clone()], high: vec![value.clone()] }
+        Case { solver, facts, low: vec![value.clone()], high: vec![value.clone()], is_loose: false }
     }
 
     fn implies(&self, fact: &Polynomial) -> bool {
@@ -173,6 +192,10 @@ impl<'s> Case<'s> {
         }
         self.low = self.tightest(&self.low, 1);
         self.high = self.tightest(&self.high, -1);
+        for bounds in [&mut self.low, &mut self.high] {
+            self.is_loose |= bounds.len() > BOUND_LIMIT;
+            bounds.truncate(BOUND_LIMIT);
+        }
     }
 
     fn tightest(&self, bounds: &[Polynomial], sign: i64) -> Vec<Polynomial> {
@@ -184,7 +207,6 @@ impl<'s> Case<'s> {
                 kept.push(bound.clone());
             }
         }
-        kept.truncate(BOUND_LIMIT);
         kept
     }
 
@@ -228,44 +250,61 @@ impl<'s> Case<'s> {
             let with = |fact| Case { facts: [self.facts.as_slice(), &[fact]].concat(), ..self.clone() };
             return Some(vec![with(negated(&unsigned)), with(unsigned)]);
         }
-        let (lower, upper, crossed) = self.bounds_on(atom, atoms);
-        let replace = |bounds: &[Polynomial], rising: &[Polynomial], falling: &[Polynomial]| {
+        let Bounds { ends, is_complete, crossed, mut is_exact } = self.bounds_on(atom, atoms);
+        // A bound that rises with the atom takes the atom's end on its own side.
+        let mut replace = |bounds: &[Polynomial], own_side: usize| {
             let mut replaced = Vec::new();
-            for (coefficient, rest) in bounds.iter().filter_map(|bound| bound.split(atom)) {
-                let ends = if self.sign_of(&coefficient) == Some(1) { rising } else { falling };
-                match coefficient.is_zero() {
-                    true => replaced.push(rest),
-                    false => replaced.extend(ends.iter().map(|end| &(&coefficient * end) + &rest)),
+            for bound in bounds {
+                match bound.split(atom) {
+                    None => is_exact = false,
+                    Some((coefficient, rest)) if coefficient.is_zero() => replaced.push(rest),
+                    Some((coefficient, rest)) => {
+                        let side = if self.sign_of(&coefficient) == Some(1) { own_side } else { 1 - own_side };
+                        is_exact &= is_complete[side];
+                        replaced.extend(ends[side].iter().map(|end| &(&coefficient * end) + &rest));
+                    }
                 }
             }
+            is_exact &= replaced.iter().all(Polynomial::is_modest);
             replaced.retain(Polynomial::is_modest);
             (!replaced.is_empty()).then_some(replaced)
         };
-        let (low, high) = (replace(&self.low, &lower, &upper)?, replace(&self.high, &upper, &lower)?);
+        let (low, high) = (replace(&self.low, 0)?, replace(&self.high, 1)?);
         let facts = self.facts.iter().filter(|fact| !fact.mentions(atom)).cloned().chain(crossed).collect();
-        Some(vec![Case { facts, low, high, ..self }])
+        Some(vec![Case { facts, low, high, is_loose: self.is_loose || !is_exact, ..self }])
     }
 
-    /// The atom's lower and upper bounds, and the facts that say that it has a value between them.
-    fn bounds_on(&self, atom: Atom, atoms: &Atoms) -> (Vec<Polynomial>, Vec<Polynomial>, Conjunction) {
-        let mut sides: [Vec<(Polynomial, Polynomial)>; 2] = Default::default();
-        for (coefficient, rest) in self.facts.iter().filter(|fact| fact.mentions(atom)).filter_map(|f| f.split(atom)) {
-            let Some(side) = [1, -1].into_iter().position(|sign| self.implies(&(&(&coefficient * sign) + -1))) else {
+    fn bounds_on(&self, atom: Atom, atoms: &Atoms) -> Bounds {
+        let (mut sides, mut is_exact): ([Vec<(Polynomial, Polynomial)>; 2], _) = (Default::default(), true);
+        let mut crossed = Vec::new();
+        for fact in self.facts.iter().filter(|fact| fact.mentions(atom)) {
+            let Some((side, scale, rest)) = self.as_bound(fact, atom) else {
+                is_exact = false;
                 continue;
             };
-            let scale = if side == 0 { coefficient } else { -&coefficient };
+            // The scale's sign may follow only from facts that are about to go.
+            crossed.extend(scale.as_constant().is_none().then(|| &scale + -1).filter(|sign| !crossed.contains(sign)));
             let is_whole = rest.divide(&scale).1.as_constant().is_some() && scale.as_constant().is_some();
-            sides[side].push(match is_whole || atoms.is_evaluable(&rest) && atoms.is_evaluable(&scale) {
-                true => (1.into(), atoms.floor(&rest, &scale)),
-                false => (scale, rest),
-            });
+            let can_round = is_whole || atoms.is_evaluable(&rest) && atoms.is_evaluable(&scale);
+            sides[side].push(if can_round { (1.into(), atoms.floor(&rest, &scale)) } else { (scale, rest) });
         }
-        let [lower, upper] = sides;
-        let crossed = lower.iter().flat_map(|(a, x)| upper.iter().map(move |(b, y)| &(b * x) + &(a * y))).collect();
-        let whole = |side: Vec<(Polynomial, Polynomial)>, sign: i64| {
-            side.into_iter().filter(|(scale, _)| scale.as_constant() == Some(1)).map(|(_, rest)| &rest * sign).collect()
-        };
-        (whole(lower, -1), whole(upper, 1), crossed)
+        let is_one = |scale: &Polynomial| scale.as_constant() == Some(1);
+        for ((a, x), (b, y)) in sides[0].iter().flat_map(|lower| sides[1].iter().map(move |upper| (lower, upper))) {
+            crossed.push(&(b * x) + &(a * y));
+            // Between two scaled bounds there may be no multiple of the scale, unless they are a whole step apart.
+            is_exact &= is_one(a) || is_one(b) || a == b && (x + y).distance(a).is_some_and(|spare| spare >= -1);
+        }
+        let ends = [(0, -1), (1, 1)].map(|(side, sign)| {
+            sides[side].iter().filter(|(scale, _)| is_one(scale)).map(|(_, rest)| rest * sign).collect()
+        });
+        Bounds { ends, is_complete: sides.map(|side| side.iter().all(|(scale, _)| is_one(scale))), crossed, is_exact }
+    }
+
+    /// The fact as `scale * atom + rest >= 0`, on side 0, or as `rest - scale * atom >= 0`, on side 1.
+    fn as_bound(&self, fact: &Polynomial, atom: Atom) -> Option<(usize, Polynomial, Polynomial)> {
+        let (coefficient, rest) = fact.split(atom)?;
+        let side = [1, -1].into_iter().position(|sign| self.implies(&(&(&coefficient * sign) + -1)))?;
+        Some((side, if side == 0 { coefficient } else { -&coefficient }, rest))
     }
 }
 

@@ -6,7 +6,7 @@
 //! true. It runs only when the data is about to be copied, and so costs about as much as the copy.
 
 use super::host_code::{FAR, HostCode, harmless};
-use super::liveness::exposed_reads;
+use super::liveness::{Liveness, exposed_reads};
 use super::sections::{Anchor, Section, Use, spell};
 use super::storage::{Family, Path};
 use super::survey::{AccessKind, Survey};
@@ -88,6 +88,14 @@ fn exits(statements: &[Statement]) -> BTreeSet<Label> {
     labels
 }
 
+fn count_reads(statements: &[Statement]) -> HashMap<VarId, usize> {
+    let mut counts = HashMap::new();
+    walk_expressions(statements, &mut |expr| {
+        expr.place().and_then(Place::root_variable).into_iter().for_each(|read| *counts.entry(read).or_default() += 1);
+    });
+    counts
+}
+
 struct Rehearsal<'r, 's, 'a> {
     survey: &'r Survey<'a>,
     used: &'r Use<'s, 'a>,
@@ -97,10 +105,12 @@ struct Rehearsal<'r, 's, 'a> {
     ends: &'r [[Place; 2]],
     /// The variables whose values at the region's start may be read.
     exposed: BTreeSet<VarId>,
-    /// The scalars that the region sets and the host cannot follow. An index counts only outside its loop.
+    /// In how many places the region reads each variable.
+    reads: HashMap<VarId, usize>,
+    /// The scalars that the region sets and the host cannot follow, outside any loops of which they are the indices.
     unknown: BTreeSet<VarId>,
-    /// The indices of the loops around, as far as the host runs those.
-    indices: Vec<VarId>,
+    /// The indices of the loops around, each with whether the host runs its loop.
+    indices: Vec<(VarId, bool)>,
     /// The labels of the jumps that depend on data. The host never takes those.
     untaken: BTreeSet<Label>,
     /// The scalars that the script reads.
@@ -116,17 +126,24 @@ impl<'r, 's, 'a> Rehearsal<'r, 's, 'a> {
         ends: &'r [[Place; 2]],
     ) -> Self {
         let (context, exposed) = (survey.context, exposed_reads(body));
+        let (liveness, mut final_values) = (Liveness::new(body, &BTreeSet::new()), BTreeSet::new());
+        walk_block(body, &mut |statement| {
+            let may_be_read = |counted: &&Loop| {
+                liveness.after(counted).contains(&counted.variable) || !exits(&counted.body).is_empty()
+            };
+            final_values.extend(statement.as_loop().filter(may_be_read).map(|counted| counted.variable));
+        });
         let mut unknown = assigned_variables(body);
         unknown.retain(|variable| {
             let ty = &survey.function.variables[*variable].ty;
             let is_followed = ty.is_integer() || matches!(ty, Type::Pointer | Type::Bool);
             !is_followed
-                || context.indices.contains(variable)
+                || final_values.contains(variable)
                 || exposed.contains(variable) && context.is_mapped(*variable)
         });
-        let (indices, needed) = (Vec::new(), BTreeSet::new());
+        let (reads, indices, needed) = (count_reads(body), Vec::new(), BTreeSet::new());
         let mut rehearsal =
-            Rehearsal { survey, used, start, ends, exposed, unknown, indices, untaken: BTreeSet::new(), needed };
+            Rehearsal { survey, used, start, ends, exposed, reads, unknown, indices, untaken: BTreeSet::new(), needed };
         loop {
             let before = rehearsal.unknown.len() + rehearsal.untaken.len();
             rehearsal.find_unknown(body);
@@ -142,7 +159,8 @@ impl<'r, 's, 'a> Rehearsal<'r, 's, 'a> {
             _ if *expr == self.start => true,
             ExprKind::Load(place) => match place.as_variable().filter(|variable| context.memory.is_scalar(*variable)) {
                 Some(variable) if self.survey.scopes[0].effects.assigned.contains(&variable) => {
-                    self.indices.contains(&variable) || !self.unknown.contains(&variable)
+                    let around = self.indices.iter().rfind(|(index, _)| *index == variable);
+                    around.map_or(!self.unknown.contains(&variable), |(_, is_followed)| *is_followed)
                 }
                 _ => context.is_evaluable_unless_aliased(expr),
             },
@@ -167,8 +185,7 @@ impl<'r, 's, 'a> Rehearsal<'r, 's, 'a> {
 
     fn inside<T>(&mut self, statement: &Statement, visit: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.indices.len();
-        self.indices
-            .extend(statement.as_loop().filter(|_| self.is_followed(statement)).map(|counted| counted.variable));
+        self.indices.extend(statement.as_loop().map(|counted| (counted.variable, self.is_followed(statement))));
         let result = visit(self);
         self.indices.truncate(outer);
         result
@@ -196,7 +213,11 @@ impl<'r, 's, 'a> Rehearsal<'r, 's, 'a> {
     fn lose_track_of(&mut self, statements: &[Statement]) {
         let inner: BTreeSet<_> =
             statements.iter().flat_map(Statement::blocks).flat_map(|inner| declared_variables(inner)).collect();
-        self.unknown.extend(&assigned_variables(statements) - &inner);
+        let (reads, exposed) = (count_reads(statements), exposed_reads(statements));
+        // What is set there before it is read, and is read nowhere else, is the same whichever way they go.
+        let is_own = |variable: &VarId| !exposed.contains(variable) && reads.get(variable) == self.reads.get(variable);
+        let lost: Vec<_> = (&assigned_variables(statements) - &inner).into_iter().filter(|set| !is_own(set)).collect();
+        self.unknown.extend(lost);
         self.untaken.extend(exits(statements));
     }
 
@@ -258,9 +279,10 @@ impl<'r, 's, 'a> Rehearsal<'r, 's, 'a> {
 
     /// A loop whose trips all do the same runs only once.
     fn counted(&self, counted: &Loop, body: Block, span: &Span) -> Block {
-        let is_own = |variable: &VarId| *variable < self.survey.function.variables.next_idx();
-        let has_state =
-            assigned_variables(&body).iter().any(|set| is_own(set) && !self.survey.context.indices.contains(set));
+        let has_state = any_statement(&body, &mut |statement| {
+            let set = statement.destination().and_then(Place::as_variable);
+            set.is_some_and(|set| set < self.survey.function.variables.next_idx())
+        });
         if has_state || used_variables(&body).contains(&counted.variable) {
             let [first, last, step] = [&counted.first, &counted.last, &counted.step].map(Expr::clone);
             return vec![Statement::counted(span, Loop::new(counted.variable, first, last, step, body))];

@@ -101,6 +101,51 @@ static void peaks(int n, int width) {
   for (int j = 0; 2 * j < N; j++) CHECK(tent[2 * j] == N && band[j * (N + 1) + j % 4] == -1);
 }
 
+// Neither a step that is no constant, nor a condition on a remainder, may stretch a range past its loop's bounds.
+static void steps_and_remainders(int n, int step) {
+  int *in = fenced(N + 1), *sums = fenced(N), *ends = fenced(N - 1), (*planes)[3] = (void *)fenced(9), m = 3;
+#pragma acc kernels
+  for (int i = 0; i < n; i++)
+    for (int j = i + 1; j < n; j += step) sums[i] += in[j + 1];
+#pragma acc kernels
+  for (int i = 0; i < m; i++)
+    for (int k = 0; k < m; k++)
+      if ((k * m + i) % 4 == 1 || (k * m + i) % 4 == 3) planes[i][k] = -1;
+#pragma acc serial
+  for (unsigned i = 2; i != 3; i++)
+    for (unsigned long j = (int)i; j < n; j++) ends[n - j] = -1;
+  CHECK(sums[N - 2] == 2 * N - 2 && sums[N - 4] == 3 * N - 6);
+  for (int at = 0; at < 9; at++) CHECK_EQUAL(planes[at / 3][at % 3], at % 2 ? -1 : at);
+  CHECK(ends[0] == 0 && ends[1] == -1 && ends[N - 2] == -1);
+}
+
+// A counter that starts anew under a condition on data has the same values whether or not the host knows its truth.
+static void counter_under_a_condition(int n) {
+  int *numbers = fenced(N), *factors = fenced(N), next;
+#pragma acc serial
+  if (numbers[1] > 0) {
+    next = 0;
+    while (next < n) factors[next] = first_factor(numbers[next]), next++;
+  }
+  CHECK(factors[35] == 5 && factors[36] == 2);
+}
+
+// One variable is the index of a counted loop, and then a counter. A jump within a loop does not end it.
+static void index_and_counter(int n, int step) {
+  int *first = fenced(N), *second = fenced(N), *third = fenced(N), i;
+#pragma acc kernels
+  {
+    for (i = 0; i < n; i++) first[i] = -1;
+    for (i = 1; i < n; i *= 6) second[i] = -1; //~ warning: this loop runs on one GPU thread
+    for (i = 0; i < n; i += step) { //~ info: Loop is parallelizable
+      if (third[i] % 3) goto next;
+      third[i] = -1;
+    next:;
+    }
+  }
+  CHECK(first[N - 1] == -1 && second[35] == 35 && second[36] == -1 && third[34] == 34 && third[36] == -1);
+}
+
 static void already_present(int n) {
   int *packed = fenced(PACKED);
 #pragma acc enter data copyin(packed[0:PACKED])
@@ -121,6 +166,9 @@ int main(void) {
   early_returns(n);
   scaled_remainder(n, 42);
   peaks(n, N);
+  steps_and_remainders(n, 2);
+  counter_under_a_condition(n);
+  index_and_counter(n, 2);
   already_present(n);
   return 0;
 }

@@ -92,8 +92,13 @@ fn ranges_of(item: &DataItem, host: &mut Machine) -> Option<Vec<[i64; 3]>> {
     Some(ranges.iter().map(|range| [&range.first, &range.count, &range.stride].map(|expr| host.value(expr))).collect())
 }
 
-/// Returns whether a pointer's section is no wider than what was touched.
-fn check_item(item: &DataItem, ranges: &[[i64; 3]], origin: i64, touches: &[&Touch]) -> Result<bool, &'static str> {
+fn check_item(
+    nest: &Nest,
+    item: &DataItem,
+    ranges: &[[i64; 3]],
+    origin: i64,
+    touches: &[&Touch],
+) -> Result<(), &'static str> {
     let is_inside = |touch: &&Touch| {
         let mut offset = touch.address - origin;
         ranges.iter().all(|&[first, count, stride]| {
@@ -115,12 +120,15 @@ fn check_item(item: &DataItem, ranges: &[[i64; 3]], origin: i64, touches: &[&Tou
         return Err("data that is only copied out is not all written first");
     }
     let touched = seen.last().zip(seen.first()).map_or(0, |(last, first)| (last - first) / 8 + 1);
-    Ok(!item.through_pointer || touched == elements)
+    if item.through_pointer && !nest.is_opaque && touched != elements {
+        return Err("a pointer's section is wider than what is touched");
+    }
+    Ok(())
 }
 
 #[test]
-fn implicit_sections_hold_what_is_touched_and_seldom_more() {
-    let (mut sections, mut tight) = (0, 0);
+fn implicit_sections_hold_what_is_touched_and_behind_a_pointer_no_more() {
+    let (mut sections, mut formulas) = (0, 0);
     for seed in seeds(150) {
         let (mut random, kind) = (Rng::with_seed(seed), if seed % 2 == 0 { Kind::Affine } else { Kind::Symbolic });
         let mut nest = Nest::new(&mut random, kind);
@@ -132,13 +140,13 @@ fn implicit_sections_hold_what_is_touched_and_seldom_more() {
         for item in &implicit.items {
             let (Some(variable), Some(ranges)) = (item.variable, ranges_of(item, &mut host)) else { continue };
             let touches: Vec<_> = machine.touches.iter().filter(|touch| touch.variable == variable).collect();
-            let is_tight = check_item(item, &ranges, inputs[&variable], &touches);
-            tight += u32::from(
-                is_tight.unwrap_or_else(|fault| panic!("{fault}: {}", show(seed, &nest, &inputs, &item.spelling))),
-            );
+            if let Err(fault) = check_item(&nest, item, &ranges, inputs[&variable], &touches) {
+                panic!("{fault}: {}", show(seed, &nest, &inputs, &item.spelling));
+            }
+            formulas += u32::from(!item.spelling.ends_with("[?:?]"));
             sections += 1;
         }
     }
-    println!("{tight} of {sections} sections were tight");
-    assert!(f64::from(tight) >= 0.8 * f64::from(sections));
+    println!("{formulas} of {sections} sections had formulas");
+    assert!(f64::from(formulas) >= 0.8 * f64::from(sections));
 }

@@ -19,6 +19,8 @@ pub enum Kind {
 pub struct Nest {
     pub function: Function,
     pub region: Region,
+    /// Whether the analysis may take a condition to hold where it never does: on a mask, or between a loop's steps.
+    pub is_opaque: bool,
     sizes: Vec<VarId>,
     pointers: Vec<VarId>,
     matrix: VarId,
@@ -46,7 +48,7 @@ impl Nest {
         let mut shape = Dimension::dense(&Type::I64, &[Expr::index(ROW), Expr::index(ROW)]);
         shape.iter_mut().for_each(|dimension| dimension.lower = Expr::index(-ROW / 2));
         let matrix = host(&mut function, "a", Type::I64, shape);
-        let nest = Nest { function, region: Region::default(), sizes, pointers, matrix };
+        let nest = Nest { function, region: Region::default(), is_opaque: false, sizes, pointers, matrix };
         let mut maker = Maker { random, kind, nest, indices: Vec::new(), lines: 0 };
         let depth = maker.random.usize(1..=3);
         maker.nest.region.body = vec![maker.counted(depth)];
@@ -109,6 +111,7 @@ impl Maker<'_> {
             body.insert(self.random.usize(..=body.len()), inner);
         }
         self.indices.pop();
+        self.nest.is_opaque |= step.as_integer().is_none() && body.iter().any(|inner| !inner.blocks().is_empty());
         Statement::counted(&span, Loop::new(index, first, last, step, body))
     }
 
@@ -165,7 +168,10 @@ impl Maker<'_> {
             0 => sum / divisor,
             1 => sum % divisor,
             2 => sum.with(self.extreme(), self.size()),
-            3 => sum.with(BinaryOp::BitAnd, Expr::index(self.random.i64(1..=3))),
+            3 => {
+                self.nest.is_opaque = true;
+                sum.with(BinaryOp::BitAnd, Expr::index(self.random.i64(1..=3)))
+            }
             _ => sum + self.size(),
         }
     }

@@ -74,8 +74,11 @@ impl Generator {
 
     fn masked_assignment(&mut self) -> Lines {
         let mask = format!("where ({} > 1)", self.read_section().text);
+        // gfortran reads a scalar element anew for each store under a mask, even one of the array that is assigned.
+        let reads_only_inputs = std::mem::replace(&mut self.reads_only_inputs, true);
         let then = self.list(1..=2, Self::assign_section);
         let otherwise = enclose("elsewhere", self.list(0..=1, Self::assign_section), "end where");
+        self.reads_only_inputs = reads_only_inputs;
         [vec![mask], then, otherwise].concat()
     }
 

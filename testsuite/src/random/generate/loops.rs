@@ -265,9 +265,11 @@ impl Generator {
                 if step == "1" { String::new() } else { format!(", {step}") }
             );
         }
+        // Such a loop may wrap round, so it is not counted, and what it sets has no last value in a parallel loop.
+        let may_wrap = is_unsigned && start.high > 0 && self.nest.is_promised;
         let test = match self.choices.below(8) {
             _ if is_falling => format!(">= {to}"),
-            7 if step == "1" && start.high <= end.low => format!("!= {end}"),
+            7 if step == "1" && start.high <= end.low && !may_wrap => format!("!= {end}"),
             5.. => format!("<= {to}"),
             _ => format!("< {end}"),
         };
