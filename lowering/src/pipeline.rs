@@ -104,7 +104,7 @@ fn analyse(entry: &mut Function, mut region: Region, state: &mut ModuleState) ->
     let named_reductions = region.reductions.len();
     analysis::annotate_loops(entry, &mut region, &state.options, &mut state.diagnostics);
     if region.kind == RegionKind::Serial {
-        keep_in_order(&mut region.body, |_| true);
+        keep_in_order(&mut region.body);
     }
     let written = region.clone();
     transform::restructure(entry, &mut region, &state.options);
@@ -117,7 +117,7 @@ fn analyse(entry: &mut Function, mut region: Region, state: &mut ModuleState) ->
     let assumptions = assumptions_in(&region.body);
     let mut versions = vec![mem::take(&mut region.body)];
     if !assumptions.is_empty() {
-        keep_in_order(&mut cautious, |counted| !counted.facts.assumes.is_empty());
+        give_up_assumptions(entry, &mut cautious);
         // A variable that lives in one kernel of the first version may pass between launches in the second.
         let twin = |variable| (variable, usage::local_twin(entry, variable));
         let twins = declared_variables(&cautious).into_iter().map(twin).collect();
@@ -128,10 +128,26 @@ fn analyse(entry: &mut Function, mut region: Region, state: &mut ModuleState) ->
     Analysed { region, versions, assumptions, implicit }
 }
 
-fn keep_in_order(block: &mut Block, which: impl Fn(&Loop) -> bool) {
-    walk_block_mut(block, &mut |statement| match &mut statement.kind {
-        StatementKind::Loop(counted) if which(counted) => counted.facts.parallel = false,
-        _ => {}
+fn keep_in_order(block: &mut Block) {
+    walk_block_mut(block, &mut |statement| {
+        if let StatementKind::Loop(counted) = &mut statement.kind {
+            counted.facts.parallel = false;
+        }
+    });
+}
+
+/// The loops that needed a test run in order, and on the arrays themselves: another name may reach what they kept a
+/// copy of.
+fn give_up_assumptions(function: &Function, block: &mut Block) {
+    walk_block_mut(block, &mut |statement| {
+        let StatementKind::Loop(counted) = &mut statement.kind else { return };
+        let facts = &mut counted.facts;
+        if !facts.assumes.is_empty() {
+            let arrays: Vec<_> =
+                facts.last_values.extract_if(.., |kept| !function.variables[*kept].is_scalar()).collect();
+            facts.private.retain(|item| !arrays.contains(&item.variable));
+            facts.parallel = false;
+        }
     });
 }
 

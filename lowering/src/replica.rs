@@ -14,6 +14,7 @@ pub struct Replica {
     pub storage: VarId,
     pub run: Run,
     through_pointer: bool,
+    has_gaps: bool,
 }
 
 impl Replica {
@@ -25,7 +26,7 @@ impl Replica {
         if item.run.is_none() && is_dense(&variable) {
             let name = local_twin(builder.function(), original);
             builder.push(StatementKind::Declare(name));
-            return Replica { original, name, storage: name, run, through_pointer };
+            return Replica { original, name, storage: name, run, through_pointer, has_gaps: false };
         }
         let storage = builder.array(&variable.name, run.element.clone(), run.count.clone(), Home::Local);
         builder.push(StatementKind::Declare(storage));
@@ -35,7 +36,7 @@ impl Replica {
             let home = home_at(builder.get(name), Aliasing::Any);
             name = builder.function().add_variable(Variable { home, ..variable });
         }
-        Replica { original, name, storage, run, through_pointer }
+        Replica { original, name, storage, run, through_pointer, has_gaps: item.run.is_none() }
     }
 
     /// Makes the statements use the copy.
@@ -63,23 +64,42 @@ impl Replica {
     }
 
     pub fn copy_in(&self, builder: &mut impl Builder) {
-        builder.repeat(self.run.count.clone(), |builder, index| {
-            let (to, from) = self.pair(builder.function(), index);
-            builder.assign(to, from.load());
-        });
+        self.for_each_pair(builder, &|builder, copy, original| builder.assign(copy, original.load()));
     }
 
     pub fn copy_out(&self, builder: &mut impl Builder) {
-        builder.repeat(self.run.count.clone(), |builder, index| {
-            let (from, to) = self.pair(builder.function(), index);
-            builder.assign(to, from.load());
-        });
+        self.for_each_pair(builder, &|builder, copy, original| builder.assign(original, copy.load()));
     }
 
-    /// An element of the copy, and the original's.
-    fn pair(&self, function: &Function, index: Expr) -> (Place, Place) {
-        (self.element(function, index.clone()), self.original_element(function, index))
+    /// Visits each element of the copy, with the original's. The gaps of an array with strides are others' data.
+    fn for_each_pair<B: Builder>(&self, builder: &mut B, visit: &impl Fn(&mut B, Place, Place)) {
+        if self.has_gaps {
+            let dimensions = builder.function().variables[self.original].dimensions.clone();
+            let places = [self.name, self.original].map(|variable| builder.function().place(variable));
+            return for_each_element(builder, &dimensions, places, visit);
+        }
+        builder.repeat(self.run.count.clone(), |builder, index| {
+            let copy = self.element(builder.function(), index.clone());
+            let original = self.original_element(builder.function(), index);
+            visit(builder, copy, original);
+        });
     }
+}
+
+fn for_each_element<B: Builder>(
+    builder: &mut B,
+    dimensions: &[Dimension],
+    places: [Place; 2],
+    visit: &impl Fn(&mut B, Place, Place),
+) {
+    let Some((slowest, rest)) = dimensions.split_first() else {
+        let [copy, original] = places;
+        return visit(builder, copy, original);
+    };
+    builder.repeat(slowest.extent.clone().unwrap_or(Expr::index(1)), |builder, index| {
+        let subscript = Subscript { index, lower: Expr::index(0), stride: slowest.stride.clone() };
+        for_each_element(builder, rest, places.map(|place| place.subscript(subscript.clone())), visit);
+    });
 }
 
 /// A front end fixes the fastest stride only where the language makes the whole array contiguous.

@@ -14,12 +14,36 @@ const TOO_FEW_TRIPS: i64 = 32;
 pub enum Stage<'a> {
     /// Touches only scalars that the host holds.
     Host(&'a Statement),
+    /// A private copy of a section lies at such a pointer, which kernels can get only from the host.
+    Pointer(ArrayPointer<'a>),
     /// A parallel loop: one launch.
     Nest(&'a Statement),
     /// One launch of one thread.
     Serial(&'a [Statement]),
     /// An `if` or a loop that the host runs around further stages.
     Control(&'a Statement),
+}
+
+/// A pointer that is set into an array which the host has just allocated.
+#[derive(Clone, Copy)]
+pub struct ArrayPointer<'a> {
+    pub place: &'a Place,
+    pub array: VarId,
+    pub offset: Option<&'a Expr>,
+}
+
+impl<'a> ArrayPointer<'a> {
+    fn set_by(function: &Function, statement: &'a Statement, before: &[Statement]) -> Option<Self> {
+        let StatementKind::Assign { place, value } = &statement.kind else { return None };
+        let (start, offset) = match &value.kind {
+            ExprKind::Binary(BinaryOp::Offset, start, offset) => (&**start, Some(&**offset)),
+            _ => (value, None),
+        };
+        let ExprKind::AddressOf(start) = &start.kind else { return None };
+        let array = start.as_variable().filter(|array| !function.variables[*array].is_scalar())?;
+        let is_new = before.iter().any(|earlier| matches!(earlier.kind, StatementKind::Declare(own) if own == array));
+        is_new.then_some(ArrayPointer { place, array, offset })
+    }
 }
 
 pub struct Plan {
@@ -43,6 +67,7 @@ impl Plan {
                     needed.extend(statement.expressions().into_iter().flat_map(Expr::variables))
                 }
                 Stage::Host(statement) => needed.extend(exposed_reads(slice::from_ref(statement))),
+                Stage::Pointer(pointer) => needed.extend(pointer.offset.into_iter().flat_map(Expr::variables)),
                 Stage::Nest(statement) => {
                     needed.extend(used_variables(slice::from_ref(statement)));
                     set_by_nest.extend(outer_assignments(slice::from_ref(statement)));
@@ -77,7 +102,7 @@ impl Plan {
         self.walk(function, body, &mut |stage| match stage {
             Stage::Nest(statement) => variables.extend(owned_variables(slice::from_ref(statement))),
             Stage::Serial(block) => variables.extend(owned_variables(block)),
-            Stage::Host(_) | Stage::Control(_) => {}
+            Stage::Host(_) | Stage::Pointer(_) | Stage::Control(_) => {}
         });
         variables
     }
@@ -98,9 +123,12 @@ impl Plan {
                 statement.kind,
                 StatementKind::Declare(_) | StatementKind::Label(_) | StatementKind::Goto(_)
             ) || (previous.is_none() && self.is_host_check(function, statement))
-                || self.points_at_new_array(function, &block[..position], statement)
             {
                 stages.push(Stage::Host(statement));
+            } else if let Some(pointer) = ArrayPointer::set_by(function, statement, &block[..position])
+                && !self.is_on_device(function, pointer.place)
+            {
+                stages.push(Stage::Pointer(pointer));
             } else if surrounds_nest(statement) || !is_closed(alone, &self.jumps) {
                 stages.push(Stage::Control(statement));
             } else if let Some(run) = previous
@@ -117,24 +145,6 @@ impl Plan {
             }
         }
         stages
-    }
-
-    /// Whether the statement only sets a pointer into an array that the host has just allocated. A private copy of a
-    /// strided array lies at such a pointer, which kernels can get only from the host.
-    fn points_at_new_array(&self, function: &Function, before: &[Statement], statement: &Statement) -> bool {
-        let StatementKind::Assign { place, value } = &statement.kind else { return false };
-        let (start, offset) = match &value.kind {
-            ExprKind::Binary(BinaryOp::Offset, start, offset) => (&**start, Some(offset)),
-            _ => (value, None),
-        };
-        let ExprKind::AddressOf(array) = &start.kind else { return false };
-        let declares = |earlier: &Statement| match earlier.kind {
-            StatementKind::Declare(own) => !function.variables[own].is_scalar() && **array == function.place(own),
-            _ => false,
-        };
-        before.iter().any(declares)
-            && !self.is_on_device(function, place)
-            && offset.is_none_or(|offset| self.is_host_value(function, offset))
     }
 
     pub fn is_on_device(&self, function: &Function, place: &Place) -> bool {

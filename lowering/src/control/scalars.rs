@@ -96,7 +96,7 @@ pub fn busy_variables(
         Some(plan) => plan.walk(function, body, &mut |stage| match stage {
             Stage::Nest(statement) => note(statement),
             Stage::Serial(block) => block.iter().filter(|statement| !statement.blocks().is_empty()).for_each(&mut note),
-            Stage::Host(_) | Stage::Control(_) => {}
+            Stage::Host(_) | Stage::Pointer(_) | Stage::Control(_) => {}
         }),
     }
     if plan.is_none() {

@@ -1,7 +1,7 @@
 //! Generates the host code that runs a region's stages in turn.
 
 use super::Controller;
-use super::plan::{Plan, Stage};
+use super::plan::{ArrayPointer, Plan, Stage};
 use crate::builder::{Arithmetic, Builder};
 use crate::schedule::{KernelSource, sole_nest};
 use crate::usage::{has_loop, home_at, is_memory, stored_places};
@@ -19,7 +19,11 @@ impl Controller<'_> {
                     self.code.span = span.clone();
                     self.allocate_array(plan, *variable);
                 }
-                Stage::Host(statement) => self.run_on_host(statement.clone()),
+                Stage::Host(statement) => self.append([statement.clone()]),
+                Stage::Pointer(ArrayPointer { place, array, offset }) => {
+                    let offset = offset.map_or(Expr::index(0), |offset| self.on_host(plan, offset));
+                    self.assign(place.clone(), self.addresses[&array].clone().offset(offset));
+                }
                 Stage::Nest(statement) => self.launch_part(&statement.span, vec![statement.clone()]),
                 Stage::Serial(block) => {
                     self.warn_if_slow(block);
@@ -29,19 +33,6 @@ impl Controller<'_> {
                 Stage::Control(statement) => self.run_control(plan, statement),
             }
         }
-    }
-
-    fn run_on_host(&mut self, mut statement: Statement) {
-        if let StatementKind::Assign { value, .. } = &mut statement.kind {
-            value.walk_mut(&mut |expr| {
-                if let ExprKind::AddressOf(array) = &expr.kind
-                    && let Some(address) = array.root_variable().and_then(|array| self.addresses.get(&array))
-                {
-                    *expr = address.clone();
-                }
-            });
-        }
-        self.append([statement]);
     }
 
     /// Only a nest is divided among gangs. Other code runs once, however many the construct asks for.

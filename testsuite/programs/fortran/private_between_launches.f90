@@ -44,6 +44,6 @@ program private_between_launches
   integer :: work(42) = 0, grid(21, 4) = 0
   if (total(21, work(:21), grid) /= 6 * 231) error stop 'contiguous'
   if (total(21, work(42:1:-2), grid(:, ::2)) /= 6 * 231) error stop 'with strides'
-  if (last_kept(21, work(:21)) /= 6 * 21 + 60) error stop 'an inferred copy'
-  if (any(work(:21) /= 3)) error stop 'its last value'
+  if (last_kept(21, work(::2)) /= 6 * 21 + 60) error stop 'an inferred copy'
+  if (any(work(::2) /= 3) .or. any(work(2::2) /= 0)) error stop 'its last value'
 end program
