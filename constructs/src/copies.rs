@@ -5,8 +5,8 @@ use crate::clauses::Clauses;
 use crate::{Evaluation, Result};
 use acc_directives::{Argument, ClauseKind, Operator, Reference, Subscript};
 use acc_ir::{
-    Block, Expr, Place, Private, Reduction, ReductionOp, Root, Run, StatementKind, Step, Type, VarId, walk_block,
-    walk_places_mut,
+    Block, Expr, Place, Private, Reduction, ReductionOp, Run, StatementKind, Step, Type, VarId, walk_block,
+    walk_expressions,
 };
 use acc_source::{Diagnostic, Language};
 use std::collections::{BTreeSet, HashSet};
@@ -143,17 +143,19 @@ fn union(runs: &[Run]) -> Option<Run> {
 /// are other constants, or they follow a loop's index, directly or through other variables.
 fn uses_several_elements(body: &Block, variable: VarId, rank: usize) -> bool {
     let mut elements = HashSet::new();
-    walk_places_mut(&mut body.clone(), &mut |place: &mut Place| {
-        let root = match &place.root {
-            Root::Target { pointer, .. } => pointer.as_load().and_then(Place::as_variable),
-            Root::Variable(array) => Some(*array).filter(|_| !place.steps.is_empty()),
+    let mut note = |place: Option<&Place>| {
+        let Some(place) = place.filter(|place| place.holder() == Some(variable) && place.as_variable().is_none())
+        else {
+            return;
         };
         let index = |position| match place.steps.get(position) {
             Some(Step::Index(subscript)) => subscript.index.clone(),
             _ => Expr::index(0),
         };
-        elements.extend(root.filter(|root| *root == variable).map(|_| (0..rank).map(index).collect::<Vec<_>>()));
-    });
+        elements.insert((0..rank).map(index).collect::<Vec<_>>());
+    };
+    walk_block(body, &mut |statement| note(statement.destination()));
+    walk_expressions(body, &mut |expr| note(expr.place()));
     let mut varying = BTreeSet::new();
     walk_block(body, &mut |statement| match &statement.kind {
         StatementKind::Loop(counted) => _ = varying.insert(counted.variable),

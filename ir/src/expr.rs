@@ -401,4 +401,12 @@ impl Place {
             Root::Target { .. } => None,
         }
     }
+
+    /// The variable that holds the place, or that points to it.
+    pub fn holder(&self) -> Option<VarId> {
+        match &self.root {
+            Root::Variable(variable) => Some(*variable),
+            Root::Target { pointer, .. } => pointer.as_variable(),
+        }
+    }
 }

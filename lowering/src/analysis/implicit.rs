@@ -160,7 +160,7 @@ impl<'s, 'a> Planner<'s, 'a> {
         if self.is_named(used) {
             return None;
         }
-        let is_written = self.is_written(used) || self.has_reduction(used.root);
+        let is_written = self.is_written(used) || self.reduced.contains(&used.root);
         let (action, section) = self.plan(used, is_written, code);
         let is_member = matches!(used.anchor, Anchor::Member(_));
         Some(DataItem {
@@ -172,15 +172,6 @@ impl<'s, 'a> Planner<'s, 'a> {
             read_only: !is_written,
             ..DataItem::new(action, section.spelling, section.extent)
         })
-    }
-
-    /// A reduction clause stores to all of its item, whichever elements the loop updates.
-    fn has_reduction(&self, root: VarId) -> bool {
-        self.reduced.contains(&root)
-    }
-
-    fn is_copied_whole(&self, root: VarId) -> bool {
-        self.has_reduction(root) || self.kept.contains(&root)
     }
 
     fn plan(&self, used: &Use<'s, 'a>, is_written: bool, code: &mut HostCode) -> (DataAction, Section) {
@@ -201,7 +192,8 @@ impl<'s, 'a> Planner<'s, 'a> {
             (false, true) => DataAction::Copy,
             (false, false) => DataAction::CopyIn,
         };
-        let needs_all = self.is_copied_whole(used.root) || copy == DataAction::Present;
+        let is_copied_whole = self.reduced.contains(&used.root) || self.kept.contains(&used.root);
+        let needs_all = is_copied_whole || copy == DataAction::Present;
         if let Some(section) = whole().filter(|_| needs_all) {
             return (copy, section);
         }

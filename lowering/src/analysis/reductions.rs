@@ -25,7 +25,7 @@ fn collect(block: &[Statement], hidden: &mut Vec<VarId>, found: &mut BTreeMap<Va
             let mentioned = used_variables(std::slice::from_ref(statement));
             mentioned
                 .into_iter()
-                .for_each(|variable| note(variable, (Some(variable) == holder(place)).then_some(operator)));
+                .for_each(|variable| note(variable, (Some(variable) == place.holder()).then_some(operator)));
             continue;
         }
         let set = statement.destination().and_then(Place::root_variable).into_iter().chain(statement.implied_result());
@@ -39,13 +39,6 @@ fn collect(block: &[Statement], hidden: &mut Vec<VarId>, found: &mut BTreeMap<Va
         }
         statement.blocks().into_iter().for_each(|inner| collect(inner, hidden, found));
         hidden.truncate(outer);
-    }
-}
-
-fn holder(place: &Place) -> Option<VarId> {
-    match &place.root {
-        Root::Variable(variable) => Some(*variable),
-        Root::Target { pointer, .. } => pointer.as_variable(),
     }
 }
 
@@ -72,7 +65,7 @@ fn as_update(statement: &Statement) -> Option<(&Place, ReductionOp)> {
 
 /// The operator in `target = target op something`.
 pub fn update_operator(target: &Place, value: &Expr) -> Option<ReductionOp> {
-    let update = Update { target, variable: holder(target)? };
+    let update = Update { target, variable: target.holder()? };
     let subscripts = target.operands().into_iter().skip(usize::from(target.root_variable().is_none()));
     if subscripts.into_iter().any(|subscript| update.is_in(subscript)) {
         return None;

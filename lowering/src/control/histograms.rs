@@ -7,13 +7,14 @@ use crate::replica::covered_run;
 use crate::schedule::KernelSource;
 use crate::usage::{base_variable, owned_variables};
 use acc_ir::*;
+use std::borrow::Cow;
 
 /// A thread's own copy of so few elements serves better.
 const FEW_ELEMENTS: i64 = 32;
 
 impl Controller<'_> {
-    pub(super) fn with_atomic_histograms(&mut self, source: &KernelSource) -> KernelSource {
-        let (mut source, mut reductions) = (source.clone(), source.reductions.clone());
+    pub(super) fn with_atomic_histograms<'s>(&mut self, source: &'s KernelSource) -> Cow<'s, KernelSource> {
+        let (mut source, mut reductions) = (Cow::Borrowed(source), source.reductions.clone());
         walk_block(&source.body, &mut |statement| {
             reductions.extend(statement.as_loop().iter().flat_map(|counted| &counted.facts.reductions).cloned())
         });
@@ -21,6 +22,7 @@ impl Controller<'_> {
             let array = reduction.item.variable;
             let is_sum = |other: &Reduction| other.item.variable != array || other.operator == ReductionOp::Add;
             if reductions.iter().all(is_sum) && self.is_histogram(&reduction.item, &source.body) {
+                let source = source.to_mut();
                 source.reductions.retain(|other| other.item.variable != array);
                 add_atomically(self.function(), &mut source.body, array);
             }

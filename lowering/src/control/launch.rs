@@ -29,7 +29,7 @@ impl Controller<'_> {
         if self.processor == Processor::Cores {
             return self.launch_as(source, &schedule(&self.code.function, source, self.processor), self.reporting);
         }
-        let source = &self.with_atomic_histograms(source);
+        let source = &*self.with_atomic_histograms(source);
         let plain = schedule(&self.code.function, source, self.processor);
         let tiled = schedule_in_tiles(&self.code.function, source);
         let has_two_axes =
