@@ -96,10 +96,19 @@ pub struct HostObject {
     pub address: Expr,
     /// The same text in every function that uses the same static variable, so that inlining can merge them.
     pub global: Option<String>,
+    /// Where it lies in static storage that other procedures may divide in other ways.
+    pub overlay: Option<Overlay>,
     pub aliasing: Aliasing,
     /// Whether the host may read a value that the region leaves in this scalar. `true` is always safe.
     pub live_after: bool,
     pub coverage: Coverage,
+}
+
+/// A part of a `common` block.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Overlay {
+    pub symbol: String,
+    pub bytes: std::ops::Range<i64>,
 }
 
 /// Which other names may reach the same storage. Two different roots may overlap only if neither is

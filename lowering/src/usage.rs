@@ -174,7 +174,14 @@ pub fn local_twin(function: &mut Function, variable: VarId) -> VarId {
 
 /// The home of a variable that lowering has put at an address.
 pub fn home_at(address: Expr, aliasing: Aliasing) -> Home {
-    Home::Host(HostObject { address, global: None, aliasing, live_after: false, coverage: Coverage::None })
+    Home::Host(HostObject {
+        address,
+        global: None,
+        overlay: None,
+        aliasing,
+        live_after: false,
+        coverage: Coverage::None,
+    })
 }
 
 /// A rough count of the instructions in one pass over the statements.

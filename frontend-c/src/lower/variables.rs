@@ -101,7 +101,7 @@ impl Builder<'_, '_> {
             Some(site) => (Aliasing::Exclusive, site.is_live_after(symbol)),
             None => (Aliasing::Object, true),
         };
-        Ok(HostObject { address, global, aliasing, live_after, coverage })
+        Ok(HostObject { address, global, overlay: None, aliasing, live_after, coverage })
     }
 
     fn global_name(&mut self, symbol: &Symbol) -> Option<String> {

@@ -44,6 +44,11 @@ impl<'a> Builder<'a> {
             .or_else(|| Some(format!("{} {}", variable.linker_symbol.as_ref()?, self.symbols.symbols[symbol].name)))
     }
 
+    pub fn common_part(&self, symbol: SymbolId) -> Option<acc_ir::Overlay> {
+        let (place, size) = (self.semantics.static_place(symbol).ok()??, self.semantics.fixed_size(symbol).ok()?);
+        Some(acc_ir::Overlay { symbol: place.linker_symbol, bytes: place.offset..place.offset + size as i64 })
+    }
+
     /// Declares the storage that a local variable shares with others, and returns all of them.
     pub fn equivalenced(&mut self, symbol: SymbolId) -> Result<Vec<(SymbolId, Object)>> {
         let members = self.semantics.overlay(symbol)?.members;

@@ -46,7 +46,14 @@ impl Builder<'_> {
         let offsets = place.steps.iter().map(|step| if let Step::Member { offset, .. } = step { *offset } else { 0 });
         let global =
             parent.global.as_ref().zip(last).map(|(key, name)| format!("{key}%{name}+{}", offsets.sum::<u64>()));
-        Some(HostObject { address: Expr::null(), global, aliasing, live_after: true, coverage: Coverage::None })
+        Some(HostObject {
+            address: Expr::null(),
+            global,
+            overlay: None,
+            aliasing,
+            live_after: true,
+            coverage: Coverage::None,
+        })
     }
 
     /// A variable for what a descriptor in the host's memory describes. `valid` says whether there is a descriptor.

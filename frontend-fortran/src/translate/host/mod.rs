@@ -144,6 +144,7 @@ impl<'a> Builder<'a> {
         HostObject {
             address: Expr::null(),
             global: self.global_name(symbol, variable),
+            overlay: self.common_part(symbol).filter(|_| variable.attributes.in_common),
             aliasing: variable.aliasing(),
             live_after: self.site.is_none_or(|site| (site.live_after)(symbol)),
             coverage: self.coverage(symbol, name, variable),

@@ -137,7 +137,10 @@ impl Builder<'_> {
                 let b = self.share(b);
                 let rest = self.share(remainder(a, b.clone()));
                 let differ = against(&rest, BinaryOp::Less, 0).with(BinaryOp::NotEqual, against(&b, BinaryOp::Less, 0));
-                Expr::select(against(&rest, BinaryOp::NotEqual, 0).with(BinaryOp::And, differ), rest.clone() + b, rest)
+                let moves = against(&rest, BinaryOp::NotEqual, 0).with(BinaryOp::And, differ);
+                let result = Expr::select(moves, rest.clone() + b.clone(), rest);
+                // A zero too has the divisor's sign.
+                if is_integer { result } else { Expr::math(Math::Copysign, vec![result, b]) }
             }
             "sign" if is_integer => {
                 let size = self.share(absolute(a));

@@ -36,7 +36,14 @@ struct Maker<'r> {
 
 fn host(function: &mut Function, name: &str, ty: Type, dimensions: Vec<Dimension>) -> VarId {
     let (address, aliasing) = (Expr::null(), Aliasing::Exclusive);
-    let home = Home::Host(HostObject { address, global: None, aliasing, live_after: false, coverage: Coverage::None });
+    let home = Home::Host(HostObject {
+        address,
+        global: None,
+        overlay: None,
+        aliasing,
+        live_after: false,
+        coverage: Coverage::None,
+    });
     function.add_variable(Variable { name: name.to_owned(), ty, dimensions, home, span: Span::default() })
 }
 
