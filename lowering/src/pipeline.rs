@@ -136,8 +136,8 @@ fn keep_in_order(block: &mut Block) {
     });
 }
 
-/// The loops that needed a test run in order, and on the arrays themselves: another name may reach what they kept a
-/// copy of.
+/// Makes the loops that needed a test run in order. They use no copies of the arrays whose last values are kept, since
+/// a copy would not see stores through a pointer that overlaps its array.
 fn give_up_assumptions(function: &Function, block: &mut Block) {
     walk_block_mut(block, &mut |statement| {
         let StatementKind::Loop(counted) = &mut statement.kind else { return };

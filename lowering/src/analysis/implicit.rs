@@ -3,6 +3,7 @@
 use super::context::Context;
 use super::host_code::{HostCode, Temporaries, harmless};
 use super::liveness::exposed_reads;
+use super::ranges::Precision;
 use super::rehearsal::rehearsed_section;
 use super::sections::{Anchor, Section, Use};
 use super::spell::spell_expr;
@@ -198,14 +199,20 @@ impl<'s, 'a> Planner<'s, 'a> {
             return (copy, section);
         }
         if let Some(write) = self.filling_write(used).filter(|_| copy == DataAction::Copy && !needs_all)
-            && let Some(section) =
-                (Use { accesses: vec![write], anchor: used.anchor.clone(), ..*used }).inferred(survey, code)
+            && let Some(section) = (Use { accesses: vec![write], anchor: used.anchor.clone(), ..*used }).inferred(
+                survey,
+                Precision::Exact,
+                code,
+            )
         {
             return (DataAction::CopyOut, section);
         }
-        let section = used.of_large_record(survey).or_else(|| used.inferred(survey, code)).or_else(whole);
+        let section =
+            used.of_large_record(survey).or_else(|| used.inferred(survey, Precision::Exact, code)).or_else(whole);
         let may_copy = copy != DataAction::Present;
-        match section.or_else(|| may_copy.then(|| rehearsed_section(survey, used, &self.region.body, code)).flatten()) {
+        let section =
+            section.or_else(|| may_copy.then(|| rehearsed_section(survey, used, &self.region.body, code)).flatten());
+        match section.or_else(|| used.inferred(survey, Precision::Plain, code)) {
             Some(section) => (copy, section),
             None if used.accesses.is_empty() || self.may_be_set_by_hand(used) => {
                 (DataAction::NoCreate, used.without_size(survey))

@@ -105,7 +105,7 @@ fn row_ranges(survey: &Survey, accesses: &[&Access]) -> Option<Vec<Hull>> {
         let runs = accesses
             .iter()
             .filter_map(|access| Some((access.all_subscripts().nth(position)?.clone(), access.scope, 1)));
-        survey.hull(runs, Precision::Exact)
+        survey.hull(runs.clone(), Precision::Exact).or_else(|| survey.hull(runs, Precision::Plain))
     };
     (0..shape.len() / 2).map(row).collect()
 }

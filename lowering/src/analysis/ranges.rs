@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 /// Each step removes one atom from one case.
 const STEP_LIMIT: usize = 2000;
 const CASE_LIMIT: usize = 128;
-const BOUND_LIMIT: usize = 6;
+const BOUND_LIMIT: usize = 12;
 
 /// When all of `when` hold, the values lie between the greatest of `low` and the least of `high`.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,6 +28,9 @@ pub struct Piece {
 pub enum Precision {
     /// Not at all, if the conditions on data are true. Memory is read by such a range.
     Exact,
+    /// The same, if the conditions on products and quotients of indices are true as well.
+    Plain,
+    /// By any amount.
     Loose,
 }
 
@@ -63,13 +66,14 @@ impl Survey<'_> {
             !(meaning.is_evaluable || indices.contains(&atom) || is_computed)
         };
         let needed = self.varying_closure(value);
-        if precision == Precision::Exact && needed.iter().any(|atom| is_data(*atom) || self.hangs_on_step(*atom, scope))
+        if precision != Precision::Loose && needed.iter().any(|atom| is_data(*atom) || self.hangs_on_step(*atom, scope))
         {
             return None;
         }
         let is_useful =
             |fact: &Polynomial| self.varying_closure(fact).iter().all(|a| needed.contains(a) || !is_data(*a));
-        let mut facts = self.facts_at(scope);
+        let mut facts =
+            if precision == Precision::Plain { self.plain_facts_at(scope, &needed) } else { self.facts_at(scope) };
         facts.iter_mut().flatten().for_each(|case| case.retain(is_useful));
         facts.retain(|choice| !choice.iter().any(Vec::is_empty));
         let varying: BTreeSet<_> =
@@ -85,11 +89,31 @@ impl Survey<'_> {
         range_under(&self.atoms, value, facts, &Solver::patient(), precision)
     }
 
-    /// Whether the atom is computed from an index whose step is no constant. Of such an index only the ends are known,
-    /// while a remainder depends on the values between them.
+    /// Those of the loops, and the conditions that are linear in the indices and in the `needed` atoms.
+    fn plain_facts_at(&self, scope: ScopeId, needed: &BTreeSet<Atom>) -> Vec<Choice> {
+        let is_known =
+            |atom: &Atom| needed.contains(atom) || self.loops_around(scope).any(|counted| counted.index == *atom);
+        let is_linear = |fact: &Polynomial| {
+            fact.terms().all(|(monomial, _)| {
+                let varying: Vec<_> = monomial.iter().filter(|atom| !self.atoms.meaning(**atom).is_evaluable).collect();
+                varying.len() <= 1 && varying.into_iter().all(is_known)
+            })
+        };
+        let mut facts = Vec::new();
+        for scope in self.enclosing(scope).map(|scope| &self.scopes[scope]) {
+            let mut own = scope.facts.clone();
+            own.iter_mut().flatten().for_each(|case| case.retain(|fact| scope.as_loop().is_some() || is_linear(fact)));
+            facts.splice(..0, own);
+        }
+        facts
+    }
+
+    /// Whether the atom is a quotient of an index whose step is no constant. Only that index's ends are known,
+    /// and a remainder depends on the values between them.
     fn hangs_on_step(&self, atom: Atom, scope: ScopeId) -> bool {
         let mut loops = self.loops_around(scope).filter(|counted| counted.step.as_constant().is_none());
-        loops.any(|counted| counted.index != atom && self.varying_closure(&atom.into()).contains(&counted.index))
+        let is_quotient = matches!(self.atoms.meaning(atom).expr.kind, ExprKind::Binary(op, ..) if !matches!(op, BinaryOp::Min | BinaryOp::Max));
+        loops.any(|counted| is_quotient && self.varying_closure(&atom.into()).contains(&counted.index))
     }
 
     fn varying_closure(&self, value: &Polynomial) -> BTreeSet<Atom> {
@@ -129,11 +153,17 @@ pub fn range_under(
             continue;
         }
         case.prune();
-        if precision == Precision::Exact && case.is_loose {
+        if precision != Precision::Loose && case.is_loose {
             return None;
         }
         match case.next_atom(atoms) {
-            Some(atom) if precision == Precision::Exact && case.peaks_between_ends(atom) => return None,
+            Some(atom)
+                if precision != Precision::Loose
+                    && let Some(cases) = case.settle_a_scale(atom, atoms) =>
+            {
+                waiting.extend(cases)
+            }
+            Some(atom) if precision != Precision::Loose && case.peaks_between_ends(atom) => return None,
             Some(atom) => waiting.extend(case.eliminate(atom, atoms)?),
             None => {
                 let when = case.facts.into_iter().map(certain).chain(settled.iter().cloned()).collect();
@@ -243,12 +273,27 @@ impl<'s> Case<'s> {
         })
     }
 
+    /// If a fact scales the atom by a value of unknown sign, and so bounds it on neither side, a case for each sign.
+    fn settle_a_scale(&self, atom: Atom, atoms: &Atoms) -> Option<[Self; 3]> {
+        let (position, (scale, rest)) = self.facts.iter().enumerate().find_map(|(position, fact)| {
+            let split =
+                fact.split(atom).filter(|(scale, _)| scale.as_constant().is_none() && atoms.is_evaluable(scale))?;
+            self.as_bound(fact, atom).is_none().then_some((position, split))
+        })?;
+        let mut zero = self.with(equal(&scale, &0.into()));
+        zero.facts[position] = rest;
+        Some([self.with(vec![&scale + -1]), self.with(vec![negated(&scale)]), zero])
+    }
+
+    fn with(&self, facts: Conjunction) -> Self {
+        Case { facts: [self.facts.clone(), facts].concat(), ..self.clone() }
+    }
+
     /// The same case without the atom, or two cases that settle a sign first. Nothing if a bound is lost.
     fn eliminate(self, atom: Atom, atoms: &Atoms) -> Option<Vec<Self>> {
         let coefficients = self.low.iter().chain(&self.high).filter_map(|bound| Some(bound.split(atom)?.0));
         if let Some(unsigned) = coefficients.into_iter().find(|coefficient| self.sign_of(coefficient).is_none()) {
-            let with = |fact| Case { facts: [self.facts.as_slice(), &[fact]].concat(), ..self.clone() };
-            return Some(vec![with(negated(&unsigned)), with(unsigned)]);
+            return Some(vec![self.with(vec![negated(&unsigned)]), self.with(vec![unsigned])]);
         }
         let Bounds { ends, is_complete, crossed, mut is_exact } = self.bounds_on(atom, atoms);
         // A bound that rises with the atom takes the atom's end on its own side.

@@ -3,7 +3,7 @@
 //! that move, loops that are not counted.
 //!
 //! It is exact, where a wider guess might reach outside the allocation. Only conditions on data are taken to be
-//! true. It runs only when the data is about to be copied, and so costs about as much as the copy.
+//! true. It runs only when the data is about to be copied, and skips the trips that can reach no further than others.
 
 use super::host_code::{FAR, HostCode, harmless};
 use super::liveness::{Liveness, exposed_reads};
@@ -277,17 +277,40 @@ impl<'r, 's, 'a> Rehearsal<'r, 's, 'a> {
         }
     }
 
-    /// A loop whose trips all do the same runs only once.
+    /// A loop whose trips all do the same runs only once, and one whose addresses move steadily only at its ends.
     fn counted(&self, counted: &Loop, body: Block, span: &Span) -> Block {
         let has_state = any_statement(&body, &mut |statement| {
             let set = statement.destination().and_then(Place::as_variable);
             set.is_some_and(|set| set < self.survey.function.variables.next_idx())
         });
         if has_state || used_variables(&body).contains(&counted.variable) {
-            let [first, last, step] = [&counted.first, &counted.last, &counted.step].map(Expr::clone);
+            let [first, last, mut step] = [&counted.first, &counted.last, &counted.step].map(Expr::clone);
+            if !has_state && body.iter().all(|statement| self.moves_steadily(statement, counted.variable)) {
+                step = step * (counted.trips() - 1).with(BinaryOp::Max, Expr::index(1));
+            }
             return vec![Statement::counted(span, Loop::new(counted.variable, first, last, step, body))];
         }
         self.branch(&counted.trips().with(BinaryOp::Greater, Expr::index(0)), [body, Vec::new()], span)
+    }
+
+    /// Whether the statement is a note of an address that is linear in the index, under no condition on that.
+    fn moves_steadily(&self, statement: &Statement, index: VarId) -> bool {
+        let atoms = &self.survey.atoms;
+        let reads_index = |expr: &Expr| expr.variables().contains(&index);
+        match &statement.kind {
+            StatementKind::Assign { value: Expr { kind: ExprKind::Binary(_, _, offset), .. }, .. } => {
+                let is_own = |variable: &VarId| *variable < self.survey.function.variables.next_idx();
+                let split = || atoms.polynomial(offset).split(atoms.atom(&self.survey.function.load(index)));
+                offset.variables().iter().all(is_own)
+                    && split().is_some_and(|(slope, rest)| {
+                        [slope, rest].iter().all(|part| !part.any_atom(|atom| reads_index(&atoms.meaning(atom).expr)))
+                    })
+            }
+            StatementKind::If { condition, then, otherwise } => {
+                !reads_index(condition) && then.iter().chain(otherwise).all(|inner| self.moves_steadily(inner, index))
+            }
+            _ => false,
+        }
     }
 
     fn branch(&self, condition: &Expr, [then, otherwise]: [Block; 2], span: &Span) -> Block {

@@ -135,8 +135,9 @@ impl<'a> Use<'_, 'a> {
         Level { survey, depth, accesses: accesses.collect() }
     }
 
-    pub fn inferred(&self, survey: &Survey<'a>, code: &mut HostCode) -> Option<Section> {
-        let (axes, element_size) = self.axes(survey)?;
+    /// `precision` is for the dimensions that have no extent to keep a range inside.
+    pub fn inferred(&self, survey: &Survey<'a>, precision: Precision, code: &mut HostCode) -> Option<Section> {
+        let (axes, element_size) = self.axes(survey, precision)?;
         let spelling = spell(survey, self.name(survey), axes.iter().map(|axis| axis.spell(survey)).collect());
         let ranges = axes.iter().map(|axis| axis.range(survey, code)).collect();
         let element_size = Expr::index(element_size as i64);
@@ -144,7 +145,7 @@ impl<'a> Use<'_, 'a> {
     }
 
     /// Slowest first, with the size of an element.
-    pub fn axes(&self, survey: &Survey<'a>) -> Option<(Vec<Axis>, u64)> {
+    pub fn axes(&self, survey: &Survey<'a>, precision: Precision) -> Option<(Vec<Axis>, u64)> {
         let is_moved = self.anchor == Anchor::Target && !survey.context.is_evaluable(&survey.function.load(self.root));
         if is_moved || self.has_jagged_rows(survey) || self.accesses.iter().any(|access| access.escapes()) {
             return None;
@@ -154,8 +155,9 @@ impl<'a> Use<'_, 'a> {
         for depth in self.depth..=deepest {
             let level = self.level(survey, depth);
             let declared = Some(&survey.function.variables[self.root]).filter(|_| depth == 0);
-            let (more, size) =
-                level.by_dimension(declared).or_else(|| level.by_bytes(declared).filter(|_| depth == deepest))?;
+            let (more, size) = level
+                .by_dimension(declared, precision)
+                .or_else(|| level.by_bytes(declared, precision).filter(|_| depth == deepest))?;
             if depth < deepest && more.is_empty() {
                 return None;
             }
@@ -200,7 +202,7 @@ impl Level<'_, '_> {
         }
     }
 
-    fn by_dimension(&self, declared: Option<&Variable>) -> Option<(Vec<Axis>, u64)> {
+    fn by_dimension(&self, declared: Option<&Variable>, precision: Precision) -> Option<(Vec<Axis>, u64)> {
         let (survey, atoms) = (self.survey, &self.survey.atoms);
         let model = self.accesses.iter().map(|access| self.leading(access)).max_by_key(Vec::len)?;
         let reach = self.accesses.iter().map(|access| self.reach(access)).max()?;
@@ -228,7 +230,7 @@ impl Level<'_, '_> {
                 true => Polynomial::default(),
                 false => access.subscripts[self.depth][dimension].clone(),
             };
-            let precision = if shape.extent.is_some() { Precision::Loose } else { Precision::Exact };
+            let precision = if shape.extent.is_some() { Precision::Loose } else { precision };
             let used = survey.hull(self.accesses.iter().map(|access| (position(access), access.scope, 1)), precision);
             (used.is_some() || shape.extent.is_some()).then_some(Axis { used, shape, indirect: false })
         };
@@ -255,7 +257,7 @@ impl Level<'_, '_> {
     }
 
     /// For accesses that do not agree on a shape: one run of elements, or failing that of bytes.
-    fn by_bytes(&self, declared: Option<&Variable>) -> Option<(Vec<Axis>, u64)> {
+    fn by_bytes(&self, declared: Option<&Variable>, precision: Precision) -> Option<(Vec<Axis>, u64)> {
         if declared.is_some_and(|variable| variable.elements().is_some()) {
             return None;
         }
@@ -267,7 +269,7 @@ impl Level<'_, '_> {
         let run = |(access, offset): (&&Access, &Polynomial)| {
             (offset.divide(&unit.into()).0, access.scope, self.value_size(access) as i64 / unit)
         };
-        let used = self.survey.hull(self.accesses.iter().zip(&offsets).map(run), Precision::Exact)?;
+        let used = self.survey.hull(self.accesses.iter().zip(&offsets).map(run), precision)?;
         let lower = Expr::index((self.survey.function.language == Language::Fortran).into());
         let shape = Dimension { lower, extent: None, stride: Expr::index(unit) };
         Some((vec![Axis { used: Some(used), shape, indirect: false }], unit as u64))

@@ -1,6 +1,7 @@
 //! Mistakes in a region's data clauses that are certain from its text.
 
 use super::polynomial::*;
+use super::ranges::Precision;
 use super::sections::{Anchor, Use, spell};
 use super::solver::Solver;
 use super::spell::spell_expr;
@@ -126,7 +127,9 @@ fn short_section(survey: &Survey, used: &Use, item: &DataItem) -> Option<Diagnos
     let atoms = &survey.atoms;
     let exceeds = |access: &&&Access| {
         let one = Use { accesses: vec![**access], anchor: used.anchor.clone(), ..*used };
-        let Some((axes, _)) = one.axes(survey).filter(|(axes, _)| axes.len() == ranges.len()) else { return false };
+        let Some((axes, _)) = one.axes(survey, Precision::Exact).filter(|(axes, _)| axes.len() == ranges.len()) else {
+            return false;
+        };
         axes.iter().zip(ranges).any(|(axis, range)| {
             let [first, count, stride] = [&range.first, &range.count, &range.stride]
                 .map(|expr| atoms.polynomial(&in_region_terms(survey, expr)));
@@ -155,7 +158,7 @@ fn short_section(survey: &Survey, used: &Use, item: &DataItem) -> Option<Diagnos
     let message =
         format!("{} goes outside the section '{}'", spell_expr(survey.function, &access.shown), item.spelling);
     let needed = used
-        .axes(survey)
+        .axes(survey, Precision::Exact)
         .map(|(axes, _)| spell(survey, used.name(survey), axes.iter().map(|axis| axis.spell(survey)).collect()));
     let help = needed.map_or("widen the section".to_owned(), |needed| format!("the region uses '{needed}'"));
     Some(Diagnostic::warning(access.span, message).with_help(help))

@@ -14,7 +14,7 @@ const TOO_FEW_TRIPS: i64 = 32;
 pub enum Stage<'a> {
     /// Touches only scalars that the host holds.
     Host(&'a Statement),
-    /// A private copy of a section lies at such a pointer, which kernels can get only from the host.
+    /// Places the private copy of a section. The host does that, since it passes the address to kernels.
     Pointer(ArrayPointer<'a>),
     /// A parallel loop: one launch.
     Nest(&'a Statement),

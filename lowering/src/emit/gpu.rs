@@ -74,30 +74,7 @@ fn finish(generator: &Generator, machine: &Machine) -> Result<String, Diagnostic
     }
     machine.optimize(&llvm.module, "default<O3>", false);
     let ptx = machine.assembly(&llvm.module).map_err(|message| generator.failure(&message))?;
-    Ok(ptx
-        .lines()
-        .map(|line| narrowed_store(line).or_else(|| hidden_negation(line)).unwrap_or_else(|| line.to_owned()) + "\n")
-        .collect())
-}
-
-/// Cuts the register of a store that takes only its low bits in an instruction of its own. LLVM's registers have no
-/// types, and if this one holds a floating-point result, NVIDIA's assembler 13.0 converts its value instead.
-fn narrowed_store(line: &str) -> Option<String> {
-    let (store, register) = line.strip_suffix(';').filter(|_| line.starts_with("\tst."))?.rsplit_once(", ")?;
-    let width = store.split_whitespace().next()?.rsplit('.').next()?.get(1..)?.parse::<u32>().ok()?.max(16);
-    let register_width = match register.trim_end_matches(|digit: char| digit.is_ascii_digit()) {
-        "%r" => 32,
-        "%rd" => 64,
-        _ => return None,
-    };
-    (width < register_width)
-        .then(|| format!("\t{{ .reg .b{width} low; cvt.u{width}.u{register_width} low, {register};{store}, low; }}"))
-}
-
-/// Spells a negation as two instructions. NVIDIA's assembler 13.0 may compute `x + (-y >> 1)` as `x - (y >> 1)`.
-fn hidden_negation(line: &str) -> Option<String> {
-    let (result, operand) = line.strip_prefix("\tneg.s32")?.trim().strip_suffix(';')?.split_once(", ")?;
-    Some(format!("\tnot.b32 {result}, {operand}; add.s32 {result}, {result}, 1;"))
+    Ok(super::assembler::avoid_faults(&ptx))
 }
 
 fn link_libdevice(generator: &Generator, machine: &Machine) -> Result<(), Diagnostic> {

@@ -4,6 +4,7 @@
 //! PTX, so only its last step waits for the other.
 
 mod abi;
+mod assembler;
 mod format;
 mod frame;
 mod generator;

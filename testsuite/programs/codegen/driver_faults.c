@@ -35,6 +35,13 @@ static int reread(int m) {
   return sum[0];
 }
 
+/* A third of a small number is one multiplication, whose result goes straight into a 64-bit subtraction. */
+static void thirds(int n, long zero) {
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++) counted[i] = (a[i] & 0xfffffff) / 3 - zero;
+  for (int i = 0; i < n; i++) CHECK_EQUAL(counted[i], a[i] / 3);
+}
+
 int main(int count, char **words) {
   CHECK_EQUAL(reread(3 * count), 2 + 3 + 4);
   CHECK_EQUAL(count_cells(301, 2, count), 602);
@@ -49,4 +56,5 @@ int main(int count, char **words) {
   for (int i = 0; i < n; i++) counted[i] = count_down(i);
   for (int i = 0; i < many; i++) CHECK_EQUAL(mixed[i], (-i >> 3) + a[i] + -i % 7);
   for (int i = 0; i < n; i++) CHECK(shifted[i] == a[i] + (-i >> 1) && counted[i] == count_down(i));
+  thirds(n, count - 1);
 }

@@ -146,6 +146,38 @@ static void index_and_counter(int n, int step) {
   CHECK(first[N - 1] == -1 && second[35] == 35 && second[36] == -1 && third[34] == 34 && third[36] == -1);
 }
 
+// The host cannot rehearse loops whose bounds are data. Their plain conditions and their types still bound them.
+static void bounds_from_data(int n, int limit) {
+  int *restrict radius = fenced(N), *restrict in = fenced(N), *restrict out = fenced(N), *restrict tails = fenced(N);
+#pragma acc kernels
+  for (int i = 0; i < n; i++) {
+    for (int d = -radius[i]; d <= radius[i]; d++)
+      if (i + d >= 0 && i + d < n && d * d < limit) out[i] += in[i + d];
+    for (size_t j = radius[i]; j < n; j++) tails[i] += in[j];
+  }
+  CHECK(out[7] == 6 * 7 && tails[N - 2] == 3 * N - 5);
+}
+
+// A condition on a product neither hides which rows are used, nor keeps the loop in order.
+static void disc(int n) {
+  int *rows[N], **to = rows;
+  for (int i = 0; i < N; i++) rows[i] = fenced(N);
+#pragma acc kernels copy(to[0:n][0:n])
+  for (int i = 0; i < n; i++) //~ info: Loop is parallelizable
+    for (int j = 0; j < n; j++)
+      if (i * i + j * j < n * n) to[i][j] += 1;
+  CHECK(rows[3][4] == 5 && rows[N - 1][N - 1] == N - 1);
+}
+
+// Only the first and the last trip of the inner loop are rehearsed.
+static void odd_and_even(int n) {
+  int *pairs = fenced(N);
+#pragma acc serial
+  for (int pass = 0; pass < 4; pass++)
+    for (int i = pass % 2; i < n - 1; i += 2) pairs[i + 1] += 1;
+  for (int i = 0; i < N; i++) CHECK_EQUAL(pairs[i], i ? i + 2 : 0);
+}
+
 static void already_present(int n) {
   int *packed = fenced(PACKED);
 #pragma acc enter data copyin(packed[0:PACKED])
@@ -169,6 +201,9 @@ int main(void) {
   steps_and_remainders(n, 2);
   counter_under_a_condition(n);
   index_and_counter(n, 2);
+  bounds_from_data(n, 9);
+  disc(n);
+  odd_and_even(n);
   already_present(n);
   return 0;
 }

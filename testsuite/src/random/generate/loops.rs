@@ -252,7 +252,7 @@ impl Generator {
                 6
             }],
         );
-        let own_type = if own_type == "short" && end.high > 30_000 { "long" } else { own_type };
+        let own_type = if own_type == "short" && start.high.max(end.high) > 30_000 { "long" } else { own_type };
         let own_type = Some(own_type).filter(|_| self.is_c() && self.plan.index_type.is_none());
         let position = Position::new(name, start.low, last.high.max(start.low));
         let is_unsigned = own_type.is_some_and(|name| name.starts_with("unsigned"));
