@@ -253,7 +253,7 @@ impl<'s, 'a> Judgement<'s, 'a> {
     }
 
     /// A copy's results go back to every element, which would race with an outer loop's work on the others.
-    fn may_store_whole(&self, variable: VarId) -> bool {
+    pub fn may_store_whole(&self, variable: VarId) -> bool {
         self.own_variables.as_ref().is_none_or(|own| own.contains(&variable))
     }
 

@@ -57,6 +57,15 @@ impl Pass<'_> {
             || self.tests.get_or_insert_with(|| overlap_tests(self.function, self.context, nest)).is_some()
     }
 
+    /// Whether the iterations of the nest's outermost loop have the scalar in common.
+    fn is_shared(&self, scalar: VarId) -> bool {
+        self.nest.as_ref().and_then(Statement::as_loop).is_some_and(|outer| {
+            outer.facts.parallel
+                && !outer.facts.private.contains(&Private::whole(scalar))
+                && !declared_variables(&outer.body).contains(&scalar)
+        })
+    }
+
     /// Adds the loads to `before`, and returns the stores.
     fn promote(&mut self, statement: &mut Statement, before: &mut Block) -> Block {
         let updates_memory = any_statement(slice::from_ref(statement), &mut |inner| {
@@ -78,12 +87,13 @@ impl Pass<'_> {
             let mut reduced = statement.clone();
             analyse(self.function, self.context, &mut reduced, &live_after);
             // Seen alone, the loop cannot ask for tests in terms of the indices around it.
-            // Nor does it know which parts of an array the loops around it share.
-            let stores_whole_array = |counted: &Loop| {
-                let reduced = counted.facts.reductions.iter().map(|reduction| &reduction.item.variable);
-                reduced.chain(&counted.facts.last_values).any(|variable| !self.context.memory.is_scalar(*variable))
+            // Nor does it know which scalars, and which parts of an array, the loops around it share.
+            let stores_shared = |counted: &Loop| {
+                let (facts, is_array) = (&counted.facts, |variable: VarId| !self.context.memory.is_scalar(variable));
+                facts.reductions.iter().any(|reduction| is_array(reduction.item.variable))
+                    || facts.last_values.iter().any(|kept| is_array(*kept) || self.is_shared(*kept))
             };
-            if !parallel_band(&reduced).is_empty() && !has_loop(slice::from_ref(&reduced), stores_whole_array) {
+            if !parallel_band(&reduced).is_empty() && !has_loop(slice::from_ref(&reduced), stores_shared) {
                 *statement = reduced;
             }
         }
