@@ -8,6 +8,7 @@ use super::{Checker, overlapping};
 use crate::device::Rectangle;
 use crate::observe::Direction;
 use acc_abi::emulator::{Cell, TURN};
+use smallvec::SmallVec;
 use std::ops::Range;
 
 impl Checker {
@@ -15,7 +16,12 @@ impl Checker {
         let site = self.findings.number(Site::Directive(operation.place));
         for rectangle in rectangles {
             for (host, device) in rectangle.row_addresses() {
-                self.copies_row(operation, direction, site, host, device..device + rectangle.width);
+                // The rows of a `T**` that are neighbours on both sides move in one copy.
+                let end = device + rectangle.width;
+                let later = self.by_device.range(device..end).map(|(&start, _)| start).filter(|&start| start > device);
+                for start in [device].into_iter().chain(later).collect::<SmallVec<[usize; 1]>>() {
+                    self.copies_row(operation, direction, site, host + (start - device), start..end);
+                }
             }
         }
         self.order.record(operation, self.order.next_turn + TURN);
