@@ -5,8 +5,9 @@
 //! `size`, which is proved if it can be and otherwise left to a run-time test.
 
 use super::atoms::{all, any};
+use super::elimination::range_under;
 use super::polynomial::*;
-use super::ranges::{Hull, Precision, range_under};
+use super::ranges::{Hull, Precision};
 use super::solver::Solver;
 use super::survey::{Access, Counted, ScopeId, Survey};
 use acc_ir::*;

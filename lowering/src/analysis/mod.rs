@@ -11,6 +11,7 @@ mod atoms;
 mod context;
 mod coverage;
 mod dependence;
+mod elimination;
 mod host_code;
 mod implicit;
 mod judgement;

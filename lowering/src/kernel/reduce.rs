@@ -70,8 +70,8 @@ impl Generator<'_> {
     pub(super) fn hand_back(&mut self, operator: ReductionOp, copy: &Replica, index: Expr, partial: Place) {
         use ReductionOp::*;
         let total = copy.original_element(&self.code.function, index);
-        let normalizes = self.code.function.language == Language::C && matches!(operator, And | Or);
-        if copy.is_single() || normalizes {
+        let makes_truth = self.code.function.language == Language::C && matches!(operator, And | Or);
+        if copy.is_single() || makes_truth {
             return self.accumulate(operator, total, partial);
         }
         self.for_each_scalar([total, partial], &|this, [total, partial]| {
