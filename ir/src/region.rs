@@ -136,7 +136,7 @@ pub struct LoopFacts {
     /// The private variables that every iteration sets, and that are read after the loop.
     pub last_values: Vec<VarId>,
     /// The private scalars that only some iterations set, and that are read after the loop. Each iteration that
-    /// sets one stores it to the original.
+    /// sets one stores it to the original, or only the last iteration if it is among `last_values` too.
     pub stored_back: Vec<VarId>,
     /// Those of the clause, those of inner loops that this one must carry on, and inferred ones.
     pub reductions: Vec<Reduction>,

@@ -178,7 +178,9 @@ fn leave_scalars_to_each_gang(survey: &Survey, facts: &mut LoopFacts) {
         survey.function.variables[*variable].is_scalar() && !survey.context.live_out.contains(variable)
     };
     if survey.context.kind == RegionKind::Parallel {
-        facts.stored_back.extend(facts.last_values.extract_if(.., is_each_gangs));
+        let moved: Vec<_> = facts.last_values.extract_if(.., is_each_gangs).collect();
+        facts.stored_back.retain(|variable| !moved.contains(variable));
+        facts.stored_back.extend(moved);
     }
 }
 

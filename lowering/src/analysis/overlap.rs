@@ -105,9 +105,29 @@ fn row_ranges(survey: &Survey, accesses: &[&Access]) -> Option<Vec<Hull>> {
         let runs = accesses
             .iter()
             .filter_map(|access| Some((access.all_subscripts().nth(position)?.clone(), access.scope, 1)));
-        survey.hull(runs.clone(), Precision::Exact).or_else(|| survey.hull(runs, Precision::Plain))
+        let exact = survey.hull(runs.clone(), Precision::Exact);
+        exact.or_else(|| named_rows(survey, accesses[0], position)).or_else(|| survey.hull(runs, Precision::Plain))
     };
     (0..shape.len() / 2).map(row).collect()
+}
+
+/// The ranges and the element's size in the one clause of the region that names a pointer's target.
+fn named_section<'c>(survey: &Survey<'c>, root: VarId) -> Option<(&'c [DataRange], &'c Expr)> {
+    let mut items = survey.context.data.iter().filter(|item| item.variable == Some(root) && item.through_pointer);
+    match (&items.next()?.extent, items.next()) {
+        (DataExtent::Section { element_size, ranges, .. }, None) => Some((ranges, element_size)),
+        _ => None,
+    }
+}
+
+/// The rows that such a clause names at one level of a table.
+fn named_rows(survey: &Survey, model: &Access, level: usize) -> Option<Hull> {
+    let (family, atoms) = (&model.path.storage.family, &survey.atoms);
+    let ranges = named_section(survey, family.root?).filter(|_| family.hops.iter().all(Vec::is_empty))?.0;
+    let range = ranges.get(level).filter(|_| ranges[..=level].iter().all(|range| range.indirect))?;
+    let [first, count] = [&range.first, &range.count].map(|expr| atoms.polynomial(expr));
+    let last = &(&first + &count) + -1;
+    (atoms.is_evaluable(&first) && atoms.is_evaluable(&last)).then(|| Hull::between(first, last))
 }
 
 /// The whole of a variable, or the section that a clause of the region names.
@@ -119,14 +139,7 @@ fn declared_bytes(survey: &Survey, model: &Access) -> Option<Hull> {
         let range = |dimension: &Dimension| Some([Expr::index(0), dimension.extent.clone()?, dimension.stride.clone()]);
         (variable.dimensions.iter().map(range).collect::<Option<_>>()?, Expr::index(variable.ty.size() as i64))
     } else {
-        let names =
-            |item: &&DataItem| item.variable == Some(root) && item.through_pointer && family.hops == [Vec::new()];
-        let mut items = survey.context.data.iter().filter(names);
-        let (Some(DataItem { extent: DataExtent::Section { element_size, ranges, .. }, .. }), None) =
-            (items.next(), items.next())
-        else {
-            return None;
-        };
+        let (ranges, element_size) = named_section(survey, root).filter(|_| family.hops == [Vec::new()])?;
         let range =
             |range: &DataRange| (!range.indirect).then(|| [&range.first, &range.count, &range.stride].map(Expr::clone));
         (ranges.iter().map(range).collect::<Option<_>>()?, element_size.clone())

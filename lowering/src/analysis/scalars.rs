@@ -47,16 +47,18 @@ impl Judgement<'_, '_> {
             match self.setting(self.body(), variable) {
                 Setting::All if self.is_read_at_once(variable) => self.obstacles.push(Obstacle::Recurrence(variable)),
                 _ if !self.wanted_after.contains(&variable) => {}
-                setting if self.has_last_value(variable, setting) => self.facts.last_values.push(variable),
+                setting @ (Setting::All | Setting::AllOrNone) => self.keep_last_value(variable, setting),
                 _ => self.facts.stored_back.push(variable),
             }
         }
     }
 
-    /// The last iteration stores its copy back even if it has not set it, which would undo what another iteration of
-    /// an outer loop has stored to a variable that they share.
-    fn has_last_value(&self, variable: VarId, setting: Setting) -> bool {
-        setting == Setting::All || setting == Setting::AllOrNone && self.may_store_whole(variable)
+    /// To store back a value that the loop has not set would undo another thread's store, if an outer loop shares it.
+    fn keep_last_value(&mut self, variable: VarId, setting: Setting) {
+        self.facts.last_values.push(variable);
+        if setting == Setting::AllOrNone && !self.may_store_whole(variable) {
+            self.facts.stored_back.push(variable);
+        }
     }
 
     /// The operator of a clause outside or inside this loop.
@@ -79,7 +81,7 @@ impl Judgement<'_, '_> {
         let is_directed = |store: &&Statement| store.as_loop().is_some_and(|inner| inner.clauses.is_some());
         if self.live_after.contains(&variable) {
             match self.setting(self.body(), variable) {
-                setting if self.has_last_value(variable, setting) => self.facts.last_values.push(variable),
+                setting @ (Setting::All | Setting::AllOrNone) => self.keep_last_value(variable, setting),
                 _ if stores.iter().all(is_directed) => {}
                 _ if !self.is_read(variable, stores) && (self.is_trusted || self.is_flag(stores)) => return,
                 _ if !self.is_trusted => self.obstacles.push(Obstacle::LastValue(variable)),

@@ -25,7 +25,7 @@ fn privatize_block(code: &mut Code, block: &mut Block, outer_last: &HashMap<VarI
 fn privatize_loop(code: &mut Code, counted: &mut Loop, span: &Span, outer_last: &HashMap<VarId, Expr>) {
     let mut items = std::mem::take(&mut counted.facts.private);
     let last_values = std::mem::take(&mut counted.facts.last_values);
-    let StoredBack { was_set, mirrored } = StoredBack::prepare(&mut code.function, counted, &mut items);
+    let StoredBack { was_set, mirrored } = StoredBack::prepare(&mut code.function, counted, &last_values, &mut items);
     let named = counted.clauses.as_ref().map(|clauses| clauses.private.clone()).unwrap_or_default();
     let last_index = counted.first.clone() + (counted.trips() - 1) * counted.step.clone();
     let on_last_trip = code.get(counted.variable).convert(Type::I64).equals(last_index);
@@ -34,7 +34,9 @@ fn privatize_loop(code: &mut Code, counted: &mut Loop, span: &Span, outer_last: 
     // Leaving a last value to the only inner loop keeps the nest perfect.
     let inner_last: HashMap<_, _> = match counted.body.as_slice() {
         [Statement { kind: StatementKind::Loop(inner), .. }] if inner.facts.parallel => {
-            let shared = last_values.iter().filter(|variable| inner.facts.last_values.contains(variable));
+            let is_left =
+                |variable: &&VarId| inner.facts.last_values.contains(variable) && !was_set.contains_key(variable);
+            let shared = last_values.iter().filter(is_left);
             shared.map(|&variable| (variable, when_last(variable))).collect()
         }
         _ => HashMap::new(),
@@ -60,16 +62,16 @@ fn privatize_loop(code: &mut Code, counted: &mut Loop, span: &Span, outer_last: 
             // A copy that the user did not ask for must not hide the value from before the loop.
             if replica.is_single() && exposed.contains(&item.variable) && !named.contains(item) {
                 replica.copy_in(code);
-            } else if last_values.contains(&item.variable) {
+            } else if last_values.contains(&item.variable) && !was_set.contains_key(&item.variable) {
                 code.when(when_last(item.variable), |code| replica.copy_in(code));
             }
         }
         code.append(body);
         for (item, replica) in items.iter().zip(&replicas) {
-            if let Some(&flag) = was_set.get(&item.variable) {
-                code.when(code.function.load(flag), |code| replica.copy_out(code));
-            } else if last_values.contains(&item.variable) {
-                code.when(when_last(item.variable), |code| replica.copy_out(code));
+            let is_set = was_set.get(&item.variable).map(|flag| code.function.load(*flag));
+            let is_last = last_values.contains(&item.variable).then(|| when_last(item.variable));
+            if let Some(is_kept) = is_set.into_iter().chain(is_last).reduce(Expr::and) {
+                code.when(is_kept, |code| replica.copy_out(code));
             }
         }
     });
@@ -86,10 +88,15 @@ struct StoredBack {
 
 impl StoredBack {
     /// Takes out of `items` those that are left to an inner loop.
-    fn prepare(function: &mut Function, counted: &mut Loop, items: &mut Vec<Private>) -> StoredBack {
+    fn prepare(
+        function: &mut Function,
+        counted: &mut Loop,
+        last_values: &[VarId],
+        items: &mut Vec<Private>,
+    ) -> StoredBack {
         let mut stored = StoredBack::default();
         for variable in std::mem::take(&mut counted.facts.stored_back) {
-            if leave_to_inner_loop(&mut counted.body, variable) {
+            if !last_values.contains(&variable) && leave_to_inner_loop(&mut counted.body, variable) {
                 items.retain(|item| item.variable != variable);
             } else if !function.variables[variable].is_scalar() {
                 stored.mirrored.push(variable);

@@ -1,17 +1,13 @@
 //! Respells the PTX instructions that NVIDIA's assembler 13.0, which is that of driver 580, translates wrongly.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
 pub fn avoid_faults(ptx: &str) -> String {
-    let mut respelled = String::with_capacity(ptx.len());
-    // Each function numbers its registers anew.
-    for function in ptx.split_inclusive("\n}\n") {
-        let quotients = quotients_in(function);
-        for line in function.lines() {
-            let other =
-                narrowed_store(line).or_else(|| hidden_negation(line)).or_else(|| widened_quotient(line, &quotients));
-            respelled.extend([other.as_deref().unwrap_or(line), "\n"]);
-        }
+    let (mut respelled, mut high_halves) = (String::with_capacity(ptx.len()), HashSet::new());
+    for line in ptx.lines() {
+        let other = narrowed_store(line).or_else(|| hidden_negation(line));
+        let other = other.or_else(|| hidden_subtraction(line, &mut high_halves));
+        respelled.extend([other.as_deref().unwrap_or(line), "\n"]);
     }
     respelled
 }
@@ -36,28 +32,25 @@ fn hidden_negation(line: &str) -> Option<String> {
     Some(format!("\tnot.b32 {result}, {operand}; add.s32 {result}, {result}, 1;"))
 }
 
-/// Widens a quotient by its sign, which is zero. The assembler would merge its multiplication with a 64-bit subtraction
-/// that follows, and lose the borrow if the low half of what is subtracted is zero.
-fn widened_quotient(line: &str, quotients: &[&str]) -> Option<String> {
-    let operands = line.strip_prefix("\tcvt.u64.u32")?;
-    let (_, source) = operands.strip_suffix(';')?.split_once(", ")?;
-    quotients.contains(&source).then(|| format!("\tcvt.s64.s32{operands}"))
-}
-
-/// The registers that only ever hold the high half of a product with a constant below 2^31, as `i / 3` is.
-fn quotients_in(function: &str) -> Vec<&str> {
-    let mut registers = HashMap::new();
-    if function.contains("mul.hi.u32") {
-        for (operation, operands) in function.lines().filter_map(|line| line.strip_suffix(';')?.split_once(" \t")) {
-            let factor = operands.rsplit(", ").next().and_then(|last| last.parse::<i32>().ok());
-            let is_quotient = operation == "\tmul.hi.u32" && factor.is_some_and(i32::is_positive);
-            let results = operands.split_inclusive(if operands.starts_with('{') { '}' } else { ',' }).take(1);
-            for result in results.flat_map(|results| results.split(['{', '}', ',', ' ', '|'])) {
-                *registers.entry(result).or_insert(true) &= is_quotient;
-            }
+/// Spells a subtraction from the high half of a product, such as `i / 3`, with additions. The assembler would merge it
+/// with the multiplication, and lose the borrow where the low half of what is subtracted is zero.
+fn hidden_subtraction<'p>(line: &'p str, high_halves: &mut HashSet<&'p str>) -> Option<String> {
+    let (operation, operands) = line.strip_suffix(';')?.split_once(" \t")?;
+    let mut operands = operands.split(", ");
+    let (result, first) = (operands.next()?, operands.next()?);
+    match operation {
+        "\tmul.hi.u32" => _ = high_halves.insert(result),
+        "\tcvt.u64.u32" if high_halves.contains(first) => _ = high_halves.insert(result),
+        "\tsub.s64" if high_halves.contains(first) => {
+            let sum =
+                format!("not.b64 sum, {}; add.s64 sum, sum, {first}; add.s64 {result}, sum, 1;", operands.next()?);
+            return Some(format!("\t{{ .reg .b64 sum; {sum} }}"));
         }
+        // Each function numbers its registers anew.
+        "\t.reg .b32" => high_halves.clear(),
+        _ => {}
     }
-    registers.into_iter().filter_map(|(register, is_quotient)| is_quotient.then_some(register)).collect()
+    None
 }
 
 #[cfg(test)]
@@ -65,16 +58,10 @@ mod tests {
     use super::avoid_faults;
 
     #[test]
-    fn only_a_register_that_always_holds_a_quotient_is_widened_by_its_sign() {
-        let ptx = "\tmul.hi.u32 \t%r1, %r9, 1431655766;\n\tcvt.u64.u32 \t%rd1, %r1;\n}\n";
-        assert_eq!(avoid_faults(ptx), ptx.replace("cvt.u64.u32", "cvt.s64.s32"));
-        for other in [
-            ptx.replace("1431655766", "-1431655765"),
-            ptx.replace("\tcvt", "\tmov.b32 \t%r1, -1;\n\tcvt"),
-            ptx.replace("\tcvt", "\tld.v2.b32 \t{%r0, %r1}, [%rd0];\n\tcvt"),
-            ptx.replace("\tcvt", "}\n\tcvt"),
-        ] {
-            assert_eq!(avoid_faults(&other), other);
-        }
+    fn only_a_subtraction_from_the_high_half_of_a_product_is_respelled() {
+        let ptx = "\tmul.hi.u32 \t%r1, %r8, %r9;\n\tcvt.u64.u32 \t%rd1, %r1;\n\tsub.s64 \t%rd3, %rd1, %rd2;\n";
+        assert!(avoid_faults(ptx).contains("not.b64 sum, %rd2; add.s64 sum, sum, %rd1; add.s64 %rd3, sum, 1;"));
+        let other = ptx.replace("mul.hi", "mul.lo");
+        assert_eq!(avoid_faults(&other), other);
     }
 }

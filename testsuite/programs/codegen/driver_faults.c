@@ -40,6 +40,9 @@ static void thirds(int n, long zero) {
 #pragma acc parallel loop
   for (int i = 0; i < n; i++) counted[i] = (a[i] & 0xfffffff) / 3 - zero;
   for (int i = 0; i < n; i++) CHECK_EQUAL(counted[i], a[i] / 3);
+#pragma acc parallel loop
+  for (int i = 0; i < n; i++) counted[i] = (long)((unsigned)a[i] * 3000000000ul >> 32) - zero;
+  for (int i = 0; i < n; i++) CHECK_EQUAL(counted[i], a[i] * 3000000000ul >> 32);
 }
 
 int main(int count, char **words) {

@@ -160,10 +160,10 @@ static void bounds_from_data(int n, int limit) {
 
 // A condition on a product neither hides which rows are used, nor keeps the loop in order.
 static void disc(int n) {
-  int *rows[N], **to = rows;
+  int **rows = (int **)fenced(2 * N), **to = rows;
   for (int i = 0; i < N; i++) rows[i] = fenced(N);
 #pragma acc kernels copy(to[0:n][0:n])
-  for (int i = 0; i < n; i++) //~ info: Loop is parallelizable
+  for (int i = 0; i < 2 * n; i++) //~ info: Loop is parallelizable
     for (int j = 0; j < n; j++)
       if (i * i + j * j < n * n) to[i][j] += 1;
   CHECK(rows[3][4] == 5 && rows[N - 1][N - 1] == N - 1);

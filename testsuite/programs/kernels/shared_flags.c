@@ -20,6 +20,6 @@ int main(int count, char **words) {
   for (int i = 0; i < n; i++)
 #pragma acc loop
     for (int j = 0; j < m; j++)
-      if (i == 7) vouched = i;
-  CHECK(found == 1 && summed == 1 && sums[n - 1] == 1 && vouched == 7);
+      if (i == 7) vouched = j;
+  CHECK(found == 1 && summed == 1 && sums[n - 1] == 1 && vouched == m - 1);
 }

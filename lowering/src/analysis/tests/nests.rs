@@ -1,5 +1,6 @@
 //! Random loop nests over integer arrays and pointers.
 
+use crate::usage::home_at;
 use acc_ir::*;
 use fastrand::Rng;
 use std::collections::HashMap;
@@ -35,15 +36,7 @@ struct Maker<'r> {
 }
 
 fn host(function: &mut Function, name: &str, ty: Type, dimensions: Vec<Dimension>) -> VarId {
-    let (address, aliasing) = (Expr::null(), Aliasing::Exclusive);
-    let home = Home::Host(HostObject {
-        address,
-        global: None,
-        overlay: None,
-        aliasing,
-        live_after: false,
-        coverage: Coverage::None,
-    });
+    let home = home_at(Expr::null(), Aliasing::Exclusive);
     function.add_variable(Variable { name: name.to_owned(), ty, dimensions, home, span: Span::default() })
 }
 
