@@ -92,6 +92,8 @@ impl Generator {
         if self.nest.is_promised && !self.plan.names_reductions && value.text.contains("mix_") {
             return self.scoped(|this| {
                 let (kept, lines) = this.keep(value);
+                // The caller may put these lines under a condition, and then the temporary has no last value.
+                this.scalars.entry(kept.text.clone()).and_modify(|scalar| scalar.is_reported = false);
                 [lines, this.fold(fold, kept)].concat()
             });
         }
