@@ -3,7 +3,7 @@
 
 use super::alignment::{rounds_by_order, store_to_align};
 use super::bands::{Named, as_loop, band_from, can_take_every_block, sole_nest};
-use super::stride::{loads_reused_along, order_for_lanes, prefers_lanes_inside};
+use super::stride::{crossing_loop, loads_reused_along, order_for_lanes, prefers_lanes_inside};
 use super::{Band, Gap, KernelSource, Schedule, Split, Threads};
 use crate::builder::product;
 use crate::usage::{base_variable, cost, has_labels, is_memory, loaded_places, stored_places};
@@ -35,13 +35,15 @@ pub fn schedule(function: &Function, source: &KernelSource) -> Option<Schedule> 
     if is_sized_twice || !suits_grid(function, source, &band) {
         return None;
     }
-    let mut splits = if has_sizes { as_requested(&requests, &mut schedule) } else { by_stride(function, &band) };
+    let mut splits =
+        if has_sizes { as_requested(&requests, &mut schedule) } else { by_stride(function, &band, &mut schedule) };
     take_construct_sizes(source, &mut schedule);
     // Threads on an axis that no loop has would repeat each other's iterations.
     if schedule.block[splits.len()..].iter().any(Option::is_some) {
         return None;
     }
-    let store = store_to_align(function, &splits, body).filter(|_| !rounds_by_order(function, as_loop(root)));
+    let may_shift_rows = !schedule.has_patches && !rounds_by_order(function, as_loop(root));
+    let store = store_to_align(function, &splits, body).filter(|_| may_shift_rows);
     unroll(function, &mut splits, body, &schedule, store.is_some());
     // A wide stencil spends its time on loads. A lone loop's unrolled iterations cannot be turned round.
     let can_align =
@@ -79,6 +81,7 @@ fn unroll(function: &Function, splits: &mut [Split], body: &[Statement], sizes: 
     splits[0].gap = match is_nest {
         false if is_asked => Gap::Block,
         false => Gap::Fixed(WARP),
+        true if sizes.has_patches && splits.len() == 2 => Gap::Block,
         true if is_asked || !is_aligned || reused > 0 || is_stencil(function, body) => Gap::Fixed(1),
         true => Gap::Chosen(ALIKE_ROWS),
     };
@@ -121,9 +124,13 @@ fn on_axes(groups: &[Vec<&Statement>]) -> Vec<Split> {
     groups.iter().zip(axes).map(|(loops, axis)| Split::new(loops, Some(axis), Threads::Axis(axis))).collect()
 }
 
-fn by_stride(function: &Function, band: &[&Statement]) -> Vec<Split> {
+fn by_stride(function: &Function, band: &[&Statement], schedule: &mut Schedule) -> Vec<Split> {
     let mut ordered = order_for_lanes(function, band);
     let mut fastest = Vec::from_iter(ordered.pop());
+    if let Some(crossing) = crossing_loop(function, band, fastest[0]).filter(|_| !leaves_lanes_idle(&fastest)) {
+        ordered.sort_by_key(|statement| statement.id() == crossing.id());
+        schedule.has_patches = true;
+    }
     while leaves_lanes_idle(&fastest)
         && let Some(next) = ordered.pop()
     {

@@ -145,10 +145,10 @@ fn own_price(function: &Function, statement: &Statement, price: impl Fn(&Place) 
     total
 }
 
-fn block_price(function: &Function, block: &[Statement], varying: &Varying) -> i64 {
+fn block_price(function: &Function, block: &[Statement], of_access: &dyn Fn(&Place) -> i64) -> i64 {
     let price = |statement: &Statement| {
-        let inner: i64 = statement.blocks().into_iter().map(|inner| block_price(function, inner, varying)).sum();
-        (own_price(function, statement, |place| varying.price(place)) + weight(statement) * inner).min(1 << 40)
+        let inner: i64 = statement.blocks().into_iter().map(|inner| block_price(function, inner, of_access)).sum();
+        (own_price(function, statement, of_access) + weight(statement) * inner).min(1 << 40)
     };
     block.iter().map(price).sum()
 }
@@ -156,7 +156,8 @@ fn block_price(function: &Function, block: &[Statement], varying: &Varying) -> i
 /// The price of one pass over `body` when neighbouring lanes have neighbouring iterations of the loop.
 fn price_with_lanes_on(function: &Function, counted: &Loop, body: &[Statement]) -> i64 {
     let step = counted.step.as_integer().unwrap_or(UNKNOWN_STEP);
-    block_price(function, body, &Varying { step, ..Varying::new(counted.variable, body) })
+    let varying = Varying { step, ..Varying::new(counted.variable, body) };
+    block_price(function, body, &|place| varying.price(place))
 }
 
 /// The loops of a band from the worst for the lanes to the best. Ties keep the source's order.
@@ -165,6 +166,25 @@ pub fn order_for_lanes<'a>(function: &Function, band: &[&'a Statement]) -> Vec<&
     let mut ordered = band.to_vec();
     ordered.sort_by_cached_key(|statement| -price_with_lanes_on(function, as_loop(statement), body));
     ordered
+}
+
+/// The band's innermost loop, if `lanes` is another one and leaves most of the price to accesses that it scatters.
+/// Where the innermost loop moves their fastest subscripts, the source's order suggests that they are dense along it,
+/// even if only the run knows their strides.
+pub fn crossing_loop<'a>(function: &Function, band: &[&'a Statement], lanes: &Statement) -> Option<&'a Statement> {
+    let innermost = *band.last().filter(|innermost| innermost.id() != lanes.id() && is_worth_lanes(innermost))?;
+    let body = &as_loop(innermost).body;
+    let [along, across] = [lanes, innermost].map(|statement| Varying::new(as_loop(statement).variable, body));
+    let crosses = |place: &Place| {
+        let fastest = place.steps.iter().rev().find_map(|step| match step {
+            Step::Index(subscript) => Some(&subscript.index),
+            _ => None,
+        });
+        along.of_address(place) == Change::Unknown
+            && fastest.is_some_and(|index| across.of_value(index) != Change::By(0))
+    };
+    let crossed = block_price(function, body, &|place| if crosses(place) { SCATTERED } else { 0 });
+    (crossed > 0 && 2 * crossed >= price_with_lanes_on(function, as_loop(lanes), body)).then_some(innermost)
 }
 
 /// Whether neighbouring iterations may touch the same element, or far-flung ones.
