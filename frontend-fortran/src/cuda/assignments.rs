@@ -77,18 +77,17 @@ impl<'a> Respeller<'a> {
         let (to, is_to_device) = (self.text(index, &target.written), target.memory == Memory::Device);
         let may_reshape = target.is_whole && target.is_allocatable && !target.is_exposed;
         let sides = u8::from(is_to_device) + 2 * u8::from(is_from_device);
-        block.naming(from, may_reshape, |block, from| {
-            if may_reshape {
-                block.add([
-                    format!("if (acc__differ({to}, {from}) /= 0) then"),
-                    format!("if (allocated({to})) deallocate({to})"),
-                    format!("allocate({to}, mold={from})"),
-                ]);
-                block.add(is_to_device.then(|| format!("call acc__allocated({to}, 0)")));
-                block.add(["end if"]);
-            }
-            block.add([format!("call acc__assign({to}, {from}, {sides})")]);
-        });
+        let from = if may_reshape { block.repeatable(from) } else { from.to_owned() };
+        if may_reshape {
+            block.add([
+                format!("if (acc__differ({to}, {from}) /= 0) then"),
+                format!("if (allocated({to})) deallocate({to})"),
+                format!("allocate({to}, mold={from})"),
+            ]);
+            block.add(is_to_device.then(|| format!("call acc__allocated({to}, 0)")));
+            block.add(["end if"]);
+        }
+        block.add([format!("call acc__assign({to}, {from}, {sides})")]);
     }
 
     /// The host computes the value, as a scalar if it is sure to be one.

@@ -57,7 +57,7 @@ impl<'a> Respeller<'a> {
             self.refuse(index, &format!("this use of '{name}' is not supported"), help);
             return true;
         };
-        let (to, ty) = (self.text(index, &target.written), self.type_name(index, target.ty));
+        let (to, ty) = (block.repeatable(&self.text(index, &target.written)), self.type_name(index, target.ty));
         block.declarations.extend([format!("{ty}, allocatable :: acc__terms(:)"), format!("{ty} :: acc__sum")]);
         block.declarations.extend(["integer(8) :: acc__at".into(), "logical :: acc__is_exclusive".into()]);
         if target.is_whole && target.is_allocatable && !target.is_exposed {

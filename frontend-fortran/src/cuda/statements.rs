@@ -9,6 +9,7 @@ use crate::symbols::Memory;
 use crate::syntax::classify::Kind;
 use crate::syntax::outline::Node;
 use crate::syntax::token::{self, Token, extent};
+use acc_source::Span;
 use std::ops::Range;
 
 const COPY_FIRST: &str = "assign the device data to a variable of the host, and use that";
@@ -34,15 +35,26 @@ impl Block {
         self.statements.extend(statements.into_iter().map(Into::into));
     }
 
-    /// Adds what `fill` does with a designator. If it `is_repeated` there, its subscripts are still evaluated once.
-    pub fn naming(&mut self, designator: &str, is_repeated: bool, fill: impl FnOnce(&mut Block, &str)) {
-        if !is_repeated || designator.matches('(').count() < 2 {
-            return fill(self, designator);
+    /// The designator with each subscript that may hold a call in a temporary, so that it can be repeated. `associate`
+    /// would not do, since gfortran 13 takes a function in a selector for external if its definition comes later.
+    pub fn repeatable(&mut self, designator: &str) -> String {
+        let (tokens, mut text, mut copied) = (crate::syntax::tokens(designator, &Span::default()), String::new(), 0);
+        let opens = token::outermost(&tokens).filter(|(_, token)| token.is("("));
+        for (subscripts, _) in opens.filter_map(|(at, _)| token::group(&tokens[at..])) {
+            let marks =
+                token::outermost(subscripts).filter(|(_, mark)| [",", ":", "::"].iter().any(|own| mark.is(own)));
+            let mut start = 0;
+            for end in marks.map(|(at, _)| at).chain([subscripts.len()]) {
+                let value = &subscripts[std::mem::replace(&mut start, end + 1)..end];
+                if value.iter().any(|token| token.is("(")) {
+                    let (piece, temporary) = (extent(value), self.temporary("integer(8)", 0));
+                    self.add([format!("{temporary} = {}", &designator[piece.clone()])]);
+                    text += &(designator[copied..piece.start].to_owned() + &temporary);
+                    copied = piece.end;
+                }
+            }
         }
-        let name = format!("acc__section{}", self.statements.len());
-        self.add([format!("associate ({name} => {designator})")]);
-        fill(self, &name);
-        self.add(["end associate"]);
+        text + &designator[copied..]
     }
 
     fn opening(self) -> Vec<String> {
@@ -116,10 +128,9 @@ impl<'a> Respeller<'a> {
             };
             let (ty, source) = (self.type_name(index, value.ty), self.text(index, &piece));
             let temporary = block.temporary(&ty, rank);
-            block.naming(&source, rank > 0, |block, source| {
-                block.add((rank > 0).then(|| format!("allocate({temporary}, mold={source})")));
-                block.add([format!("call acc__assign({temporary}, {source}, 2)")]);
-            });
+            let source = block.repeatable(&source);
+            block.add((rank > 0).then(|| format!("allocate({temporary}, mold={source})")));
+            block.add([format!("call acc__assign({temporary}, {source}, 2)")]);
             uses.edits.push((piece, temporary));
         }
         block.add(

@@ -199,7 +199,6 @@ end program
 subroutine with_implicit_types
   real, device :: d(4)
   real, allocatable :: h(:)
-  common /counted/ calls
   calls = 0
   d = [1, 2, 3, 4]
   x = d(2) + d(3)
@@ -209,13 +208,12 @@ subroutine with_implicit_types
   h = d(next():)
   h(:2) = d(next():3) + 1
   if (x /= 5 .or. y /= 7 .or. any(h /= [3, 4, 3, 4])) error stop 'implicit types'
+contains
+  function next()
+    calls = calls + 1
+    next = calls
+  end function
 end subroutine
-
-function next()
-  common /counted/ calls
-  calls = calls + 1
-  next = calls
-end function
 
 subroutine add_to(a, amount, n)
   real(8), device :: a(*), amount
