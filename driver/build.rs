@@ -2,6 +2,8 @@
 
 #[path = "support/c_library.rs"]
 mod c_library;
+#[path = "support/includes.rs"]
+mod includes;
 #[path = "support/libraries/mod.rs"]
 mod libraries;
 #[path = "support/mpi.rs"]
@@ -122,9 +124,10 @@ fn public_symbols(archive: &Path) -> Vec<String> {
 fn embedding(library: &Path, mpi_stubs: &Path, out: &Path) -> String {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../runtime/include");
     let mut headers: Vec<_> =
-        fs::read_dir(folder).expect("the runtime has headers").flatten().map(|entry| entry.path()).collect();
+        fs::read_dir(&folder).expect("the runtime has headers").flatten().map(|entry| entry.path()).collect();
     headers.sort();
     headers.push(out.join("libraries.f90"));
+    headers.extend(includes::generate(&folder, out));
     let entry = |path: &PathBuf| format!("({:?}, include_bytes!({path:?})),", path.file_name().unwrap_or_default());
     format!(
         "const LIBRARY: &[u8] = include_bytes!({library:?});\nconst LIBRARY_HASH: &str = {:?};\n\

@@ -17,54 +17,8 @@ module acc_curand
     module procedure init444, init448, init484, init488, init844, init848, init884, init888
   end interface
 contains
-  subroutine init444(seed, sequence, offset, state)
-    !$acc routine seq
-    value :: seed, sequence, offset
-    integer(4) :: seed; integer(4) :: sequence; integer(4) :: offset; type(curandState) :: state
-    call init888(int(seed, 8), int(sequence, 8), int(offset, 8), state)
-  end subroutine
-
-  subroutine init448(seed, sequence, offset, state)
-    !$acc routine seq
-    value :: seed, sequence, offset
-    integer(4) :: seed; integer(4) :: sequence; integer(8) :: offset; type(curandState) :: state
-    call init888(int(seed, 8), int(sequence, 8), int(offset, 8), state)
-  end subroutine
-
-  subroutine init484(seed, sequence, offset, state)
-    !$acc routine seq
-    value :: seed, sequence, offset
-    integer(4) :: seed; integer(8) :: sequence; integer(4) :: offset; type(curandState) :: state
-    call init888(int(seed, 8), int(sequence, 8), int(offset, 8), state)
-  end subroutine
-
-  subroutine init488(seed, sequence, offset, state)
-    !$acc routine seq
-    value :: seed, sequence, offset
-    integer(4) :: seed; integer(8) :: sequence; integer(8) :: offset; type(curandState) :: state
-    call init888(int(seed, 8), int(sequence, 8), int(offset, 8), state)
-  end subroutine
-
-  subroutine init844(seed, sequence, offset, state)
-    !$acc routine seq
-    value :: seed, sequence, offset
-    integer(8) :: seed; integer(4) :: sequence; integer(4) :: offset; type(curandState) :: state
-    call init888(int(seed, 8), int(sequence, 8), int(offset, 8), state)
-  end subroutine
-
-  subroutine init848(seed, sequence, offset, state)
-    !$acc routine seq
-    value :: seed, sequence, offset
-    integer(8) :: seed; integer(4) :: sequence; integer(8) :: offset; type(curandState) :: state
-    call init888(int(seed, 8), int(sequence, 8), int(offset, 8), state)
-  end subroutine
-
-  subroutine init884(seed, sequence, offset, state)
-    !$acc routine seq
-    value :: seed, sequence, offset
-    integer(8) :: seed; integer(8) :: sequence; integer(4) :: offset; type(curandState) :: state
-    call init888(int(seed, 8), int(sequence, 8), int(offset, 8), state)
-  end subroutine
+  ! Generated: the others convert their arguments, and call init888.
+  include 'acc_curand_init.h'
 
   subroutine init888(seed, sequence, offset, state)
     !$acc routine seq
