@@ -123,15 +123,30 @@ impl Clauses<'_> {
         }
         share_index(counted);
         counted.body.splice(..0, self.cache()?);
+        if clauses.mode == LoopMode::Independent && jump_out(&counted.body).is_some() {
+            counted.clauses =
+                Some(LoopClauses { span: clauses.span.clone(), mode: LoopMode::Seq, ..Default::default() });
+            return self.in_one_gang(block, clauses);
+        }
         counted.clauses = Some(clauses);
         Ok(block)
+    }
+
+    /// Makes a loop that runs in order the one iteration of a loop that carries its clauses, so it runs once, with the
+    /// private copies that it asked for.
+    fn in_one_gang(&mut self, block: Block, mut clauses: LoopClauses) -> Result<Block> {
+        if let Some(jump) = jump_out(&block).filter(|_| clauses.mode == LoopMode::Independent) {
+            return Err(self.early_exit(jump, ""));
+        }
+        (clauses.tile, clauses.inner_loops) = (Vec::new(), 0);
+        Ok(once(&self.directive.span, block, Some(clauses), self.scope.function()))
     }
 
     fn counted_loop_clauses(&mut self, enclosing: Enclosing, counted: &Loop) -> Result<LoopClauses> {
         let mut clauses = self.loop_clauses(enclosing)?;
         clauses.inner_loops = self.inner_loops(counted, &mut clauses)?;
         if let Some(jump) = jump_out(&counted.body) {
-            self.allow_early_exit(jump, &mut clauses)?;
+            self.allow_early_exit(jump, &mut clauses);
         }
         Ok(clauses)
     }
@@ -246,28 +261,29 @@ impl Clauses<'_> {
         Ok(tight as u32)
     }
 
-    /// A loop that may end early runs in order. One that is dealt out to gangs cannot: each of them would run all of it.
-    fn allow_early_exit(&mut self, jump: &Statement, clauses: &mut LoopClauses) -> Result<()> {
-        if clauses.mode != LoopMode::Independent {
-            return Ok(());
-        }
-        let (line, strictness) = (self.directive.span.line, self.directive.strictness);
-        let message = format!("cannot jump out of the parallel loop at line {line}");
-        let help = "mark the loop 'seq', or skip the work with an 'if'";
-        if clauses.gang.is_some() {
-            return Err(Diagnostic::error(&jump.span, message).with_help(help));
-        } else if has_level(clauses) || self.directive.has(ClauseKind::Independent) {
-            let error = Diagnostic::error(&jump.span, format!("{message}, so it runs in order"));
-            self.diagnostics.push(strictness.excuse(error.with_help(help)));
-        } else {
-            strictness.tolerate(&jump.span, message, self.diagnostics);
-        }
-        (clauses.mode, clauses.worker, clauses.vector) = (LoopMode::Auto, None, None);
-        Ok(())
+    fn early_exit(&self, jump: &Statement, consequence: &str) -> Diagnostic {
+        let line = self.directive.span.line;
+        Diagnostic::error(&jump.span, format!("cannot jump out of the parallel loop at line {line}{consequence}"))
+            .with_help("mark the loop 'seq', or skip the work with an 'if'")
     }
 
-    /// A loop whose trips cannot be counted becomes the one iteration of a loop that carries its clauses, so it
-    /// runs once and in order, with the private copies that it asked for.
+    /// A loop that may end early runs in order. One that names `gang` stays independent, since only one gang may run it.
+    fn allow_early_exit(&mut self, jump: &Statement, clauses: &mut LoopClauses) {
+        if clauses.mode != LoopMode::Independent {
+            return;
+        }
+        let strictness = self.directive.strictness;
+        if has_level(clauses) || self.directive.has(ClauseKind::Independent) {
+            self.diagnostics.push(strictness.excuse(self.early_exit(jump, ", so it runs in order")));
+        } else {
+            strictness.tolerate(&jump.span, self.early_exit(jump, "").message, self.diagnostics);
+        }
+        (clauses.worker, clauses.vector) = (None, None);
+        if clauses.gang.is_none() {
+            clauses.mode = LoopMode::Auto;
+        }
+    }
+
     fn uncounted_loop(&mut self, enclosing: Enclosing, block: Block, mut clauses: LoopClauses) -> Result<Block> {
         let span = &self.directive.span;
         let repeats = |statement: &Statement| {
@@ -277,7 +293,7 @@ impl Clauses<'_> {
             return Err(self.directive.error(format!("'{}' must be followed by a loop", self.directive.kind)));
         }
         if let Some(jump) = jump_out(&block) {
-            self.allow_early_exit(jump, &mut clauses)?;
+            self.allow_early_exit(jump, &mut clauses);
         }
         if !matches!(clauses.mode, LoopMode::Seq | LoopMode::Host) && enclosing != Enclosing::Region(RegionKind::Serial)
         {
@@ -285,8 +301,7 @@ impl Clauses<'_> {
                 Diagnostic::warning(span, "the loop's trips cannot be counted beforehand, so it runs in order");
             self.diagnostics.push(warning.with_help("step an integer index by a fixed amount towards a fixed bound"));
         }
-        clauses.tile.clear();
-        Ok(once(span, block, Some(clauses), self.scope.function()))
+        self.in_one_gang(block, clauses)
     }
 }
 

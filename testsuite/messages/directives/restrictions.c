@@ -19,7 +19,7 @@ void nesting(float a[9][9], int n) {
 
 #pragma acc parallel loop gang
   for (int i = 0; i < 9; i++)
-    if (a[i][0] > 0) break; //~ error: cannot jump out of the parallel loop
+    if (a[i][0] > 0) break; //~ warning: cannot jump out of the parallel loop ... so it runs in order
 
 #pragma acc parallel
   {

@@ -43,6 +43,17 @@ contains
     end do
   end subroutine
 
+  integer function halvings(k)
+    !$acc routine seq
+    integer, value :: k
+    integer :: steps = 0  !~ warning: 'steps' is saved ... each call starts from that value
+    do while (k > 1)
+      k = k / 2
+      steps = steps + 1
+    end do
+    halvings = steps
+  end function
+
   subroutine fill(d)
     integer :: d(40)
     !$acc kernels deviceptr(d)
@@ -56,7 +67,7 @@ program leniencies
   implicit none
   integer, parameter :: n = 40
   integer(int_ptr_kind()) :: bytes
-  integer :: i, v(n), found(3), pool(2)
+  integer :: i, v(n), found(3), pool(2), total
   common /twice/ pool(2)
   type(work) :: w
   allocate (w%scratch(n, 2), source=9)
@@ -83,6 +94,22 @@ program leniencies
     call first_above(v, 10 * i, found(i))
   end do
   if (any(found /= [11, 21, 31])) error stop 'found'
+  !$acc parallel loop copyout(found)
+  do i = 1, 3
+    found(i) = halvings(10 * i)
+  end do
+  if (any(found /= [3, 4, 4])) error stop 'halvings'
+
+  total = 100
+  !$acc parallel num_gangs(7) copy(v, total)
+  !$acc loop gang vector reduction(+:total)
+  do i = 1, n
+    if (v(i) > 4) exit  !~ warning: cannot jump out of the parallel loop ... so it runs in order
+    total = total + v(i)
+    v(i) = -v(i)
+  end do
+  !$acc end parallel
+  if (total /= 110 .or. any(v /= [(merge(-i, i, i <= 4), i = 1, n)])) error stop 'exit from gangs'
 
   associate (column => w%scratch(:, 1))
     !$acc data copyout(column)
