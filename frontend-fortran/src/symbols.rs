@@ -150,6 +150,7 @@ pub struct StaticPlace {
 pub struct Attributes {
     pub parameter: bool,
     pub dummy: bool,
+    pub result: bool,
     pub allocatable: bool,
     pub pointer: bool,
     pub target: bool,

@@ -6,7 +6,7 @@ use crate::translate::{HostArgument, Passing};
 
 /// The intrinsic functions that the translator puts around the user's names. It puts the user's own expressions in
 /// parentheses, so none of those starts like one of these.
-const INQUIRIES: [&str; 3] = ["lbound", "loc", "present"];
+const INQUIRIES: [&str; 4] = ["lbound", "loc", "present", "size"];
 
 /// The name of the variable that receives the device address in the given argument. The caller declares it.
 pub fn device_address(entry: &str, position: usize) -> String {
@@ -78,11 +78,13 @@ fn procedure_address(temporary: &str, HostArgument { text, guard, .. }: &HostArg
     in_block(lines)
 }
 
-/// gfortran passes a descriptor itself only to a dummy that is declared like the variable.
+/// gfortran passes a descriptor itself only to a dummy that is declared like the variable. After this, `target` has it
+/// expect any call to change an allocatable's elements.
 fn location(temporary: &str, declaration: &str) -> Vec<String> {
     let (attributes, name) = declaration.rsplit_once(" :: ").expect("a holder's text is a declaration");
+    let target = if attributes.contains(", allocatable") { ", target" } else { "" };
     let interface = format!(
-        "interface;pure subroutine acc__locate(holder, address);import;{attributes}, optional, intent(in) :: holder;\
+        "interface;pure subroutine acc__locate(holder, address);import;{attributes}{target}, optional, intent(in) :: holder;\
          integer(8), intent(out) :: address;end subroutine;end interface"
     );
     in_block(
@@ -115,6 +117,7 @@ fn interface(entry: &str, arguments: &[HostArgument]) -> Vec<String> {
 fn dummy_type(passing: Passing) -> &'static str {
     match passing {
         Passing::Address => "type(*), target, optional, intent(in)",
+        Passing::Elements => "type(*), dimension(*), target, optional, intent(in)",
         Passing::Descriptor => "type(*), dimension(..), target, optional, intent(in)",
         Passing::ClassAddress => "class(*), target, optional, intent(in)",
         Passing::ClassDescriptor => "class(*), dimension(..), target, optional, intent(in)",

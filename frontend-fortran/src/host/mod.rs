@@ -281,6 +281,7 @@ impl<'a> Rewriter<'a> {
             span: self.statement(index).span.clone(),
             scope: self.scope(index),
             enclosing: &self.unit.enclosing,
+            on_device: &self.unit.on_device,
             live_after: &|symbol| liveness.is_live_after(index, symbol),
             words: self.words,
         };

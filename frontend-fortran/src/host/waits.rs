@@ -24,13 +24,16 @@ impl Rewriter<'_> {
         let passed_on = self.unit.passed_on.take().unwrap_or_else(|| self.find_passed_on());
         let mut code = Vec::new();
         // A `class` argument changes the form of all those beside it.
-        for passing in [Passing::Descriptor, Passing::ClassDescriptor] {
+        for is_class in [false, true] {
             let is_passed = |symbol: &&SymbolId| {
-                is_derived(symbols, **symbol) == passing.is_class()
+                (passing(symbols, **symbol) == Passing::ClassDescriptor) == is_class
                     && symbols.lookup(scope, &symbols.symbols[**symbol].name) == Some(**symbol)
             };
-            let argument =
-                |symbol: &SymbolId| HostArgument { text: symbols.symbols[*symbol].name.clone(), passing, guard: None };
+            let argument = |&symbol: &SymbolId| HostArgument {
+                text: symbols.symbols[symbol].name.clone(),
+                passing: passing(symbols, symbol),
+                guard: None,
+            };
             let arguments: Vec<_> = passed_on.iter().filter(is_passed).map(argument).collect();
             if !arguments.is_empty() {
                 code.extend(self.plain_call(index, &arguments, Vec::new()));
@@ -91,8 +94,12 @@ fn is_known_not_to_copy(subroutine: &str) -> bool {
         || matches!(subroutine, "system_clock" | "cpu_time" | "random_number")
 }
 
-fn is_derived(symbols: &Symbols, symbol: SymbolId) -> bool {
-    symbols.variable(symbol).is_some_and(|variable| matches!(variable.ty, Some(TypeSpec::Derived { .. })))
+fn passing(symbols: &Symbols, symbol: SymbolId) -> Passing {
+    match symbols.variable(symbol) {
+        Some(variable) if matches!(variable.ty, Some(TypeSpec::Derived { .. })) => Passing::ClassDescriptor,
+        Some(variable) if variable.is_sequence() => Passing::Elements,
+        _ => Passing::Descriptor,
+    }
 }
 
 /// gfortran already expects any call to change static data, targets and what pointers point to.

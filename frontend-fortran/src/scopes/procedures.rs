@@ -123,6 +123,7 @@ impl<'a> Builder<'a> {
     fn result(&mut self, header: &Header, statement: &Statement, scope: ScopeId) -> SymbolId {
         let name = header.suffix("result").and_then(token::first_name).unwrap_or_else(|| header.name.to_owned());
         let result = self.local(scope, &name, &statement.span);
+        self.update(result, |variable| variable.attributes.result = true);
         match header.result_type().map(|tokens| type_spec(&tokens, &statement.span)).transpose() {
             Ok(ty) => self.update(result, |variable| variable.ty = ty),
             Err(error) => self.make_unusable(result, not_understood(&name, &error)),

@@ -5,7 +5,7 @@ use super::designator::trailing_axes;
 use super::object::{Object, Selector};
 use super::{Passing, linear};
 use crate::semantics::{Result, Ty};
-use crate::symbols::Shape;
+
 use crate::syntax::parse_expression;
 use crate::tree::ExprKind;
 use acc_constructs::{Evaluation, Outline, Scope};
@@ -288,16 +288,8 @@ impl Builder<'_> {
         let is_update = matches!(action, DataAction::UpdateDevice | DataAction::UpdateSelf);
         let site = self.site.filter(|_| self.handover.directive.is_none() && !is_update && !reference.has_members())?;
         let variable = self.symbols.variable(self.symbols.lookup(site.scope, &reference.name)?)?;
-        let is_suitable = !variable.is_polymorphic() && !matches!(variable.shape, Shape::AssumedRank);
-        if !(variable.attributes.dummy && variable.is_indirect() && is_suitable) {
-            return None;
-        }
-        let kind = if variable.attributes.pointer { "pointer" } else { "allocatable" };
-        let shape = match variable.rank() {
-            0 => String::new(),
-            rank => format!(", dimension({})", vec![":"; rank].join(",")),
-        };
-        let declaration = format!("{}, {kind}{shape} :: {}", self.semantics.at(site.scope).spell(ty)?, reference.name);
+        let declaration =
+            self.holder_declaration(&reference.name, variable, ty).filter(|_| variable.attributes.dummy)?;
         Some(Holder { address: self.argument(declaration, Passing::Holder, None), size: variable.holder_type().size() })
     }
 

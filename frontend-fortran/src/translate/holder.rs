@@ -6,7 +6,7 @@ use super::linear;
 use super::object::{Geometry, Object, Selector, Status};
 use crate::Conventions;
 use crate::semantics::{Result, Ty, descriptor};
-use crate::symbols::Variable;
+use crate::symbols::{Upper, Variable};
 use crate::tree::{self, Argument, ExprKind};
 use acc_ir::{Aliasing, Dimension, DynamicType, Expr, Place, Type};
 
@@ -48,9 +48,15 @@ pub fn table_field(container: &Place, rank: usize, conventions: &Conventions) ->
 
 impl Variable {
     pub fn is_dense(&self) -> bool {
-        let assumed = self.shape.bounds().iter().any(|bounds| matches!(bounds.upper, crate::symbols::Upper::Colon));
+        let assumed = self.shape.bounds().iter().any(|bounds| matches!(bounds.upper, Upper::Colon));
         let whole = !assumed || self.attributes.allocatable || self.attributes.contiguous;
         whole && !self.is_polymorphic()
+    }
+
+    /// Whether gfortran knows the elements to follow one another, and so passes their address without a test or a copy.
+    pub fn is_sequence(&self) -> bool {
+        let is_explicit = self.shape.bounds().iter().all(|bounds| !matches!(bounds.upper, Upper::Colon));
+        self.rank() > 0 && is_explicit && !self.is_polymorphic() && !self.attributes.result
     }
 
     pub fn aliasing(&self) -> Aliasing {

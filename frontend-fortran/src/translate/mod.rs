@@ -61,11 +61,13 @@ pub struct HostArgument {
     pub guard: Option<String>,
 }
 
-/// How the dummy is declared. The first four take variables, and are also `target, optional, intent(in)`.
+/// How the dummy is declared. The first five take variables, and are also `target, optional, intent(in)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Passing {
     /// `type(*)`: a scalar's address.
     Address,
+    /// `type(*), dimension(*)`: the address of an array that is declared to be contiguous.
+    Elements,
     /// `type(*), dimension(..)` under `bind(c)`: the standard C descriptor.
     Descriptor,
     /// `class(*)`: gfortran's container. An interface that has one cannot be `bind(c)`.
@@ -76,8 +78,8 @@ pub enum Passing {
     Integer,
     /// `integer(8), intent(out)`: receives the device's address for the variable that `text` names.
     DeviceAddress,
-    /// `integer(8), value`: the address of the descriptor of an allocatable or pointer dummy, or 0 if it is absent.
-    /// `text` is the dummy's declaration, which ends in `:: name`.
+    /// `integer(8), value`: the address of the descriptor of an allocatable or a pointer, or 0 if it is absent.
+    /// `text` is its declaration, which ends in `:: name`.
     Holder,
     /// `integer(8), value`: the address of the procedure that a dummy or a pointer stands for. `text` is its name or,
     /// for a dummy pointer, a declaration that ends in `:: name`.
@@ -95,6 +97,8 @@ pub struct Site<'a> {
     pub scope: ScopeId,
     /// The `data` constructs around it and the `declare` directives of its procedure, each with its scope.
     pub enclosing: &'a [(ScopeId, &'a Directive)],
+    /// The variables that a `host_data` construct around it has replaced.
+    pub on_device: &'a [String],
     /// Whether the host may read what the region leaves in a scalar.
     pub live_after: &'a dyn Fn(SymbolId) -> bool,
     pub words: Words<'a>,

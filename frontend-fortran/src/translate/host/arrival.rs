@@ -1,4 +1,8 @@
 //! A variable that the host text passes by name: what the prologue reads from its address or its descriptor.
+//!
+//! Having gfortran build a descriptor is the last choice. Each takes it some milliseconds to compile, and more the more
+//! there are in one call. A contiguous array goes by its address and its bounds, which arrays share, and an allocatable or
+//! a pointer by the descriptor that it has.
 
 use super::guarded;
 use crate::semantics::{Result, Ty, descriptor};
@@ -12,6 +16,7 @@ use acc_ir::{Aliasing, BinaryOp, DynamicType, Expr, HostObject, Place, Type};
 struct Arrival {
     name: String,
     pointer: Expr,
+    passing: Passing,
     native: bool,
     /// Whether only the descriptor says how many dimensions there are. Those past the last have one element.
     has_any_rank: bool,
@@ -20,6 +25,12 @@ struct Arrival {
 impl Arrival {
     fn header(&self) -> Place {
         self.pointer.clone().target(Type::bytes(descriptor::size(0) * 2, 8), Aliasing::Any)
+    }
+
+    /// Whether there is a descriptor, and it describes something.
+    fn has_shape(&self, variable: &Variable) -> Expr {
+        let data = holder::data_field(&self.header()).load();
+        all([is_set(&self.pointer)].into_iter().chain(variable.is_indirect().then(|| is_set(&data))))
     }
 
     fn standard_field(&self, axis: usize, field: u64) -> Expr {
@@ -68,13 +79,13 @@ impl Builder<'_> {
         ty: Ty,
         aliasing: Aliasing,
     ) -> Result<Object> {
-        let passing = self.passing(variable, ty);
-        let pointer = self.passed(name, variable, passing);
+        let (passing, text) = self.passing(symbol, name, variable, ty);
+        let pointer = self.passed(text, variable, passing);
         let has_any_rank = self.symbols.variable(symbol).is_some_and(|own| matches!(own.shape, Shape::AssumedRank));
-        let arrival =
-            Arrival { name: name.to_owned(), pointer: pointer.clone(), native: self.handover.native, has_any_rank };
+        let native = self.handover.native || passing == Passing::Holder;
+        let arrival = Arrival { name: name.to_owned(), pointer: pointer.clone(), passing, native, has_any_rank };
         let address = match passing {
-            Passing::Address => pointer,
+            Passing::Address | Passing::Elements => pointer,
             _ => self.on_entry(".address", guarded(&is_set(&pointer), holder::data_field(&arrival.header()).load())),
         };
         let room = if passing == Passing::ClassDescriptor { descriptor::MOST_DIMENSIONS } else { 0 };
@@ -118,28 +129,55 @@ impl Builder<'_> {
         self.received(symbol, name, &widest, self.semantics.type_of(symbol)?, variable.aliasing())
     }
 
-    fn passing(&self, variable: &Variable, ty: Ty) -> Passing {
+    /// How the host text passes a variable, and the argument's text.
+    fn passing(&self, symbol: SymbolId, name: &str, variable: &Variable, ty: Ty) -> (Passing, String) {
+        // An associate name or an assumed rank has only been described to look like a variable.
+        let is_declared = self.symbols.variable(symbol).is_some_and(|own| own.rank() > 0);
+        if is_declared && let Some(declaration) = self.holder_declaration(name, variable, ty) {
+            return (Passing::Holder, declaration);
+        }
         let is_extended =
             |derived| self.symbols.derived_type(derived).is_some_and(|d| d.has_finalizer || !d.bindings.is_empty());
         let has_bindings = matches!(ty, Ty::Derived(derived) if self.semantics.lineage(derived).any(is_extended));
-        match (has_bindings || variable.is_polymorphic(), variable.rank() > 0 || ty == Ty::Character) {
+        // The host text asks `size` for the extents.
+        let is_sequence = variable.is_sequence() && ty != Ty::Character && name != "size" && !self.is_replaced(name);
+        let passing = match (has_bindings || variable.is_polymorphic(), variable.rank() > 0 || ty == Ty::Character) {
             (true, true) => Passing::ClassDescriptor,
             (true, false) => Passing::ClassAddress,
+            (false, true) if is_sequence => Passing::Elements,
             (false, true) => Passing::Descriptor,
             (false, false) => Passing::Address,
-        }
+        };
+        (passing, name.to_owned())
+    }
+
+    /// Whether `host_data` has given the name to the device's copy, which is declared in another way.
+    fn is_replaced(&self, name: &str) -> bool {
+        self.site.is_some_and(|site| site.on_device.iter().any(|replaced| replaced == name))
+    }
+
+    /// The text for `Passing::Holder`, if the variable is an allocatable or a pointer whose like can be declared here.
+    pub fn holder_declaration(&self, name: &str, variable: &Variable, ty: Ty) -> Option<String> {
+        let is_suitable = variable.is_indirect() && !variable.is_polymorphic() && !self.is_replaced(name);
+        let site = self.site.filter(|_| is_suitable && !matches!(variable.shape, Shape::AssumedRank))?;
+        let kind = if variable.attributes.pointer { "pointer" } else { "allocatable" };
+        let shape = match variable.rank() {
+            0 => String::new(),
+            rank => format!(", dimension({})", vec![":"; rank].join(",")),
+        };
+        Some(format!("{}, {kind}{shape} :: {name}", self.semantics.at(site.scope).spell(ty)?))
     }
 
     /// The address of the variable, or of its descriptor.
-    fn passed(&mut self, name: &str, variable: &Variable, passing: Passing) -> Expr {
+    fn passed(&mut self, text: String, variable: &Variable, passing: Passing) -> Expr {
         match passing {
             // To pass it on, gfortran would read the pointer of an absent dummy.
             Passing::Address if variable.attributes.optional && variable.is_indirect() => {
-                let guard = Some(format!("present({name})"));
-                let address = self.argument(format!("loc({name})"), Passing::Integer, guard);
+                let guard = Some(format!("present({text})"));
+                let address = self.argument(format!("loc({text})"), Passing::Integer, guard);
                 self.on_entry(".address", address.convert(Type::Pointer))
             }
-            _ => self.argument(name.to_owned(), passing, None),
+            _ => self.argument(text, passing, None),
         }
     }
 
@@ -196,18 +234,31 @@ impl Builder<'_> {
         if let Some(known) = key.as_ref().and_then(|key| self.handover.bounds.get(key)) {
             return known.clone();
         }
-        let lower = lower.map(Expr::index).unwrap_or_else(|| {
-            let guard = variable.attributes.optional.then(|| format!("present({})", arrival.name));
-            self.argument(format!("lbound({},{},8)", arrival.name, axis + 1), Passing::Integer, guard)
-        });
+        let lower = lower.map_or_else(|| self.received_lower(variable, axis, arrival), Expr::index);
         let extent = (!matches!(bounds.upper, Upper::Star)).then(|| self.received_extent(variable, axis, arrival));
         self.handover.bounds.extend(key.map(|key| (key, (lower.clone(), extent.clone()))));
         (lower, extent)
     }
 
+    fn received_lower(&mut self, variable: &Variable, axis: usize, arrival: &Arrival) -> Expr {
+        if arrival.passing != Passing::Holder {
+            return self.ask_host("lbound", variable, axis, arrival);
+        }
+        let lower = holder::dimension_field(&arrival.header(), axis, descriptor::LOWER).load();
+        self.on_entry(".lower", guarded(&arrival.has_shape(variable), lower))
+    }
+
     fn received_extent(&mut self, variable: &Variable, axis: usize, arrival: &Arrival) -> Expr {
-        let data = holder::data_field(&arrival.header()).load();
-        let readable = all([is_set(&arrival.pointer)].into_iter().chain(variable.is_indirect().then(|| is_set(&data))));
-        self.on_entry(".extent", guarded(&readable, arrival.within_rank(axis, arrival.extent(axis), Expr::index(1))))
+        if arrival.passing == Passing::Elements {
+            return self.ask_host("size", variable, axis, arrival);
+        }
+        let extent = arrival.within_rank(axis, arrival.extent(axis), Expr::index(1));
+        self.on_entry(".extent", guarded(&arrival.has_shape(variable), extent))
+    }
+
+    /// Has the host text ask an intrinsic function about one dimension.
+    fn ask_host(&mut self, function: &str, variable: &Variable, axis: usize, arrival: &Arrival) -> Expr {
+        let guard = variable.attributes.optional.then(|| format!("present({})", arrival.name));
+        self.argument(format!("{function}({},{},8)", arrival.name, axis + 1), Passing::Integer, guard)
     }
 }
