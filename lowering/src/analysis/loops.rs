@@ -12,6 +12,7 @@ use acc_abi::gpu::WARP;
 use acc_ir::verdict::{Obstacle, Reason, Verdict};
 use acc_ir::*;
 use acc_source::Diagnostics;
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// How many of a loop's obstacles are reported.
@@ -75,12 +76,12 @@ fn own_variables(summary: &Summary, scope: ScopeId, facts: &BTreeMap<ScopeId, Lo
 /// An outer loop's test of the same names covers more, so an inner loop can use it and the host run it once.
 fn share_overlap_tests(block: &mut [Statement], outer: &[Assumption]) {
     for statement in block {
-        let mut known = outer.to_vec();
+        let mut known = Cow::Borrowed(outer);
         if let StatementKind::Loop(counted) = &mut statement.kind {
             for test in counted.facts.assumes.iter_mut().filter(|test| !test.setup.is_empty()) {
                 match outer.iter().find(|wider| wider.failure == test.failure) {
                     Some(wider) => *test = wider.clone(),
-                    None => known.push(test.clone()),
+                    None => known.to_mut().push(test.clone()),
                 }
             }
         }

@@ -19,6 +19,8 @@ pub fn initialize() {
             c"-nvvm-reflect-add=__CUDA_PREC_SQRT=1",
             // The instruction scheduler compares each access of a block with this many others, by default 1,000.
             c"-dag-maps-huge-region=100",
+            // Each condition is decided by elimination over this many known ones, by default 500.
+            c"-constraint-elimination-max-rows=60",
         ]);
     });
 }
