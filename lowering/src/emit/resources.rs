@@ -7,9 +7,13 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-/// Each kernel's resources, by its function's symbol. Empty if `ptxas` cannot be run.
+/// The assembler takes some ten seconds for this much, which is too long to wait for a remark.
+const MOST_PTX_BYTES: usize = 1 << 20;
+
+/// Each kernel's resources, by its function's symbol. Empty if `ptxas` cannot be run, or would take too long.
 pub fn resources(ptx: &str, ptxas: &Path) -> HashMap<String, Resources> {
-    assemble(ptx, ptxas).map(|report| parse(&report)).unwrap_or_default()
+    let report = if ptx.len() <= MOST_PTX_BYTES { assemble(ptx, ptxas) } else { None };
+    report.map(|report| parse(&report)).unwrap_or_default()
 }
 
 fn assemble(ptx: &str, ptxas: &Path) -> Option<String> {

@@ -12,7 +12,7 @@
 
 mod update;
 
-pub use update::is_captured;
+pub use update::captured_variables;
 
 use super::layout::alignment;
 use super::origins::{Origin, Origins};
@@ -73,13 +73,8 @@ pub fn expand(function: &mut Function, instructions: InstructionSet) {
     if !any_statement(&function.body, &mut |statement| matches!(statement.kind, StatementKind::Atomic { .. })) {
         return;
     }
-    let mut captured = BTreeSet::new();
-    walk_block(&function.body, &mut |statement| {
-        if let StatementKind::Atomic { old, .. } = statement.kind {
-            captured.extend(is_captured(function, old).then_some(old));
-        }
-    });
-    let (origins, splits_sums) = (Origins::of_function(function), complex_sums_can_be_split(function));
+    let captured = captured_variables(function);
+    let (origins, splits_sums) = (Origins::of_function(function), complex_sums_can_be_split(function, &captured));
     let expander = Expander { instructions, origins, splits_sums, captured };
     let (body, span) = (mem::take(&mut function.body), function.span.clone());
     let mut code = Code::new(mem::take(function), &span);

@@ -1,6 +1,7 @@
 //! Recognises the atomic updates for which processors have instructions.
 
 use acc_ir::{BinaryOp::*, *};
+use std::collections::BTreeSet;
 
 #[derive(Clone, Copy)]
 pub enum Update<'a> {
@@ -58,7 +59,7 @@ pub fn invariant_parts(update: &mut Expr, old: VarId) -> Vec<&mut Expr> {
 
 /// Whether each part of a complex sum can be added by itself: so it is if every atomic statement on a complex
 /// value is a sum whose old value nobody reads.
-pub fn complex_sums_can_be_split(function: &Function) -> bool {
+pub fn complex_sums_can_be_split(function: &Function, captured: &BTreeSet<VarId>) -> bool {
     !any_statement(&function.body, &mut |statement| {
         let StatementKind::Atomic { target: Place { ty: Type::Complex(float), .. }, old, update } = &statement.kind
         else {
@@ -66,14 +67,16 @@ pub fn complex_sums_can_be_split(function: &Function) -> bool {
         };
         float.is_wide()
             || !matches!(Update::of(*old, update.as_ref()), Update::Combine(Add | Subtract, _))
-            || is_captured(function, *old)
+            || captured.contains(old)
     })
 }
 
-/// Whether any statement but the atomic one reads its old value.
-pub fn is_captured(function: &Function, old: VarId) -> bool {
-    any_statement(&function.body, &mut |statement| {
-        !matches!(statement.kind, StatementKind::Atomic { old: own, .. } if own == old)
-            && statement.expressions().iter().any(|expr| reads(expr, old))
-    })
+/// The variables that are read other than as the old value in their own atomic statement.
+pub fn captured_variables(function: &Function) -> BTreeSet<VarId> {
+    let mut captured = BTreeSet::new();
+    walk_block(&function.body, &mut |statement| {
+        let is_own = |read: &VarId| matches!(statement.kind, StatementKind::Atomic { old, .. } if old == *read);
+        captured.extend(statement.expressions().into_iter().flat_map(Expr::variables).filter(|read| !is_own(read)));
+    });
+    captured
 }

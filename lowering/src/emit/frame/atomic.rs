@@ -1,7 +1,7 @@
 //! Atomic statements, each of which `emit::atomics` has reduced to one instruction.
 
 use super::{Flavor, Frame};
-use crate::emit::atomics::{Instruction, LOCKS, is_captured};
+use crate::emit::atomics::{Instruction, LOCKS, captured_variables};
 use crate::emit::layout::alignment;
 use crate::emit::llvm::{Space, Value};
 use acc_abi::AccessKind;
@@ -39,7 +39,9 @@ impl<'c> Frame<'_, 'c> {
             Instruction::Read if self.flavor == Flavor::Gpu => code.atomic_load(bits, code.conceal(address)),
             Instruction::Read => code.atomic_load(bits, address),
             // Many threads that raise one flag would take turns at an exchange.
-            Instruction::Exchange(new) if !is_captured(self.function, old) => {
+            Instruction::Exchange(new)
+                if !self.captured.get_or_init(|| captured_variables(self.function)).contains(&old) =>
+            {
                 return code.atomic_store(address, self.value(new));
             }
             Instruction::Exchange(new) => code.atomic_update(Rmw::Xchg, address, self.value(new)),

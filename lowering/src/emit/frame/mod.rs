@@ -121,6 +121,8 @@ pub struct Frame<'g, 'c> {
     scope: RefCell<Option<Scope>>,
     /// See `debug`.
     accesses: OnceCell<debug::Accesses>,
+    /// The old values of atomic statements that the function goes on to use.
+    captured: OnceCell<BTreeSet<VarId>>,
     /// Where every return goes, with its result in `result`.
     exit: BasicBlock<'c>,
     result: OnceCell<Value<'c>>,
@@ -227,6 +229,7 @@ impl<'g, 'c> Frame<'g, 'c> {
                 .map(|lines| lines.describe(code.function, &function.name, &function.span))
                 .into(),
             accesses: OnceCell::new(),
+            captured: OnceCell::new(),
             exit: code.block(),
             result: OnceCell::new(),
             span: RefCell::default(),
