@@ -3,9 +3,13 @@
 use super::host_code::HostCode;
 use super::polynomial::Polynomial;
 use super::ranges::{Hull, Precision};
+use super::storage::Segment;
 use super::summary::{Access, Summary};
 use crate::usage::speculatable;
 use acc_ir::*;
+
+/// The least and the greatest of some values.
+type Ends = (Expr, Expr);
 
 /// The bytes that the accesses of one location may touch.
 pub struct Footprint<'s, 'a> {
@@ -16,8 +20,6 @@ pub struct Footprint<'s, 'a> {
     rows: Vec<Hull>,
     bytes: Hull,
     is_written: bool,
-    /// Every one of the rows is used, so the table has them all.
-    is_certain: bool,
 }
 
 impl<'s, 'a> Footprint<'s, 'a> {
@@ -37,18 +39,11 @@ impl<'s, 'a> Footprint<'s, 'a> {
         let bytes = summary.hull(accesses.iter().map(run), Precision::Loose);
         let bytes = bytes.or_else(|| declared_bytes(summary, model).filter(|_| is_flat))?;
         let is_written = accesses.iter().any(|access| access.writes());
-        Some(Footprint {
-            model,
-            base: is_flat.then_some(base),
-            rows,
-            bytes,
-            is_written,
-            is_certain: summary.are_certain(accesses),
-        })
+        Some(Footprint { model, base: is_flat.then_some(base), rows, bytes, is_written })
     }
 
     /// The first and the last address of a footprint without rows.
-    pub fn addresses(&self, summary: &Summary, code: &mut HostCode) -> (Expr, Expr) {
+    pub fn addresses(&self, summary: &Summary, code: &mut HostCode) -> Ends {
         let base = self.base.clone().expect("the footprint has no rows").convert(Type::I64);
         let (low, high) = code.ends(&self.bytes, &summary.atoms);
         (code.keep(base.clone() + low), code.keep(base + high))
@@ -56,64 +51,52 @@ impl<'s, 'a> Footprint<'s, 'a> {
 
     /// Tells the runtime of each row's addresses.
     fn note_spans(&self, summary: &Summary, code: &mut HostCode) {
-        let (low, high) = code.ends(&self.bytes, &summary.atoms);
-        let ends: Vec<_> = self.rows.iter().map(|row| code.ends(row, &summary.atoms)).collect();
-        let indices: Vec<_> = ends.iter().map(|_| code.temporaries.add(Type::I64, &code.span)).collect();
-        let pointer = self.base.clone().unwrap_or_else(|| self.row_pointer(&indices));
-        let table_ends = match (&indices[..], pointer.as_load().filter(|_| !self.is_certain)) {
-            ([index], Some(entry)) => Some([&ends[0].0, &ends[0].1].map(|end| {
-                let mut address = entry.clone().address();
-                address.substitute(index.as_variable().expect("a temporary is a variable"), end);
-                speculatable(code.function, address)
-            })),
-            _ => None,
-        };
-        let is_empty = ends.first().map(|(first, last)| last.clone().with(BinaryOp::Less, first.clone()));
-        let base = speculatable(code.function, pointer).convert(Type::I64);
-        let note = Operation::NoteSpan { first: base.clone() + low, last: base + high, is_written: self.is_written };
-        let mut statement = Statement::operation(&code.span, note);
-        for (index, (first, last)) in indices.iter().zip(ends).rev() {
-            let index = index.as_variable().expect("a temporary is a variable");
-            statement = Statement::counted(&code.span, Loop::new(index, first, last, Expr::index(1), vec![statement]));
-        }
-        if let Some((table_ends, is_empty)) = table_ends.zip(is_empty) {
-            // Rows that cannot be read count as overlapping.
-            let [first, last] = table_ends.map(|address| is_readable(address, code));
-            let anything = Operation::NoteSpan { first: Expr::index(0), last: Expr::index(0), is_written: true };
-            let otherwise = [anything.clone(), anything].map(|note| Statement::operation(&code.span, note)).into();
-            let condition = is_empty.with(BinaryOp::BitOr, first.with(BinaryOp::BitAnd, last));
-            statement = Statement::new(&code.span, StatementKind::If { condition, then: vec![statement], otherwise });
-        }
-        code.block.push(statement);
-    }
-
-    fn row_pointer(&self, positions: &[Place]) -> Expr {
-        let path = &self.model.path;
-        let mut positions = positions.iter();
-        let mut root = Root::Variable(path.storage.location.root.expect("a fixed location has a root"));
-        let mut pointer = Expr::null();
-        for segment in &path.segments[..path.segments.len() - 1] {
-            let mut steps = segment.steps.clone();
-            for step in &mut steps {
-                if let (Step::Index(subscript), Some(position)) = (&mut *step, positions.as_slice().first()) {
-                    subscript.index = position.clone().load() + subscript.lower.clone();
-                    positions.next();
-                }
+        let bytes = code.ends(&self.bytes, &summary.atoms);
+        let rows: Vec<_> = self.rows.iter().map(|row| code.ends(row, &summary.atoms)).collect();
+        let Access { path, .. } = self.model;
+        let notes = match &self.base {
+            Some(base) => vec![self.note(speculatable(code.function, base.clone()), &bytes, &code.span)],
+            None => {
+                let root = Root::Variable(path.storage.location.root.expect("a fixed location has a root"));
+                self.note_rows(root, &path.segments[..path.segments.len() - 1], (&rows, &bytes), code)
             }
-            pointer = Place { ty: Type::Pointer, root, steps, is_volatile: false }.load();
-            root = Root::Target { pointer: pointer.clone(), aliasing: Aliasing::Any };
-        }
-        pointer
+        };
+        code.block.extend(notes);
     }
-}
 
-fn is_readable(address: Expr, code: &mut HostCode) -> Expr {
-    let result = code.temporaries.add(Type::Pointer, &code.span);
-    let (symbol, arguments) =
-        (format!("{}host_value", acc_abi::ENTRY_PREFIX), vec![address, Expr::null(), Expr::index(0)]);
-    code.block
-        .push(Statement::new(&code.span, StatementKind::Call { symbol, arguments, result: Some(result.clone()) }));
-    result.load().with(BinaryOp::NotEqual, Expr::null())
+    fn note(&self, base: Expr, (low, high): &Ends, span: &Span) -> Statement {
+        let [first, last] = [low, high].map(|end| base.clone().convert(Type::I64) + end.clone());
+        Statement::operation(span, Operation::NoteSpan { first, last, is_written: self.is_written })
+    }
+
+    /// Follows each pointer of the first table, which is at `root`. Only conditions on data may keep the region from
+    /// entries that do not exist, so the runtime reads them. All that lead nowhere count as one row.
+    fn note_rows(&self, root: Root, tables: &[Segment], (rows, bytes): (&[Ends], &Ends), code: &mut HostCode) -> Block {
+        let (span, mut steps, mut indices) = (code.span.clone(), tables[0].steps.clone(), Vec::new());
+        for step in &mut steps {
+            if let Step::Index(subscript) = step {
+                let index = code.temporaries.add(Type::I64, &span);
+                subscript.index = index.clone().load() + subscript.lower.clone();
+                indices.extend(index.as_variable());
+            }
+        }
+        let entry = speculatable(code.function, Place { ty: Type::Pointer, root, steps, is_volatile: false }.address());
+        let (row, symbol) =
+            (code.temporaries.add(Type::Pointer, &span), format!("{}table_entry", acc_abi::ENTRY_PREFIX));
+        let read = StatementKind::Call { symbol, arguments: vec![entry], result: Some(row.clone()) };
+        let mut follow = self.note(row.clone().load(), bytes, &span);
+        if tables.len() > 1 {
+            let root = Root::Target { pointer: row.clone().load(), aliasing: Aliasing::Any };
+            let then = self.note_rows(root, &tables[1..], (&rows[indices.len()..], bytes), code);
+            let condition = row.load().with(BinaryOp::NotEqual, Expr::null());
+            follow = Statement::new(&span, StatementKind::If { condition, then, otherwise: vec![follow] });
+        }
+        let mut block = vec![Statement::new(&span, read), follow];
+        for (index, (first, last)) in indices.into_iter().zip(rows.iter().cloned()).rev() {
+            block = vec![Statement::counted(&span, Loop::new(index, first, last, Expr::index(1), block))];
+        }
+        block
+    }
 }
 
 fn row_ranges(summary: &Summary, accesses: &[&Access]) -> Option<Vec<Hull>> {
@@ -136,10 +119,8 @@ fn row_ranges(summary: &Summary, accesses: &[&Access]) -> Option<Vec<Hull>> {
         let runs = accesses
             .iter()
             .filter_map(|access| Some((access.all_subscripts().nth(position)?.clone(), access.scope, 1)));
-        let (exact, named) = (summary.hull(runs.clone(), Precision::Exact), named_rows(summary, accesses[0], position));
-        // A condition on data may keep the loops away from rows that the table does not have.
-        let range = if summary.are_certain(accesses) { exact.or(named) } else { named.or(exact) };
-        range.or_else(|| summary.hull(runs, Precision::Plain))
+        let exact = summary.hull(runs.clone(), Precision::Exact);
+        exact.or_else(|| named_rows(summary, accesses[0], position)).or_else(|| summary.hull(runs, Precision::Plain))
     };
     (0..shape.len() / 2).map(row).collect()
 }
@@ -188,8 +169,8 @@ fn declared_bytes(summary: &Summary, model: &Access) -> Option<Hull> {
 }
 
 /// Whether two runs of addresses have none in common. An empty run ends far below its start.
-pub fn are_apart(first: &(Expr, Expr), second: &(Expr, Expr)) -> Expr {
-    let ends_before = |a: &(Expr, Expr), b: &(Expr, Expr)| a.1.clone().with(BinaryOp::Less, b.0.clone());
+pub fn are_apart(first: &Ends, second: &Ends) -> Expr {
+    let ends_before = |a: &Ends, b: &Ends| a.1.clone().with(BinaryOp::Less, b.0.clone());
     ends_before(first, second).with(BinaryOp::BitOr, ends_before(second, first))
 }
 

@@ -393,6 +393,8 @@ macro_rules! entry_points {
 
             fn region_begin(site: *const Site, kind: Compute, offload: i64, queue: *const Queue,
                             placement: *mut Placement);
+            // The pointer in a table of rows, or null if nothing can be read there.
+            fn table_entry(address: *const u8) -> *const u8;
             fn note_span(first: i64, last: i64, is_written: i64);
             fn spans_are_apart() -> i64;
             fn region_data(items: *mut Item, count: i64);

@@ -190,6 +190,10 @@ extern "C" fn region_begin(
         enter(place(site), |thread| thread.region_begin(place(site), kind, offload != 0, clauses(queue)));
 }
 
+extern "C" fn table_entry(address: *const u8) -> *const u8 {
+    spans::table_entry(address as usize) as *const u8
+}
+
 extern "C" fn note_span(first: i64, last: i64, is_written: i64) {
     spans::note(first, last, is_written != 0);
 }
