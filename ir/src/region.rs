@@ -92,6 +92,8 @@ pub enum ReductionOp {
     Locate(Comparison),
     /// A variable in such a payload.
     Follow,
+    /// Inferred for a product of reals or complex numbers, of which a part may overflow or underflow where the whole does not.
+    FloatMultiply,
 }
 
 /// When an update takes the new value. The spellings of a maximum or minimum differ only on zeros and NaNs.
@@ -210,6 +212,7 @@ impl ReductionOp {
         match self {
             ReductionOp::FloatMin | ReductionOp::Compare(Comparison { is_max: false, .. }) => ReductionOp::Min,
             ReductionOp::FloatMax | ReductionOp::Compare(_) => ReductionOp::Max,
+            ReductionOp::FloatMultiply => ReductionOp::Multiply,
             ReductionOp::Locate(comparison) => ReductionOp::Compare(comparison).plain(),
             _ => self,
         }
@@ -219,7 +222,7 @@ impl ReductionOp {
     pub fn depends_on_order(self) -> bool {
         match self {
             ReductionOp::Compare(comparison) => comparison.takes_unordered || comparison.meets_both_zeros,
-            _ => self.locates(),
+            _ => self == ReductionOp::FloatMultiply || self.locates(),
         }
     }
 

@@ -141,7 +141,7 @@ fn cure(obstacle: &Obstacle, language: Language) -> Option<String> {
 fn spell_operator(language: Language, operator: ReductionOp) -> &'static str {
     let (c, fortran) = match operator {
         ReductionOp::Add => ("+", "+"),
-        ReductionOp::Multiply => ("*", "*"),
+        ReductionOp::Multiply | ReductionOp::FloatMultiply => ("*", "*"),
         ReductionOp::Compare(_) | ReductionOp::Locate(_) => return spell_operator(language, operator.plain()),
         ReductionOp::Follow => unreachable!("a payload has words of its own"),
         ReductionOp::Min | ReductionOp::FloatMin => ("min", "min"),

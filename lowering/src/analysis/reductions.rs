@@ -86,7 +86,8 @@ pub fn update_operator(target: &Place, value: &Expr) -> Option<ReductionOp> {
     }
     use ReductionOp::*;
     let operators = match target.ty {
-        Type::Float(_) => [Add, Multiply, FloatMin, FloatMax].into_iter().chain(comparisons()).collect(),
+        Type::Float(_) => [Add, FloatMultiply, FloatMin, FloatMax].into_iter().chain(comparisons()).collect(),
+        Type::Complex(_) => vec![Add, FloatMultiply],
         _ => vec![Add, Multiply, Min, Max, BitAnd, BitOr, BitXor],
     };
     let arithmetic = operators.into_iter().find(|operator| update.folds(*operator, value));
@@ -253,7 +254,7 @@ fn binary_op(operator: ReductionOp) -> Option<BinaryOp> {
     Some(match operator {
         ReductionOp::Compare(_) | ReductionOp::Locate(_) | ReductionOp::Follow => return None,
         ReductionOp::Add => BinaryOp::Add,
-        ReductionOp::Multiply => BinaryOp::Multiply,
+        ReductionOp::Multiply | ReductionOp::FloatMultiply => BinaryOp::Multiply,
         ReductionOp::Min | ReductionOp::FloatMin => BinaryOp::Min,
         ReductionOp::Max | ReductionOp::FloatMax => BinaryOp::Max,
         ReductionOp::BitAnd => BinaryOp::BitAnd,

@@ -37,9 +37,8 @@ pub fn as_scans(function: &Function, body: &[Statement], scalars: &BTreeSet<VarI
         let operator =
             operators.pop().unwrap_or(if ty.precision().is_some() { ReductionOp::Add } else { ReductionOp::BitOr });
         // A part of a product of reals may overflow where no running product does.
-        let may_overflow = operator == ReductionOp::Multiply && ty.precision().is_some();
         let is_scan = operators.iter().all(|other| *other == operator)
-            && !may_overflow
+            && operator != ReductionOp::FloatMultiply
             && *ty != Type::Pointer
             && !normalizes(function, operator, variable);
         is_scan.then_some(Reduction { operator, item: Private::whole(variable) })

@@ -3,7 +3,8 @@
 //! A scan runs its slice ahead of the loop, to learn what each iteration will add.
 //!
 //! A maximum such as `m = m > x ? m : x` starts afresh after each NaN, so no partial results can be combined into its
-//! value. A kernel that meets a NaN therefore runs the slice once more, in order, after the loop.
+//! value. A kernel that meets a NaN therefore runs the slice once more, in order, after the loop. So does one whose
+//! product of reals may have left their range on the way.
 
 use super::dependence::Pair;
 use super::judgement::Judgement;
@@ -14,7 +15,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::slice;
 
 pub fn needs_repeating(operator: ReductionOp) -> bool {
-    matches!(operator, ReductionOp::Compare(Comparison { takes_unordered: true, .. }))
+    matches!(operator, ReductionOp::Compare(Comparison { takes_unordered: true, .. }) | ReductionOp::FloatMultiply)
 }
 
 pub struct Slice {

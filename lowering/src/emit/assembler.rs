@@ -4,28 +4,12 @@ use std::collections::HashSet;
 
 pub fn avoid_faults(ptx: &str) -> String {
     let (mut respelled, mut high_halves) = (String::with_capacity(ptx.len()), HashSet::new());
-    let mut block_start = None;
     for line in ptx.lines() {
-        if let Some(start) = block_start.take_if(|_| is_long_step(line)) {
-            respelled.insert_str(start, "\t.pragma \"nounroll\";\n");
-        }
         let other = narrowed_store(line).or_else(|| hidden_negation(line));
         let other = other.or_else(|| hidden_subtraction(line, &mut high_halves));
         respelled.extend([other.as_deref().unwrap_or(line), "\n"]);
-        if line.starts_with("$L") || line == "}" {
-            block_start = (line != "}").then_some(respelled.len());
-        }
     }
     respelled
-}
-
-/// Such a counter may cover more than half of its type in few trips. To unroll its loop, the assembler takes the distance
-/// to the end as a signed number.
-fn is_long_step(line: &str) -> bool {
-    let operands = line.strip_prefix("\tadd.s32 \t").and_then(|rest| rest.strip_suffix(';'));
-    let is_long = |step: &str| step.parse::<i64>().is_ok_and(|step| step.abs() >= 1 << 16);
-    let operands: Vec<_> = operands.into_iter().flat_map(|list| list.split(", ")).collect();
-    matches!(operands[..], [result, first, step] if result == first && is_long(step))
 }
 
 /// Cuts the register of a store that takes only its low bits in an instruction of its own. LLVM's registers have no
@@ -72,13 +56,6 @@ fn hidden_subtraction<'p>(line: &'p str, high_halves: &mut HashSet<&'p str>) -> 
 #[cfg(test)]
 mod tests {
     use super::avoid_faults;
-
-    #[test]
-    fn a_loop_with_a_long_step_is_not_unrolled() {
-        let counting = |step| format!("$L__BB0_1:\n\tld.b32 \t%r2, [%rd1];\n\tadd.s32 \t%r1, %r1, {step};\n");
-        assert_eq!(avoid_faults(&counting(4)), counting(4));
-        assert!(avoid_faults(&counting(102261126)).starts_with("$L__BB0_1:\n\t.pragma \"nounroll\";\n\tld"));
-    }
 
     #[test]
     fn only_a_subtraction_from_the_high_half_of_a_product_is_respelled() {

@@ -270,6 +270,7 @@ impl<'c> Host<'c> {
             self.machine.optimize(&llvm.module, CHECKED_PASSES, false);
         } else if self.generator.program.kernels.iter().any(|kernel| kernel.processor == Processor::Cores) {
             self.machine.optimize(&llvm.module, "default<O3>", true);
+            super::vector_quotients::widen_byte_quotients(llvm);
             spare_code_motion(llvm);
         }
     }

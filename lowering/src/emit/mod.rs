@@ -8,6 +8,7 @@ mod assembler;
 mod atomics;
 mod components;
 mod deferral;
+mod far_loops;
 mod foreign;
 mod frame;
 mod generator;
@@ -24,6 +25,7 @@ mod stops;
 #[cfg(test)]
 mod tests;
 mod text;
+mod vector_quotients;
 
 pub use output::{Prints, expand as expand_output};
 pub use resources::resources;

@@ -26,7 +26,7 @@ pub fn identity(operator: ReductionOp, ty: &Type) -> Expr {
         (Min, Type::Integer { bits, signed: true }) => Expr::integer(ty.clone(), i64::MAX >> (64 - bits)),
         (Max, Type::Integer { bits, signed: true }) => Expr::integer(ty.clone(), i64::MIN >> (64 - bits)),
         (Min | BitAnd, _) => number(-1),
-        (Multiply | And | Equivalent, _) => number(1),
+        (Multiply | FloatMultiply | And | Equivalent, _) => number(1),
         (Add | Max | BitOr | BitXor | Or | NotEquivalent, _) => number(0),
     }
 }
@@ -67,7 +67,7 @@ pub fn combine(operator: ReductionOp, left: Expr, right: Expr) -> Expr {
         (Add, Type::Integer { bits, .. }) => (BinaryOp::Add, Type::Integer { bits: *bits, signed: false }),
         (Multiply, Type::Integer { bits, .. }) => (BinaryOp::Multiply, Type::Integer { bits: *bits, signed: false }),
         (Add, _) => (BinaryOp::Add, ty.clone()),
-        (Multiply, _) => (BinaryOp::Multiply, ty.clone()),
+        (Multiply | FloatMultiply, _) => (BinaryOp::Multiply, ty.clone()),
         (Min | FloatMin, _) => (BinaryOp::Min, ty.clone()),
         (Max | FloatMax, _) => (BinaryOp::Max, ty.clone()),
         (BitAnd, _) => (BinaryOp::BitAnd, ty.clone()),

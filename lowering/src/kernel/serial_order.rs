@@ -1,5 +1,5 @@
 //! Gives a scalar the value that the serial loop would, where that depends on the order of the iterations: the last of
-//! several stores, and a maximum or minimum among zeros of both signs and NaNs.
+//! several stores, a maximum or minimum among zeros of both signs and NaNs, and a product near the ends of the range.
 //!
 //! The loop reduces **keys** with `max`. A key holds an iteration's number in its high bits and some of a value in its low
 //! bits, so the winner's bits survive, whichever threads run the iterations.
@@ -120,6 +120,7 @@ fn rewrite_band(draft: &mut Draft, statement: &mut Statement, ordered: &[Ordered
     order_block(draft, &mut nest.body);
     let keep = |&(variable, operator): &Ordered| match operator {
         None => nest.keep_last_store(&mut draft.code, variable),
+        Some(ReductionOp::FloatMultiply) => nest.keep_product(&mut draft.code, variable),
         Some(operator) => nest.keep_extreme(&mut draft.code, variable, operator),
     };
     let epilogue = ordered.iter().flat_map(keep).collect();
@@ -215,6 +216,49 @@ impl Nest<'_> {
         code.nested(|code| code.when(keys[0].1.clone().load().differs(0), |code| code.assign(place, value)))
     }
 
+    /// Hands `fold` what each update of the variable makes of the operator's identity, `start`.
+    fn replace_updates(&mut self, code: &mut Code, variable: VarId, start: &Expr, fold: &impl Fn(&mut Code, Expr)) {
+        let place = code.function.place(variable);
+        let is_update = |statement: &Statement| match statement.as_loop() {
+            Some(inner) => inner.facts.reductions.iter().any(|reduction| reduction.item.variable == variable),
+            None => as_update(statement).map(|(updated, _)| updated).or(statement.destination()) == Some(&place),
+        };
+        replace_statements(code, &mut self.body, &is_update, &|code, statement| {
+            let value = divert(code, statement, variable, Some(start.clone()));
+            fold(code, value);
+        });
+        // An inner loop's epilogue still looks at the variable, whose first value no longer matters there.
+        walk_expressions_mut(&mut self.body, &mut |expr| expr.substitute(variable, start));
+    }
+
+    /// The loop also multiplies the factors above 1, and those below. The product of any of the factors lies between
+    /// these two, so while they are in range no order overflows or underflows.
+    fn keep_product(&mut self, code: &mut Code, variable: VarId) -> Block {
+        let place = code.function.place(variable);
+        let (start, real) = (identity(ReductionOp::Multiply, &place.ty), magnitude(place.clone().load()).ty);
+        let number = |value| Expr::float(real.clone(), value);
+        let product = self.start_partial(code, ReductionOp::Multiply, start.clone());
+        let bounds =
+            [BinaryOp::Max, BinaryOp::Min].map(|op| (op, self.start_partial(code, ReductionOp::Multiply, number(1.0))));
+        let widened = |(op, bound): &(BinaryOp, Place), factor: Expr| {
+            bound.clone().load() * magnitude(factor).with(*op, number(1.0))
+        };
+        self.replace_updates(code, variable, &start, &|code, factor| {
+            code.assign(product.clone(), product.clone().load() * factor.clone());
+            bounds.iter().for_each(|bound| code.assign(bound.1.clone(), widened(bound, factor.clone())));
+        });
+        let [greatest, least] = bounds.each_ref().map(|bound| widened(bound, place.clone().load()));
+        // The least normal number is 4 over the greatest, and the rest is room for rounding.
+        let farthest = (greatest * number(8.0)).with(BinaryOp::Max, number(8.0) / least);
+        code.nested(|code| {
+            code.either(
+                farthest.below(number(f64::INFINITY)),
+                |code| store_result(code, place.clone(), place.clone().load() * product.load()),
+                |code| repeat_slice(code, self.source, variable),
+            );
+        })
+    }
+
     /// The loop finds the extreme of its own values, and a key says which zero counts or that there was a NaN.
     fn keep_extreme(&mut self, code: &mut Code, variable: VarId, operator: ReductionOp) -> Block {
         let ReductionOp::Compare(comparison) = operator else { unreachable!("only comparisons depend on the order") };
@@ -227,12 +271,7 @@ impl Nest<'_> {
         } else {
             Expr::index(ITERATIONS) - self.iteration.clone()
         };
-        let is_update = |statement: &Statement| match statement.as_loop() {
-            Some(inner) => inner.facts.reductions.iter().any(|reduction| reduction.item.variable == variable),
-            None => as_update(statement).map(|(updated, _)| updated).or(statement.destination()) == Some(&place),
-        };
-        replace_statements(code, &mut self.body, &is_update, &|code, statement| {
-            let value = divert(code, statement, variable, Some(start.clone()));
+        self.replace_updates(code, variable, &start, &|code, value| {
             code.assign(extreme.clone(), combine(operator, extreme.clone().load(), value.clone()));
             code.when(Expr::bool(comparison.meets_both_zeros).and(value.clone().equals(zero.clone())), |code| {
                 let rank = code.value(".rank", rank.clone());
@@ -244,8 +283,6 @@ impl Nest<'_> {
             let is_nan = Expr::bool(comparison.takes_unordered).and(value.clone().differs(value));
             code.when(is_nan, |code| code.assign(key.clone(), Expr::index(MET_NAN)));
         });
-        // An inner loop's epilogue still looks at the variable, whose first value no longer matters there.
-        walk_expressions_mut(&mut self.body, &mut |expr| expr.substitute(variable, &start));
         let (extreme, key) = (extreme.load(), key.load());
         let signed_zero = Expr::select((key.clone() % 2).equals(0), zero.clone(), Expr::float(place.ty.clone(), -0.0));
         let result = Expr::select(extreme.clone().equals(zero), signed_zero, extreme.clone());
@@ -262,6 +299,15 @@ impl Nest<'_> {
                 },
             );
         })
+    }
+}
+
+/// For a complex number its square, which is farther from 1.
+fn magnitude(value: Expr) -> Expr {
+    let square = |part| Expr::unary(part, value.clone()) * Expr::unary(part, value.clone());
+    match value.ty {
+        Type::Complex(_) => square(UnaryOp::Real) + square(UnaryOp::Imaginary),
+        _ => Expr::unary(UnaryOp::Abs, value),
     }
 }
 

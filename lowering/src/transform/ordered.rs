@@ -92,8 +92,7 @@ impl Pass<'_> {
             return None;
         }
         let is_kept = |counted: &Loop| {
-            let keeps_order =
-                |operator: ReductionOp| matches!(operator, ReductionOp::Compare(_)) && operator.depends_on_order();
+            let keeps_order = |operator: ReductionOp| !operator.locates() && operator.depends_on_order();
             !counted.facts.reductions.iter().any(|reduction| keeps_order(reduction.operator))
         };
         let found = SKEWS.into_iter().find_map(|skew| {

@@ -143,8 +143,10 @@ impl<'c> Frame<'_, 'c> {
             }
             _ => panic!("{op:?} takes no integers"),
         };
-        // Narrow sums stand for C's promoted ones, which wrap when they are stored.
-        if signed && bit_width(left) >= 32 && matches!(opcode, Opcode::Add | Opcode::Sub | Opcode::Mul) {
+        // Narrow sums stand for C's promoted ones, which wrap when they are stored. An entry's ranges are differences of
+        // indices, which may lie on both sides of their type's middle.
+        let may_wrap = !signed || bit_width(left) < 32 || self.flavor == super::Flavor::Host;
+        if !may_wrap && matches!(opcode, Opcode::Add | Opcode::Sub | Opcode::Mul) {
             code.exact(opcode, true, left, right)
         } else {
             code.binary(opcode, left, right)

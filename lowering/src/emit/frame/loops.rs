@@ -9,6 +9,7 @@ use super::{Flavor, Frame};
 use crate::emit::giants::{is_too_large_to_analyze, spare_loop};
 use crate::emit::llvm::{Metadata, Value};
 use crate::emit::origins::Origin;
+use crate::emit::vector_quotients::has_guarded_quotient;
 use acc_ir::*;
 use inkwell::IntPredicate;
 use inkwell::values::{FastMathFlags, InstructionOpcode as Opcode};
@@ -131,6 +132,9 @@ impl<'c> Frame<'_, 'c> {
         if self.flavor == Flavor::Cores {
             // The host runs ahead out of order, so this would buy nothing for its time to compile.
             properties.push(property("llvm.loop.unroll.runtime.disable", None));
+            if has_guarded_quotient(counted) {
+                properties.push(property("llvm.loop.vectorize.width", Some(Metadata::value(self.code.i32(1)))));
+            }
         }
         let is_giant = matches!(self.flavor, Flavor::Cores | Flavor::Gpu) && is_too_large_to_analyze(counted);
         if is_giant {
@@ -138,9 +142,8 @@ impl<'c> Frame<'_, 'c> {
         }
         let (outer_group, outer_reductions) = (self.loop_group.get(), self.reductions.borrow().len());
         if self.flavor == Flavor::Cores && counted.facts.parallel {
-            self.reductions
-                .borrow_mut()
-                .extend(counted.facts.reductions.iter().map(|reduction| reduction.item.variable));
+            let free = counted.facts.reductions.iter().filter(|reduction| !reduction.operator.depends_on_order());
+            self.reductions.borrow_mut().extend(free.map(|reduction| reduction.item.variable));
             // `autocompare` needs the serial answer of a loop that is wrongly declared parallel.
             let is_wanted = !self.flavor.is_unoptimized(self.options()) && !self.options().autocompare;
             if is_wanted && !is_giant && !could_reorder_accesses(self.function, counted) {
