@@ -58,32 +58,26 @@ impl Plan {
     }
 
     /// Moves to the device each scalar that a kernel sets for someone else. `live` are read after the region.
+    /// That can give kernels more to set.
     pub fn move_results_to_device(&mut self, function: &Function, body: &[Statement], live: &BTreeSet<VarId>) {
-        loop {
-            let (mut needed, mut set_by_serial, known) = (live.clone(), BTreeSet::new(), self.on_device.len());
-            let mut set_by_nest = BTreeSet::new();
-            self.walk(function, body, &mut |stage| match stage {
-                Stage::Control(statement) => {
-                    needed.extend(statement.expressions().into_iter().flat_map(Expr::variables))
-                }
-                Stage::Host(statement) => needed.extend(exposed_reads(slice::from_ref(statement))),
-                Stage::Pointer(pointer) => needed.extend(pointer.offset.into_iter().flat_map(Expr::variables)),
-                Stage::Nest(statement) => {
-                    needed.extend(used_variables(slice::from_ref(statement)));
-                    set_by_nest.extend(outer_assignments(slice::from_ref(statement)));
-                }
-                Stage::Serial(block) => {
-                    needed.extend(exposed_reads(block));
-                    set_by_serial.extend(outer_assignments(block));
-                }
-            });
-            needed.extend(extent_variables(function, body));
-            let moved = &set_by_nest | &(&set_by_serial & &needed);
-            self.on_device.extend(moved.into_iter().filter(|variable| function.variables[*variable].is_scalar()));
-            if self.on_device.len() == known {
-                return;
+        let (mut needed, mut set_by_serial) = (live.clone(), BTreeSet::new());
+        let mut set_by_nest = BTreeSet::new();
+        self.walk(function, body, &mut |stage| match stage {
+            Stage::Control(statement) => needed.extend(statement.expressions().into_iter().flat_map(Expr::variables)),
+            Stage::Host(statement) => needed.extend(exposed_reads(slice::from_ref(statement))),
+            Stage::Pointer(pointer) => needed.extend(pointer.offset.into_iter().flat_map(Expr::variables)),
+            Stage::Nest(statement) => {
+                needed.extend(used_variables(slice::from_ref(statement)));
+                set_by_nest.extend(outer_assignments(slice::from_ref(statement)));
             }
-        }
+            Stage::Serial(block) => {
+                needed.extend(exposed_reads(block));
+                set_by_serial.extend(outer_assignments(block));
+            }
+        });
+        needed.extend(extent_variables(function, body));
+        let moved = &set_by_nest | &(&set_by_serial & &needed);
+        self.on_device.extend(moved.into_iter().filter(|variable| function.variables[*variable].is_scalar()));
     }
 
     /// Visits every stage, those inside `Control` stages too.

@@ -137,6 +137,7 @@ pub fn has_loop(block: &[Statement], mut test: impl FnMut(&Loop) -> bool) -> boo
 /// Renames throughout the block, and in the shapes of the arrays that it declares.
 pub fn rename(function: &mut Function, block: &mut [Statement], renames: &HashMap<VarId, VarId>) {
     rename_variables(block, renames);
+    rename_views(function, block, renames);
     for variable in declared_variables(block) {
         for dimension in &mut function.variables[variable].dimensions {
             for expr in [&mut dimension.lower, &mut dimension.stride].into_iter().chain(&mut dimension.extent) {
@@ -243,4 +244,19 @@ pub fn relabel(function: &mut Function, block: &mut [Statement]) {
             *label = *labels.entry(*label).or_insert_with(|| function.add_label());
         }
     });
+}
+
+/// The copy of a strided array lies at a pointer that the block declares, so a new pointer makes it a new variable.
+fn rename_views(function: &mut Function, block: &mut [Statement], renames: &HashMap<VarId, VarId>) {
+    let (declared, mut views) = (declared_variables(block), HashMap::new());
+    for view in used_variables(block) {
+        let pointer = function.variables[view].host().and_then(|host| renames.get(&host.address.as_variable()?));
+        if let Some(&pointer) = pointer.filter(|pointer| declared.contains(pointer)) {
+            let home = home_at(function.load(pointer), Aliasing::Any);
+            views.insert(view, function.add_variable(Variable { home, ..function.variables[view].clone() }));
+        }
+    }
+    if !views.is_empty() {
+        rename_variables(block, &views);
+    }
 }

@@ -184,9 +184,8 @@ impl Usage {
     fn note_spelling(&mut self, component: &Expr, context: &Context) {
         let (Some(path), spelling) = (path(component, context), component.to_string()) else { return };
         let mut names = BTreeSet::new();
-        component.walk(&mut |part| {
-            names.extend(part.as_name().filter(|&n| Some(n) != component.root_name()).map(str::to_owned))
-        });
+        let selects = |name: &&str| Some(*name) != component.root_name() && context.intrinsic(name).is_none();
+        component.walk(&mut |part| names.extend(part.as_name().filter(selects).map(str::to_owned)));
         self.selectors.insert(spelling.clone(), names);
         self.spellings.entry(path).or_default().insert(spelling);
     }
@@ -248,9 +247,9 @@ impl Usage {
         !self.repointed.contains(path) && !self.whole.iter().any(|whole| leads_through(path, whole))
     }
 
-    /// Whether it is also reached under another spelling, with one of them fixed for the whole region.
+    /// Whether it is also reached under another spelling, with one of them perhaps fixed for the whole region.
     pub fn has_second_name(&self, path: &str) -> bool {
-        let is_fixed = |spelling: &String| self.selectors[spelling].is_disjoint(&self.modified);
+        let is_fixed = |spelling: &String| self.selectors[spelling].is_disjoint(&self.assigned);
         self.spellings.get(path).is_some_and(|spellings| spellings.len() > 1 && spellings.iter().any(is_fixed))
     }
 }

@@ -134,8 +134,11 @@ pub fn value_left_in(block: &[Statement], variable: VarId) -> Option<Expr> {
 
 impl Judgement<'_, '_> {
     pub fn judge_extremes(&mut self) {
-        // A gang loop of one trip is there to keep the loops in it to one gang.
-        if self.counted.source.trips().as_integer() == Some(1) {
+        // Our own gang loop of one trip is there to keep the loops in it to one gang.
+        let Loop { variable, .. } = self.counted.source;
+        if self.summary.function.variables[*variable].is_temporary()
+            && self.counted.source.trips().as_integer() == Some(1)
+        {
             return;
         }
         for extreme in located_extremes(self.summary.function, self.counted.source) {

@@ -209,6 +209,8 @@ impl<'s, 'a> Search<'s, 'a> {
             let counted = self.counted(scope);
             let Loop { body, facts, clauses, .. } = counted.source;
             for reduction in &facts.reductions {
+                // Only a launch of its own can end by putting such a result in order.
+                self.may_race |= reduction.operator.depends_on_order() && !reduction.operator.locates();
                 let variable = reduction.item.variable;
                 let others = self.without(|other| other.facts.reductions.contains(reduction));
                 if used_variables(&others).contains(&variable) {

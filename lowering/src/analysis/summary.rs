@@ -423,7 +423,12 @@ fn loop_facts(atoms: &Atoms, Counted { index, first, last, step, source, .. }: &
             vec![vec![between(size.signum())], vec![equal(&done, &(&count * size))]]
         }
         None => {
-            let unrun = &(step * &atoms.quotient(&(last - first), step)) - &done;
+            // Constants that far apart would be folded to a wrong distance.
+            let ends = source.last.as_integer().zip(source.first.as_integer());
+            let unrun = match ends.is_some_and(|(last, first)| last.checked_sub(first).is_none()) {
+                true => left.clone(),
+                false => &(step * &atoms.quotient(&(last - first), step)) - &done,
+            };
             let case = |sign: i64| [vec![&(step * sign) + -1], between(sign), vec![&unrun * sign]].concat();
             vec![vec![case(1), case(-1)]]
         }

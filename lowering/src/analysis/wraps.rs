@@ -24,8 +24,11 @@ pub fn test_of_wraps(function: &mut Function, region: &Region, options: &Options
     for access in &summary.accesses {
         for subscript in access.path.segments.iter().flat_map(|segment| segment.subscripts()) {
             subscript.index.walk(&mut |part| {
-                let value = widened_arithmetic(part).map(|value| known_part(&summary, value, access.scope));
-                values.extend(value.filter(|value| can_grow(&summary, value)).map(|value| (value, access.scope, 1)));
+                // Conditions may bound the other terms too, and then ranges rest on the whole value.
+                let forms = |value| [known_part(&summary, value, access.scope), summary.atoms.polynomial(value)];
+                let growing =
+                    widened_arithmetic(part).into_iter().flat_map(forms).filter(|value| can_grow(&summary, value));
+                values.extend(growing.map(|value| (value, access.scope, 1)));
             });
         }
     }

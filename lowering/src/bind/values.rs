@@ -83,16 +83,15 @@ pub fn share_between_kernels(entry: &mut Entry, _: &mut Session) {
     entry.rewrite_construct(|Entry { function, analysis, data, .. }, region, versions, span| {
         let kept = data.values.iter().filter(|(variable, _)| outlives_region(function, region, **variable));
         let live: BTreeSet<_> = kept.map(|(_, local)| *local).collect();
-        let (mut shared, mut exposed) = (BTreeSet::new(), live.clone());
+        let (mut shared, mut exposed, mut on_device) = (BTreeSet::new(), live.clone(), data.on_device.clone());
         for body in versions.iter() {
             let outer = &used_variables(body) - &owned_variables(body);
             shared.extend(outer.iter().filter(|variable| !function.variables[**variable].is_scalar()));
             exposed.extend(exposed_reads(body));
-            if analysis.is_sequence {
-                let mut plan = Plan::new(body, &data.on_device | &(&addressed_variables(body) & &outer));
-                plan.move_results_to_device(function, body, &live);
-                shared.extend(plan.on_device);
-            }
+            on_device.extend(&addressed_variables(body) & &outer);
+        }
+        if analysis.is_sequence {
+            shared.extend(scalars_on_device(function, versions, on_device, &live));
         }
         shared.retain(|variable| matches!(function.variables[*variable].home, Home::Local));
         let allocations = Code::emit(function, span, |code| {
@@ -101,6 +100,26 @@ pub fn share_between_kernels(entry: &mut Entry, _: &mut Session) {
         versions.iter_mut().for_each(|version| usage::rename(function, version, &data.moved));
         [allocations, Vec::new()]
     });
+}
+
+/// A scalar that one version moves is on the device in the others too, whose kernels may then have more to set.
+fn scalars_on_device(
+    function: &Function,
+    versions: &[Block],
+    mut on_device: BTreeSet<VarId>,
+    live: &BTreeSet<VarId>,
+) -> BTreeSet<VarId> {
+    loop {
+        let known = on_device.len();
+        for body in versions {
+            let mut plan = Plan::new(body, on_device);
+            plan.move_results_to_device(function, body, live);
+            on_device = plan.on_device;
+        }
+        if on_device.len() == known {
+            return on_device;
+        }
+    }
 }
 
 /// An exposed variable is read before the region sets it.

@@ -162,7 +162,11 @@ impl Session {
             return Ok(table.pointed_to(piece.origin).or_else(ended).filter(|_| piece.origin != 0));
         }
         let overlapping = table.overlapping(span.clone());
-        let Some(first) = overlapping.clone().next() else { return Ok(None) };
+        let Some(first) = overlapping.clone().next() else {
+            // A section that conditions on data may never reach can lie wholly outside its array.
+            let is_doubtful = has(item, flag::MAY_OVERREACH) && !creates(item);
+            return Ok(table.pointed_to(piece.origin).filter(|_| is_doubtful));
+        };
         if first.holds(&span) || (has(item, flag::IMPLICIT) && overlapping.clone().all(|m| m.bias() == first.bias())) {
             return Ok(Some(first));
         }

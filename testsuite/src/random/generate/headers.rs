@@ -143,6 +143,8 @@ impl Generator {
             return Default::default();
         }
         let (place, declaration) = self.header_variable();
+        // An element that the region itself sets is data.
+        self.used.is_by_data |= place.contains('(');
         let value = if self.chance(4) && !self.is_c() {
             std::mem::replace(&mut header.step.text, place.clone())
         } else {
