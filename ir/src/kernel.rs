@@ -60,7 +60,7 @@ impl Kernel {
     pub fn is_cooperative(&self) -> bool {
         any_statement(
             &self.function.body,
-            &mut |statement| matches!(&statement.kind, StatementKind::Collective(step) if !matches!(**step, Collective::Fence)),
+            &mut |statement| matches!(&statement.kind, StatementKind::Collective(step) if step.is_joint()),
         )
     }
 }
@@ -124,6 +124,15 @@ pub enum Collective {
     /// The calling thread's earlier stores reach every block before its later ones do. It also keeps its
     /// later loads from seeing older values.
     Fence,
+    /// Starts to bring the memory at an address, which the thread will load, into the cache.
+    Prefetch(Expr),
+}
+
+impl Collective {
+    /// Whether a thread has to wait for others at it.
+    pub fn is_joint(&self) -> bool {
+        !matches!(self, Collective::Fence | Collective::Prefetch(_))
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

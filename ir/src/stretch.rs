@@ -34,18 +34,23 @@ pub enum Observer {
     Other,
 }
 
-/// Tells the runtime of the launches that follow, up to a `SweepEnd`. See `acc_abi::Sweep`.
+/// Tells the runtime of the launches that follow, up to a `SweepEnd`. See `acc_abi::sweep`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sweep {
-    pub is_copy: bool,
     /// `Pointer` variables, which the runtime may change.
     pub from: VarId,
     pub to: VarId,
     pub counts: [Expr; 3],
     pub strides: [Expr; 3],
     pub reach: [Expr; 2],
-    pub launch: Option<Launch>,
+    pub radius: i64,
+    pub others: Vec<[Expr; 2]>,
+    pub frame: Option<Launch>,
+    pub steps: Option<Launch>,
     pub most_steps: i64,
+    pub result_bytes: i64,
+    /// A `Pointer` variable, which the runtime sets.
+    pub results: VarId,
     /// An `I64` variable, set to 1 if the launches are to be left out.
     pub is_held: VarId,
 }

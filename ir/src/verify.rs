@@ -229,9 +229,16 @@ impl<'a> Verifier<'a> {
                 launch.arguments.iter().chain([&launch.keeps_scratch]).try_for_each(|argument| self.expr(argument))
             }
             Operation::Sweep(sweep) => {
-                self.indices(sweep.counts.iter().chain(&sweep.strides).chain(&sweep.reach))?;
-                [sweep.from, sweep.to].into_iter().try_for_each(|array| self.result(array, &Type::Pointer))?;
-                sweep.launch.iter().flat_map(|launch| &launch.arguments).try_for_each(|argument| self.expr(argument))
+                self.indices(
+                    [&sweep.counts[..], &sweep.strides, &sweep.reach, sweep.others.as_flattened()]
+                        .into_iter()
+                        .flatten(),
+                )?;
+                [sweep.from, sweep.to, sweep.results]
+                    .into_iter()
+                    .try_for_each(|set| self.result(set, &Type::Pointer))?;
+                let launches = sweep.frame.iter().chain(&sweep.steps);
+                launches.flat_map(|launch| &launch.arguments).try_for_each(|argument| self.expr(argument))
             }
             Operation::SweepEnd => Ok(()),
             Operation::NoteSpan { first, last, .. } => self.indices([first, last]),
@@ -249,6 +256,7 @@ impl<'a> Verifier<'a> {
             Collective::MultiplyAdd { left: [upper, lower], right, .. } => {
                 self.all_typed([upper, lower, right], &Type::F64)
             }
+            Collective::Prefetch(address) => self.typed(address, &Type::Pointer),
             Collective::Barrier { .. } | Collective::Fence => Ok(()),
         }
     }

@@ -91,6 +91,7 @@ macro_rules! walks {
                         }
                         Collective::Exchange { threads, value, from, .. } => (None, vec![threads, value, from]),
                         Collective::MultiplyAdd { left: [upper, lower], right, .. } => (None, vec![upper, lower, right]),
+                        Collective::Prefetch(address) => (None, vec![address]),
                         _ => (None, Vec::new()),
                     },
                     _ => (None, Vec::new()),

@@ -50,6 +50,10 @@ pub trait Builder: Sized {
         self.push(StatementKind::Operation(Box::new(operation)));
     }
 
+    fn prefetch(&mut self, place: Place) {
+        self.push(StatementKind::Collective(Box::new(Collective::Prefetch(place.address()))));
+    }
+
     fn assign(&mut self, place: Place, value: Expr) {
         let value = value.convert(place.ty.clone());
         self.push(StatementKind::Assign { place, value });

@@ -11,6 +11,8 @@ pub struct Nests {
     pub turns: BTreeMap<u32, Vec<Option<usize>>>,
     /// The same for the kernels in the loops of a region without turns.
     pub loops: Vec<Vec<Option<usize>>>,
+    /// Whether any of the file's stencils can take several steps at once.
+    pub has_steps: bool,
 }
 
 pub struct Candidate {

@@ -39,7 +39,7 @@ impl Printer {
             }
             Operation::Sweep(sweep) => {
                 let (held, arrays) = (self.names_of(&[sweep.is_held]), self.names_of(&[sweep.from, sweep.to]));
-                let name = if sweep.is_copy { "copy_sweep" } else { "sweep" };
+                let name = if sweep.radius == 0 { "copy_sweep" } else { "sweep" };
                 format!(
                     "{held} = {name}({arrays}){} steps({})",
                     clause("counts", self.exprs(&sweep.counts)),

@@ -79,6 +79,7 @@ impl Printer {
                 format!("{} += matrix({upper}, {lower}) * matrix({right})", self.name(*sums))
             }
             Collective::Fence => "fence".to_owned(),
+            Collective::Prefetch(address) => format!("prefetch {}", self.expr(address)),
         }
     }
 }

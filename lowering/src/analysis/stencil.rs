@@ -66,6 +66,10 @@ impl Stencil {
         [0, 1, 2].map(|axis| self.neighbours.iter().map(|(_, offset)| offset[axis].abs()).max().unwrap_or(0))
     }
 
+    pub fn reductions(&self) -> &[Reduction] {
+        self.loops[2].as_ref().map_or(&[], |slowest| &slowest.facts.reductions)
+    }
+
     pub fn is_copy(&self) -> bool {
         let is_load = |statement: &Statement| matches!(&statement.kind, StatementKind::Assign { value, .. } if value.as_load().is_some());
         matches!(&self.body[..], [only] if is_load(only)) && self.radius() == [0; 3]

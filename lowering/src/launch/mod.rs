@@ -15,6 +15,7 @@ mod small_devices;
 mod spill;
 mod traffic;
 
+pub use gather::gathering;
 pub use spill::spill_arguments;
 
 use crate::builder::{Arithmetic, Builder, Code, divide_up, product, round_up};

@@ -54,7 +54,7 @@ pub fn converge(function: &mut Function) -> Result<(), Diagnostic> {
 /// Whether the block has a barrier or an exchange that passes `test`.
 fn has_step(block: &[Statement], test: impl Fn(&Collective) -> bool) -> bool {
     any_statement(block, &mut |statement| match &statement.kind {
-        StatementKind::Collective(step) => !matches!(**step, Collective::Fence) && test(step),
+        StatementKind::Collective(step) => step.is_joint() && test(step),
         _ => false,
     })
 }

@@ -1,7 +1,8 @@
 //! Gives each **run** of repeated nests a fused kernel, and has each of its members describe itself to the runtime.
 //!
 //! Nothing is proved here. The nests may be in different procedures, and only the runtime sees which arrays they have. It
-//! chooses the members that go together each time, and the others do nothing. See `acc_abi::fusion`.
+//! chooses the members that go together each time, and the others do nothing. See `acc_abi::fusion`. In a file with a stencil
+//! that can take several steps at once, a nest with no seat describes itself too, since it may be one along the boundary.
 //!
 //! ```text
 //! is_fused = nest(3)    =>    is_fused = fuse(its cells, its values, how its accesses move, its seats)
@@ -11,7 +12,7 @@ use super::members::{Run, launcher};
 use super::nests::PLACEHOLDER;
 use crate::analysis::Access;
 use crate::builder::{Builder, Code};
-use crate::fusible::Candidate;
+use crate::fusible::{Candidate, Nests};
 use crate::kernel::KernelPass;
 use crate::pass::Session;
 use crate::usage::cost;
@@ -43,7 +44,7 @@ pub fn fuse_repeated_nests(program: &mut Program, session: &mut Session, passes:
     let runs: Vec<_> = runs.iter().enumerate().map(run).collect();
     for entry in program.entries.iter_mut().filter(|_| !nests.all.is_empty()) {
         let mut body = mem::take(&mut entry.body);
-        fill_placeholders(entry, &mut body, &nests.all, &runs);
+        fill_placeholders(entry, &mut body, &nests, &runs);
         entry.body = body;
     }
     mem::swap(program, &mut session.program);
@@ -93,14 +94,14 @@ fn report(nest: &Candidate, runs: &[Run], session: &mut Session) {
     session.report.fill(nest.remark, format!("Loop shares a kernel with {partners}, where their data allow"));
 }
 
-fn fill_placeholders(entry: &mut Function, block: &mut Block, all: &[Candidate], runs: &[Run]) {
+fn fill_placeholders(entry: &mut Function, block: &mut Block, nests: &Nests, runs: &[Run]) {
     for mut statement in mem::take(block) {
-        statement.blocks_mut().into_iter().for_each(|inner| fill_placeholders(entry, inner, all, runs));
+        statement.blocks_mut().into_iter().for_each(|inner| fill_placeholders(entry, inner, nests, runs));
         match statement.kind {
             StatementKind::Call { symbol, arguments, result: Some(result) } if symbol == PLACEHOLDER => {
-                let nest = &all[arguments[0].as_integer().expect("it is the nest's number") as usize];
+                let nest = &nests.all[arguments[0].as_integer().expect("it is the nest's number") as usize];
                 block.extend(Code::emit(entry, &statement.span, |code| {
-                    let is_fused = announce(code, nest, runs);
+                    let is_fused = announce(code, nest, runs, nests.has_steps);
                     code.assign(result, is_fused);
                 }));
             }
@@ -110,10 +111,10 @@ fn fill_placeholders(entry: &mut Function, block: &mut Block, all: &[Candidate],
 }
 
 /// Returns whether the runtime has fused the nest.
-fn announce(code: &mut Code, candidate: &Candidate, runs: &[Run]) -> Expr {
+fn announce(code: &mut Code, candidate: &Candidate, runs: &[Run], has_steps: bool) -> Expr {
     let seats = runs.iter().flat_map(|run| run.positions(candidate).map(move |position| seat(run, position)));
     let seats: Vec<_> = seats.collect();
-    if seats.is_empty() {
+    if seats.is_empty() && !has_steps {
         return Expr::index(0);
     }
     let accesses = candidate.nest.accesses.iter().zip(&candidate.biases);

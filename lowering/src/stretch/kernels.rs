@@ -1,15 +1,10 @@
-//! What the kernels that the runtime launches for sweeps have in common, and the one that copies a box.
+//! What the kernels that the runtime launches for sweeps have in common.
 
 use crate::analysis::Stencil;
-use crate::builder::{Arithmetic, Builder, Code, divide_up, geometry};
+use crate::builder::{Builder, Code};
 use crate::pass::Session;
-use acc_abi::gpu::MAX_GRID;
 use acc_ir::*;
 use std::cmp::Reverse;
-
-const COPY_THREADS: i64 = 256;
-/// Each thread has this many loads in flight.
-const COPIED_PLANES: i64 = 4;
 
 /// A box, along the fastest axis, the middle one and the slowest.
 #[derive(Clone)]
@@ -19,17 +14,13 @@ pub struct Cells {
     pub strides: [Expr; 3],
 }
 
-/// A kernel in the making, with the parameters that `acc_abi::Sweep` asks for.
+/// A kernel in the making, with the parameters that `acc_abi::sweep` asks for.
 pub struct SweepKernel {
     code: Code,
     /// The host's value for each parameter.
     arguments: Vec<(VarId, Expr)>,
-    pub from: Expr,
-    pub to: Expr,
-    /// `I32`
-    pub steps: Expr,
-    /// With `I32` counts.
-    pub cells: Cells,
+    /// How many of the first are the runtime's to set.
+    words: usize,
 }
 
 impl Cells {
@@ -58,25 +49,31 @@ impl Builder for SweepKernel {
 }
 
 impl SweepKernel {
-    pub fn new(host: &Code, element: &Type, cells: &Cells) -> SweepKernel {
+    pub fn new(host: &Code, words: usize) -> SweepKernel {
         let Function { name, language, rules, .. } = &host.function;
-        let mut function = Function {
+        let function = Function {
             name: name.clone(),
             span: host.span.clone(),
             language: *language,
             rules: rules.clone(),
             ..Function::default()
         };
-        let fixed = [(".from", Expr::null()), (".to", Expr::null()), (".steps", Expr::index(0))];
-        let arguments = fixed.map(|(name, value)| (function.add_local(name, value.ty.clone()), value));
-        let [from, to, steps] = arguments.each_ref().map(|(parameter, _)| function.load(*parameter));
-        let (code, steps) = (Code::new(function, &host.span), steps.convert(Type::I32));
-        let mut kernel = SweepKernel { code, arguments: arguments.into(), from, to, steps, cells: cells.clone() };
-        kernel.cells.counts = cells.counts.clone().map(|count| kernel.parameter(".count", count.convert(Type::I32)));
-        let [_, row, plane] = cells.strides.clone();
-        kernel.cells.strides =
-            [Expr::index(element.size() as i64), kernel.parameter(".stride", row), kernel.parameter(".stride", plane)];
-        kernel
+        SweepKernel { code: Code::new(function, &host.span), arguments: Vec::new(), words }
+    }
+
+    /// The next of the parameters that the runtime sets.
+    pub fn word(&mut self, name: &str, ty: Type) -> Expr {
+        assert!(self.arguments.len() < self.words, "the runtime's parameters come first");
+        let parameter = self.function().add_local(name, ty.clone());
+        self.arguments.push((parameter, Expr::index(0).convert(ty)));
+        self.get(parameter)
+    }
+
+    /// The host's box, with `I32` counts.
+    pub fn take_cells(&mut self, element: &Type, Cells { counts, strides: [_, row, plane] }: &Cells) -> Cells {
+        let counts = counts.clone().map(|count| self.parameter(".count", count.convert(Type::I32)));
+        let [row, plane] = [row, plane].map(|stride| self.parameter(".stride", stride.clone()));
+        Cells { counts, strides: [Expr::index(element.size() as i64), row, plane] }
     }
 
     /// Brings a value over from the host.
@@ -92,7 +89,7 @@ impl SweepKernel {
     /// The runtime compares arguments as bytes, so they are ordered to leave no padding. The host has tested that what a
     /// kernel writes lies apart from all else.
     pub fn finish(mut self, purpose: &str, grid: [Expr; 3], block: [i64; 2], session: &mut Session) -> Launch {
-        self.arguments[3..].sort_by_key(|(_, value)| Reverse(value.ty.alignment()));
+        self.arguments[self.words..].sort_by_key(|(_, value)| Reverse(value.ty.alignment()));
         let (parameters, arguments): (Vec<_>, _) = self.arguments.into_iter().unzip();
         let mut function = Function { parameters, body: self.code.block, ..self.code.function };
         let key = without_names(&function);
@@ -128,25 +125,4 @@ fn without_names(function: &Function) -> Vec<u8> {
     function.variables.iter_mut().for_each(|variable| (variable.name, variable.span) = Default::default());
     walk_block_mut(&mut function.body, &mut |statement| statement.span = Span::default());
     postcard::to_stdvec(&function).expect("every type of the IR can be serialised")
-}
-
-pub fn copy_kernel(host: &Code, element: &Type, cells: &Cells, session: &mut Session) -> Launch {
-    let mut kernel = SweepKernel::new(host, element, cells);
-    let [columns, _, planes] = kernel.cells.counts.clone();
-    let x = kernel.value(".x", geometry(Geometry::Block(0)) * COPY_THREADS + geometry(Geometry::Thread(0)));
-    kernel.when(x.clone().below(columns), |kernel| {
-        kernel.stride(geometry(Geometry::Block(2)), planes, geometry(Geometry::GridSize(2)), |kernel, z| {
-            let distance = kernel.cells.distance([x, geometry(Geometry::Block(1)), z]);
-            let cell =
-                |first: &Expr| first.clone().offset(distance.clone()).target(element.clone(), Aliasing::Exclusive);
-            kernel.assign(cell(&kernel.to), cell(&kernel.from).load());
-        });
-    });
-    let [columns, rows, planes] = cells.counts.clone();
-    let grid = [
-        divide_up(columns, Expr::index(COPY_THREADS)),
-        rows,
-        divide_up(planes, Expr::index(COPIED_PLANES)).at_most(MAX_GRID[2]),
-    ];
-    kernel.finish("copy", grid, [COPY_THREADS, 1], session)
 }

@@ -1,5 +1,7 @@
 //! What lowering does for the stretches that the front ends have found. See `acc_constructs::stretch`.
 
+mod cell;
+mod frame;
 mod fusion;
 mod kernels;
 mod members;

@@ -7,7 +7,7 @@
 //! A lane has a few columns of the tile, and keeps a *window* of their last planes in registers. It gets the other
 //! columns by exchange, so there is no shared memory and no barrier. Each level's halo is wrong one radius further in,
 //! and is never stored. Outside the box a level takes the value from the array that its step would have read, which no
-//! step writes.
+//! step writes. Each level has a reduction's result of its own, over the cells that the warp will store.
 //!
 //! ```text
 //! for z = first - steps, last + steps
@@ -18,12 +18,15 @@
 //!   to[z - steps] = new
 //! ```
 
+use super::cell::Cell;
 use super::kernels::{Cells, SweepKernel};
 use crate::analysis::{Offset, Stencil};
 use crate::builder::{Arithmetic, Builder, Code, divide_up, geometry, i32_constant, zero};
+use crate::kernel::{combine, identity};
 use crate::pass::Session;
-use crate::usage::{cost, may_trap, owned_variables, stored_places};
+use crate::usage::{cost, may_trap, owned_variables};
 use acc_abi::gpu::{MAX_GRID, WARP};
+use acc_abi::sweep::STEPS_WORDS;
 use acc_ir::*;
 use std::collections::{BTreeMap, HashMap};
 
@@ -37,6 +40,7 @@ const MOST_WINDOW_BYTES: i64 = 360;
 const BLOCKS_PER_UNIT: i64 = 128;
 /// A warp walks at least this many planes for each that it spends on starting and ending.
 const LEAST_WALK: i64 = 2;
+const PLANES_AHEAD: i64 = 4;
 
 /// A place in the plane, relative to a lane's first cell.
 type Position = [i64; 2];
@@ -51,16 +55,24 @@ pub struct Steps {
     /// For each lane.
     cells: [i64; 2],
     radius: Offset,
+    /// With its variable's type.
+    pub reduction: Option<(Reduction, Type)>,
 }
 
 struct Generator<'a> {
     kernel: SweepKernel,
     plan: &'a Steps,
     stencil: &'a Stencil,
-    host: &'a Function,
-    /// For the host's values, and for the addresses of its arrays.
-    parameters: HashMap<VarId, Expr>,
-    firsts: [Expr; 3],
+    cell: Cell<'a>,
+    cells: Cells,
+    /// The arrays that have the cells around the box at even levels, and at odd ones. The first has level 0.
+    sources: [Expr; 2],
+    to: Expr,
+    /// `I32`
+    steps: Expr,
+    results: Expr,
+    /// A lane's part of the reduction, for each level but 0.
+    partials: Vec<VarId>,
     /// In the box: where the tile starts, and the lane's first cell.
     corner: [Expr; 2],
     column: Expr,
@@ -73,11 +85,20 @@ struct Generator<'a> {
 }
 
 impl Steps {
-    /// Nothing if the stencil has other results, could fault on the wrong values in a halo, or would not gain.
+    /// Nothing if the stencil has results that another order would change, could fault on the wrong values in a halo, or
+    /// would not gain.
     pub fn plan(function: &Function, kernel: &Region, stencil: &Stencil) -> Option<Steps> {
-        let mut is_risky = !assigned_variables(&stencil.body)
-            .iter()
-            .all(|set| owned_variables(&kernel.body).contains(set) || *set == stencil.to.holder);
+        let reduction =
+            stencil.reductions().first().map(|one| (one.clone(), function.variables[one.item.variable].ty.clone()));
+        let results = [
+            Some(stencil.to.holder),
+            reduction.as_ref().filter(|one| has_no_order(one)).map(|one| one.0.item.variable),
+        ];
+        let is_known = |set: &VarId| owned_variables(&kernel.body).contains(set) || results.contains(&Some(*set));
+        let mut is_risky = !kernel.reductions.is_empty()
+            || reduction.iter().any(|(one, _)| function.variables[one.item.variable].host().is_none())
+            || stencil.reductions().len() > 1
+            || !assigned_variables(&stencil.body).iter().all(is_known);
         walk_expressions(&stencil.body, &mut |expr| {
             is_risky |= may_trap(expr)
                 || matches!(&expr.kind, ExprKind::Convert(real) if expr.ty.is_integer() && real.ty.precision().is_some())
@@ -94,7 +115,12 @@ impl Steps {
             None => &[(7, [2, 1]), (5, [2, 1]), (3, [2, 1])],
             Some(_) => &[(3, [1, 12])],
         };
-        let mut plans = shapes.iter().map(|&(most, cells)| Steps { most, cells, radius: stencil.radius() });
+        let mut plans = shapes.iter().map(|&(most, cells)| Steps {
+            most,
+            cells,
+            radius: stencil.radius(),
+            reduction: reduction.clone(),
+        });
         plans.find(|plan| plan.fits(stencil.to.place.ty.size() as i64) && plan.most * work(stencil) <= MOST_WORK)
     }
 
@@ -142,12 +168,17 @@ impl Steps {
         let wanted = divide_up(units.clone() * BLOCKS_PER_UNIT, columns.clone() * rows.clone()).at_most(MAX_GRID[2]);
         let shortest = LEAST_WALK * 2 * self.most * self.radius[2].max(1);
         let walk = host.value(".walk", divide_up(planes.clone(), wanted).at_least(shortest));
-        let kernel = SweepKernel::new(host, &stencil.to.place.ty, cells);
-        let mut generator = Generator::new(kernel, self, stencil, &host.function, walk.clone());
-        generator.take_parameters(addresses);
+        let mut generator = Generator::new(host, addresses, self, stencil, cells, walk.clone());
         generator.walk();
+        generator.leave_results();
         generator.kernel.finish("steps", [columns, rows, divide_up(planes, walk)], [LANES, 1], session)
     }
+}
+
+/// Whether the result has the same bits in any order, and fits a register.
+fn has_no_order((Reduction { operator, item }, ty): &(Reduction, Type)) -> bool {
+    let rounds = matches!(operator, ReductionOp::Add | ReductionOp::Multiply) && ty.is_float();
+    item.run.is_none() && (ty.is_integer() || ty.is_float()) && !rounds && !operator.depends_on_order()
 }
 
 /// A rough count of one step's instructions, without the subscripts.
@@ -172,10 +203,22 @@ impl Builder for Generator<'_> {
 }
 
 impl<'a> Generator<'a> {
-    fn new(mut kernel: SweepKernel, plan: &'a Steps, stencil: &'a Stencil, host: &'a Function, walk: Expr) -> Self {
-        let (ty, walk) = (&stencil.to.place.ty, kernel.parameter(".walk", walk.convert(Type::I32)));
+    fn new(
+        host: &'a Code,
+        addresses: &HashMap<VarId, Expr>,
+        plan: &'a Steps,
+        stencil: &'a Stencil,
+        cells: &Cells,
+        walk: Expr,
+    ) -> Self {
+        let (ty, mut kernel) = (&stencil.to.place.ty, SweepKernel::new(host, STEPS_WORDS));
+        let [from, to, border] = [".from", ".to", ".border"].map(|name| kernel.word(name, Type::Pointer));
+        let (steps, results) =
+            (kernel.word(".steps", Type::I64).convert(Type::I32), kernel.word(".results", Type::Pointer));
+        let (cells, walk) = (kernel.take_cells(ty, cells), kernel.parameter(".walk", walk.convert(Type::I32)));
+        let cell = Cell::new(&mut kernel, stencil, &host.function, addresses);
         let first = kernel.value(".first", geometry(Geometry::Block(2)) * walk.clone());
-        let end = kernel.value(".end", (first.clone() + walk).at_most(kernel.cells.counts[2].clone()));
+        let end = kernel.value(".end", (first.clone() + walk).at_most(cells.counts[2].clone()));
         let corner = [0, 1].map(|axis| {
             let block =
                 if stencil.loops[axis].is_some() { geometry(Geometry::Block(axis as u8)) } else { i32_constant(0) };
@@ -184,46 +227,32 @@ impl<'a> Generator<'a> {
         let column = kernel.value(".column", corner[0].clone() + lane() * plan.cells[0]);
         let mut plane = |level| plan.own(level).map(|at| (at, kernel.variable(".window", zero(ty)))).collect();
         let windows = (0..plan.most).map(|level| (0..=2 * plan.radius[2]).map(|_| plane(level)).collect()).collect();
-        let (parameters, firsts, planes) = (HashMap::new(), [0; 3].map(Expr::index), [first, end]);
-        Generator { kernel, plan, stencil, host, parameters, firsts, corner, column, planes, windows, is_at_edge: true }
-    }
-
-    /// In the order of their first uses, which is the same in regions that differ only in their names.
-    fn take_parameters(&mut self, addresses: &HashMap<VarId, Expr>) {
-        let (stencil, mut body) = (self.stencil, self.stencil.body.clone());
-        let is_swept = |place: &Place| {
-            [stencil.from.holder, stencil.to.holder].map(Some).contains(&place.holder())
-                && place.as_variable().is_none()
-        };
-        let mut used = Vec::new();
-        walk_places_mut(&mut body, &mut |place| {
-            if is_swept(place) {
-                *place = Expr::null().target(place.ty.clone(), Aliasing::Any);
-            }
-        });
-        walk_expressions(&body, &mut |expr| used.extend(expr.place().and_then(Place::root_variable)));
-        let own = assigned_variables(&body);
-        for variable in used.into_iter().filter(|variable| !own.contains(variable)) {
-            let axis = stencil
-                .loops
-                .iter()
-                .position(|counted| counted.as_ref().is_some_and(|counted| counted.variable == variable));
-            let value = match (axis.and_then(|axis| stencil.loops[axis].as_ref()), addresses.get(&variable)) {
-                _ if self.parameters.contains_key(&variable) => continue,
-                (Some(counted), _) => counted.first.clone(),
-                (None, Some(address)) => address.clone(),
-                (None, None) => self.host.load(variable),
-            };
-            let parameter = self.kernel.parameter(&self.host.variables[variable].name, value);
-            axis.into_iter().for_each(|axis| self.firsts[axis] = parameter.clone());
-            self.parameters.insert(variable, parameter);
+        let identities = plan.reduction.iter().flat_map(|(one, ty)| (0..plan.most).map(|_| identity(one.operator, ty)));
+        let partials = identities.map(|identity| kernel.variable(".partial", identity)).collect();
+        let (sources, planes, is_at_edge) = ([from, border], [first, end], true);
+        Generator {
+            kernel,
+            plan,
+            stencil,
+            cell,
+            cells,
+            sources,
+            to,
+            steps,
+            results,
+            partials,
+            corner,
+            column,
+            planes,
+            windows,
+            is_at_edge,
         }
     }
 
     /// Most iterations are far from the edges, and need no tests. A lane loads a plane ahead.
     fn walk(&mut self) {
-        let (plan, counts) = (self.plan, self.kernel.cells.counts.clone());
-        let halo = self.kernel.steps.clone() * plan.radius[2];
+        let (plan, counts) = (self.plan, self.cells.counts.clone());
+        let halo = self.steps.clone() * plan.radius[2];
         let (first, end) = (self.planes[0].clone() - halo.clone(), self.planes[1].clone() + halo);
         let ahead = self.load_plane(&first);
         let has_room = |axis: usize| {
@@ -251,6 +280,9 @@ impl<'a> Generator<'a> {
     fn iteration(&mut self, plane: &Expr, ahead: &Plane, is_at_edge: bool) {
         self.is_at_edge = is_at_edge;
         let loaded = self.load_plane(&(plane.clone() + 1));
+        if !is_at_edge {
+            self.prefetch_plane(plane);
+        }
         self.push_plane(0, ahead);
         self.copy_plane(ahead, &loaded);
         let mut results = Vec::new();
@@ -260,14 +292,27 @@ impl<'a> Generator<'a> {
                 self.plan.own(level).map(|at| (at, self.step(level, at, &plane, &mut exchanged))).collect();
             if level < self.plan.most {
                 for (&at, &value) in new.iter().filter(|_| is_at_edge) {
-                    let is_wanted = both(!self.is_inside(at, &plane), self.kernel.steps.clone().above(level));
+                    let is_wanted = both(!self.is_inside(at, &plane), self.steps.clone().above(level));
                     self.when(is_wanted, |this| this.load(value, level, at, &plane));
                 }
                 self.push_plane(level, &new);
             }
             results.extend((level % 2 == 1).then_some((level, new)));
         }
-        self.store(&results, &(plane.clone() - self.kernel.steps.clone() * self.plan.radius[2]));
+        self.store(&results, &(plane.clone() - self.steps.clone() * self.plan.radius[2]));
+    }
+
+    /// Few warps fit beside each other, so memory would stand idle if each had only one plane on its way.
+    fn prefetch_plane(&mut self, plane: &Expr) {
+        let end = (self.planes[1].clone() + self.plan.most * self.plan.radius[2]).at_most(self.cells.counts[2].clone());
+        let later = self.value(".later", (plane.clone() + PLANES_AHEAD).at_most(end - 1));
+        for at in self.plan.own(0).filter(|[x, _]| *x == 0) {
+            let mut places = vec![self.element(&self.sources[0], at, &later)];
+            if self.plan.own(1).any(|computed| computed == at) {
+                places.extend(self.cell.streams(self.coordinates(at, &later)));
+            }
+            places.into_iter().for_each(|place| self.prefetch(place));
+        }
     }
 
     fn coordinates(&self, [x, y]: Position, plane: &Expr) -> [Expr; 3] {
@@ -275,26 +320,25 @@ impl<'a> Generator<'a> {
     }
 
     fn is_inside(&self, at: Position, plane: &Expr) -> Expr {
-        let axes = self.coordinates(at, plane).into_iter().zip(self.kernel.cells.counts.clone());
+        let axes = self.coordinates(at, plane).into_iter().zip(self.cells.counts.clone());
         let tests = axes.filter(|_| self.is_at_edge).map(|(at, count)| within(at, i32_constant(0), count));
         tests.reduce(both).unwrap_or(Expr::bool(true))
     }
 
     /// In bytes from the box's first cell.
     fn distance(&self, [x, y]: Position, plane: &Expr) -> Expr {
-        let cells = &self.kernel.cells;
+        let cells = &self.cells;
         cells.distance(self.coordinates([0, 0], plane)) + cells.distance([x, y, 0].map(Expr::index))
     }
 
-    /// A cell of the array that holds this level.
-    fn in_memory(&self, level: i64, at: Position, plane: &Expr) -> Place {
-        let first = if level % 2 == 0 { &self.kernel.from } else { &self.kernel.to };
-        first.clone().offset(self.distance(at, plane)).target(self.stencil.to.place.ty.clone(), Aliasing::Exclusive)
+    fn element(&self, array: &Expr, at: Position, plane: &Expr) -> Place {
+        array.clone().offset(self.distance(at, plane)).target(self.stencil.to.place.ty.clone(), Aliasing::Exclusive)
     }
 
     /// Only among the bytes that the plain kernel reaches.
     fn load(&mut self, value: VarId, level: i64, at: Position, plane: &Expr) {
-        let (loaded, [start, end]) = (self.in_memory(level, at, plane).load(), self.kernel.cells.reach(self.stencil));
+        let (loaded, [start, end]) =
+            (self.element(&self.sources[level as usize % 2], at, plane).load(), self.cells.reach(self.stencil));
         match self.is_at_edge {
             true => {
                 let (offset, bytes) = (self.distance(at, plane) - start.clone(), end - start);
@@ -333,98 +377,78 @@ impl<'a> Generator<'a> {
             return own;
         }
         *exchanged.entry([x, y, age]).or_insert_with(|| {
-            let (value, from) = (self.get(own), (lane() + lanes).with(BinaryOp::BitAnd, i32_constant(LANES - 1)));
-            let result = self.local(".neighbour", value.ty.clone());
-            self.push(StatementKind::Collective(Box::new(Collective::Exchange {
-                threads: i32_constant(LANES),
-                value,
-                from,
-                result,
-            })));
-            result
+            let value = self.get(own);
+            self.exchange(value, (lane() + lanes).with(BinaryOp::BitAnd, i32_constant(LANES - 1)))
         })
+    }
+
+    fn exchange(&mut self, value: Expr, from: Expr) -> VarId {
+        let (threads, result) = (i32_constant(LANES), self.local(".neighbour", value.ty.clone()));
+        self.push(StatementKind::Collective(Box::new(Collective::Exchange { threads, value, from, result })));
+        result
     }
 
     /// Returns the variable with one cell's value at a level.
     fn step(&mut self, level: i64, at: Position, plane: &Expr, exchanged: &mut HashMap<Offset, VarId>) -> VarId {
-        let (stencil, host, mut body) = (self.stencil, self.host, self.stencil.body.clone());
-        remove_statements(&mut body, &|statement| matches!(statement.kind, StatementKind::Declare(_)));
-        let result = self.local(".cell", stencil.to.place.ty.clone());
-        let mut values = self.parameters.clone();
-        for place in stored_places(&body) {
-            let Some(own) = place.as_variable().filter(|own| !values.contains_key(own)) else { continue };
-            let copy = self.local(&host.variables[own].name, place.ty);
-            values.insert(own, self.get(copy));
+        let offsets =
+            self.stencil.neighbours.iter().map(|(_, [x, y, z])| [at[0] + x, at[1] + y, self.plan.radius[2] - z]);
+        let neighbours: Vec<_> = offsets
+            .collect::<Vec<_>>()
+            .into_iter()
+            .map(|offset| self.neighbour(level - 1, offset, exchanged))
+            .collect();
+        let mut coordinates = self.coordinates(at, plane);
+        for (coordinate, count) in coordinates.iter_mut().zip(&self.cells.counts).filter(|_| self.is_at_edge) {
+            *coordinate = coordinate.clone().at_least(0).at_most(count.clone() - 1);
         }
-        for (axis, at) in self.coordinates(at, plane).into_iter().enumerate() {
-            let Some(Loop { variable, .. }) = &stencil.loops[axis] else { continue };
-            let at =
-                if self.is_at_edge { at.at_least(0).at_most(self.kernel.cells.counts[axis].clone() - 1) } else { at };
-            let index = self.firsts[axis].clone() + at.convert(Type::I64);
-            values.insert(*variable, index.convert(host.variables[*variable].ty.clone()));
+        let partial = self.partials.get(level as usize - 1).copied();
+        let old = partial.map(|partial| self.get(partial));
+        let updated = old.clone().map(|old| self.variable(".updated", old));
+        let result = self.cell.compute(&mut self.kernel, coordinates, &neighbours, updated);
+        if let Some(((partial, updated), old)) = partial.zip(updated).zip(old)
+            && self.plan.own(self.plan.most).any(|own| own == at)
+        {
+            let value = Expr::select(self.is_stored(at, plane), self.get(updated), old);
+            self.set(partial, value);
         }
-        let mut registers = HashMap::from([(&stencil.to.place, result)]);
-        for (place, [x, y, z]) in &stencil.neighbours {
-            registers
-                .insert(place, self.neighbour(level - 1, [at[0] + x, at[1] + y, self.plan.radius[2] - z], exchanged));
-        }
-        let translation = Translation { host, registers, values };
-        walk_block_mut(&mut body, &mut |statement| match &mut statement.kind {
-            StatementKind::Assign { place, value } => {
-                *value = translation.value(value);
-                *place = translation.value(&place.clone().load()).as_load().expect("it is a variable").clone();
-            }
-            _ => statement.expressions_mut().into_iter().for_each(|expr| *expr = translation.value(expr)),
-        });
-        self.append(body);
         result
+    }
+
+    /// Whether the cell is this lane's to store, given that its row is among the last level's.
+    fn is_stored(&self, at: Position, plane: &Expr) -> Expr {
+        let (plan, [first, end]) = (self.plan, self.planes.clone());
+        let [halo, kept] = [plan.most * plan.radius[0], plan.kept()[0]].map(i32_constant);
+        let is_kept = within(lane() * plan.cells[0] + at[0], halo, kept);
+        both(both(within(plane.clone(), first.clone(), end - first), is_kept), self.is_inside(at, plane))
+    }
+
+    fn leave_results(&mut self) {
+        let Some((Reduction { operator, .. }, ty)) = &self.plan.reduction else { return };
+        let position = |which: fn(u8) -> Geometry, axis| geometry(which(axis)).convert(Type::I64);
+        for (level, partial) in self.partials.clone().into_iter().enumerate() {
+            let value = self.get(partial);
+            for distance in (0..LANES.ilog2()).map(|bit| i32_constant(1 << bit)) {
+                let other = self.exchange(value.clone(), lane().with(BinaryOp::BitXor, distance));
+                let other = self.get(other);
+                self.set(partial, combine(*operator, value.clone(), other));
+            }
+            let add_axis = |number, axis| number * position(Geometry::GridSize, axis) + position(Geometry::Block, axis);
+            let number = [2, 1, 0].into_iter().fold(Expr::index(level as i64), add_axis);
+            let place = self.results.clone().offset(number * ty.size() as i64).target(ty.clone(), Aliasing::Exclusive);
+            self.when(lane().equals(0), |this| this.assign(place, value));
+        }
     }
 
     /// Of the odd levels, that which the launch asks for.
     fn store(&mut self, results: &[(i64, Plane)], plane: &Expr) {
-        let (plan, [first, end]) = (self.plan, self.planes.clone());
-        let is_ours = within(plane.clone(), first.clone(), end - first);
-        for at in plan.own(plan.most) {
+        for at in self.plan.own(self.plan.most) {
             let mut value = None;
             for (level, result) in results {
-                let (is_asked, own) = (self.kernel.steps.clone().equals(*level), self.get(result[&at]));
+                let (is_asked, own) = (self.steps.clone().equals(*level), self.get(result[&at]));
                 value = Some(value.map_or(own.clone(), |other| Expr::select(is_asked, own, other)));
             }
-            let is_kept = within(
-                lane() * plan.cells[0] + at[0],
-                i32_constant(plan.most * plan.radius[0]),
-                i32_constant(plan.kept()[0]),
-            );
-            let is_stored = both(both(is_ours.clone(), is_kept), self.is_inside(at, plane));
-            let place = self.in_memory(plan.most, at, plane);
+            let (is_stored, place) = (self.is_stored(at, plane), self.element(&self.to, at, plane));
             self.when(is_stored, |this| this.assign(place, value.expect("the first level is odd")));
-        }
-    }
-}
-
-/// From the host function's terms to the kernel's, for one cell at one level.
-struct Translation<'a> {
-    host: &'a Function,
-    registers: HashMap<&'a Place, VarId>,
-    /// Of scalars, and the addresses of what is in memory.
-    values: HashMap<VarId, Expr>,
-}
-
-impl Translation<'_> {
-    fn value(&self, expr: &Expr) -> Expr {
-        let place = expr.as_load();
-        if let Some(register) = place.and_then(|place| self.registers.get(place)) {
-            return Place::variable(*register, expr.ty.clone()).load();
-        }
-        let mut result = expr.clone();
-        result.children_mut().into_iter().for_each(|child| *child = self.value(child));
-        match (place.and_then(Place::root_variable), &mut result.kind) {
-            (Some(array), ExprKind::Load(place)) if self.host.variables[array].host().is_some() => {
-                place.root = Root::Target { pointer: self.values[&array].clone(), aliasing: Aliasing::Exclusive };
-                result
-            }
-            (Some(scalar), _) => self.values[&scalar].clone(),
-            _ => result,
         }
     }
 }

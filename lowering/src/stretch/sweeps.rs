@@ -5,6 +5,8 @@
 //! first tests what makes a sweep a function from one box to another: the two arrays have one layout, in which cells at
 //! different offsets differ, and they lie apart from each other and from all else that the kernel touches.
 //!
+//! The runtime may have run a step before it is asked for. All that is left of it is then to gather its reduction.
+//!
 //! ```text
 //!                                             if the tests hold
 //! kernel {                                      held = sweep(from, to)
@@ -13,12 +15,14 @@
 //! }                                           sweep_end
 //! ```
 
-use super::kernels::{Cells, copy_kernel};
+use super::frame::frame_kernel;
+use super::kernels::Cells;
 use super::steps::Steps;
 use super::{find_regions, may_put_off};
 use crate::analysis::{Stencil, Walk};
-use crate::builder::{Arithmetic, Builder, Code};
-use crate::entry::{Entry, Role, replace_regions};
+use crate::builder::{Arithmetic, Builder, Code, product};
+use crate::entry::{Entry, KernelSite, Role, replace_regions};
+use crate::launch::gathering;
 use crate::pass::Session;
 use acc_abi::gpu::MAX_GRID;
 use acc_ir::*;
@@ -49,7 +53,7 @@ pub fn announce_sweeps(entry: &mut Entry, session: &mut Session) {
     }
     let (mut body, mut shifts, mut in_loops) = (mem::take(&mut function.body), HashMap::new(), Vec::new());
     find_regions(&body, false, &mut in_loops);
-    let mut sites = kernels.iter().zip(in_loops);
+    let mut sites = mem::take(kernels).into_iter().zip(in_loops);
     replace_regions(&mut body, &mut |kernel, span| {
         let (site, in_loop) = sites.next().expect("each kernel has a site");
         let is_wanted = site.processor == Processor::Device && (in_loop || kernel.is_repeated);
@@ -63,6 +67,11 @@ pub fn announce_sweeps(entry: &mut Entry, session: &mut Session) {
         });
         let steps = stencil.as_ref().and_then(|stencil| Steps::plan(function, &kernel, stencil));
         let kernel = Statement::new(span, StatementKind::Region(Box::new(kernel)));
+        if steps.as_ref().is_some_and(|steps| steps.reduction.is_some()) {
+            kernels.push(KernelSite { is_reported: false, is_reshaped: true, ..site.clone() });
+        }
+        kernels.push(site.clone());
+        session.nests.has_steps |= steps.is_some();
         let Some(stencil) = &stencil else { return vec![kernel] };
         if site.is_reported {
             remark(stencil, steps.as_ref()).into_iter().for_each(|text| session.report.note(span, text));
@@ -81,9 +90,13 @@ pub fn announce_sweeps(entry: &mut Entry, session: &mut Session) {
 
 fn remark(stencil: &Stencil, steps: Option<&Steps>) -> Option<String> {
     match steps {
-        Some(steps) => {
-            Some(format!("Up to {} time steps run in one pass, where they follow each other directly", steps.most))
+        Some(Steps { most, reduction: Some(_), .. }) => {
+            Some(format!("Up to {most} time steps run in one pass, ahead of the use of their results"))
         }
+        Some(steps) => Some(format!(
+            "Up to {} time steps run in one pass, where only loops along the boundary come between them",
+            steps.most
+        )),
         None => {
             stencil.is_copy().then(|| "Copy becomes a swap of buffers, where it takes turns with a stencil".to_owned())
         }
@@ -104,26 +117,40 @@ impl Announcer<'_> {
         let [from, to] = firsts.clone().map(|first| self.variable(".moved", first));
         let reach = cells.reach(stencil).map(|end| self.value(".reach", end));
         let is_held = self.variable(".is_held", Expr::index(0));
-        let is_sweep = self.is_regular(&cells).and(self.are_apart(&cells, &firsts, &reach));
+        let (results, blocks) = (self.variable(".results", Expr::null()), self.variable(".blocks", Expr::index(0)));
+        let others: Vec<_> = stencil.others.iter().map(|walk| self.span(walk, &cells)).collect();
+        let is_sweep = self.is_regular(&cells).and(are_apart(&firsts, &reach, &others));
+        let reduction = steps.and_then(|steps| steps.reduction.as_ref());
         self.when(is_sweep, |this| {
-            let launch = match steps {
-                Some(steps) => Some(steps.launch(this.code, this.addresses, stencil, &cells, units, session)),
-                None => stencil.is_copy().then(|| copy_kernel(this.code, &stencil.to.place.ty, &cells, session)),
-            };
-            let (Cells { counts, strides }, most_steps) = (cells.clone(), steps.map_or(0, |steps| steps.most));
-            let is_copy = stencil.is_copy();
+            let addresses = steps.map(|_| &*this.addresses);
+            let frame = (!stencil.is_copy()).then(|| frame_kernel(this.code, addresses, stencil, &cells, session));
+            let launch = steps.map(|steps| steps.launch(this.code, this.addresses, stencil, &cells, units, session));
+            launch.iter().for_each(|launch| this.set(blocks, product(launch.grid.clone())));
             this.operation(Operation::Sweep(Sweep {
-                is_copy,
                 from,
                 to,
-                counts,
-                strides,
+                counts: cells.counts.clone(),
+                strides: cells.strides.clone(),
                 reach,
-                launch,
-                most_steps,
+                radius: stencil.radius().into_iter().fold(0, i64::max),
+                others,
+                frame,
+                steps: launch,
+                most_steps: steps.map_or(0, |steps| steps.most),
+                result_bytes: reduction.map_or(0, |(_, ty)| ty.size() as i64),
+                results,
                 is_held,
             }));
         });
+        let [results, blocks] = [results, blocks].map(|variable| self.get(variable));
+        if let Some((reduction, ty)) = reduction {
+            self.when(results.clone().differs(Expr::null()), |this| {
+                let parts = [(reduction.clone(), [results, Expr::index(ty.size() as i64)])];
+                let (body, vector_length) = gathering(this.code, &parts, blocks, session.options);
+                this.push(StatementKind::Region(Box::new(Region { body, vector_length, ..Region::default() })));
+                this.set(is_held, Expr::index(1));
+            });
+        }
         let distance = |(moved, first): (VarId, &Expr)| {
             self.code.function.load(moved).convert(Type::I64) - first.clone().convert(Type::I64)
         };
@@ -154,23 +181,15 @@ impl Announcer<'_> {
         tests.into_iter().fold(Expr::bool(true), Arithmetic::and)
     }
 
-    /// Either array may be read as far as `reach`, once they have changed places.
-    fn are_apart(&self, cells: &Cells, firsts: &[Expr; 2], reach: &[Expr; 2]) -> Expr {
-        let apart = |[start, end]: [Expr; 2], other: &[Expr; 2]| {
-            (!start.below(other[1].clone())).with(BinaryOp::Or, !other[0].clone().below(end))
-        };
-        let [from, to] = firsts.clone().map(|first| reach.clone().map(|end| first.clone().convert(Type::I64) + end));
-        let mut all = apart(from.clone(), &to);
-        for walk in &self.stencil.others {
-            let first = walk.first_address(self.addresses).convert(Type::I64);
-            let mut span = [first.clone(), first + walk.place.ty.size() as i64];
-            for (stride, count) in walk.strides.iter().zip(&cells.counts) {
-                let moved = stride.clone() * (count.clone() - 1);
-                span = [span[0].clone() + moved.clone().at_most(0), span[1].clone() + moved.at_least(0)];
-            }
-            all = all.and(apart(span.clone(), &from)).and(apart(span, &to));
+    /// The first address that a walk reaches, and one past the last.
+    fn span(&mut self, walk: &Walk, cells: &Cells) -> [Expr; 2] {
+        let first = walk.first_address(self.addresses).convert(Type::I64);
+        let mut span = [first.clone(), first + walk.place.ty.size() as i64];
+        for (stride, count) in walk.strides.iter().zip(&cells.counts) {
+            let moved = stride.clone() * (count.clone() - 1);
+            span = [span[0].clone() + moved.clone().at_most(0), span[1].clone() + moved.at_least(0)];
         }
-        all
+        span.map(|end| self.value(".end", end))
     }
 
     /// Moves the two arrays, as the kernel will find them.
@@ -192,4 +211,13 @@ impl Announcer<'_> {
             self.set(shift, moved);
         }
     }
+}
+
+/// Either array may be read as far as `reach`, once they have changed places.
+fn are_apart(firsts: &[Expr; 2], reach: &[Expr; 2], others: &[[Expr; 2]]) -> Expr {
+    let apart = |[start, end]: &[Expr; 2], other: &[Expr; 2]| {
+        (!start.clone().below(other[1].clone())).with(BinaryOp::Or, !other[0].clone().below(end.clone()))
+    };
+    let [from, to] = firsts.clone().map(|first| reach.clone().map(|end| first.clone().convert(Type::I64) + end));
+    others.iter().fold(apart(&from, &to), |all, other| all.and(apart(other, &from)).and(apart(other, &to)))
 }

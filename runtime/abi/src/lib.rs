@@ -9,6 +9,7 @@ pub mod fusion;
 pub mod gpu;
 pub mod opencl;
 pub mod output;
+pub mod sweep;
 pub mod tuning;
 
 pub use emulator::{Access, AccessKind};
@@ -206,29 +207,6 @@ pub enum StretchPoint {
 /// byte. Its host code may touch any other memory.
 pub const LEAST_KEPT_BYTES: usize = 512;
 
-/// Launches that set each cell of a box in one array from the cells around the same one in another, and from data that
-/// lies apart from both. The two have the same strides.
-#[repr(C)]
-pub struct Sweep {
-    /// 1 if each cell is a copy of its counterpart.
-    pub is_copy: i64,
-    /// The device's addresses of the first cells. The runtime may change them, and the launches then use those.
-    pub from: usize,
-    pub to: usize,
-    /// Along the fastest axis, the middle one and the slowest.
-    pub counts: [i64; 3],
-    pub strides: [i64; 3],
-    /// The first byte that is read or written and one past the last, from a first cell.
-    pub reach: [i64; 2],
-    /// Null, or one that does the same work, if the sweep has no other result. Its arguments have no padding, and start
-    /// with `from`, `to` and a 64-bit number of steps, which the runtime sets. That is odd, and at most `most_steps`. The
-    /// result is what `to` would hold had the arrays changed places after each step.
-    pub kernel: *const Kernel,
-    pub shape: *const Shape,
-    pub arguments: *const u8,
-    pub most_steps: i64,
-}
-
 pub const ASYNC_NOVAL: i64 = -1;
 pub const ASYNC_SYNC: i64 = -2;
 pub const ASYNC_DEFAULT: i64 = -3;
@@ -418,7 +396,7 @@ macro_rules! entry_points {
                     clauses: *const c_char, block: *mut i64);
             fn launch(kernel: *const Kernel, shape: *const Shape, arguments: *const u8, keeps_scratch: i64);
             // Returns 1 if the runtime takes the work over. `sweep_end` follows the launches, or their absence.
-            fn sweep(sweep: *mut Sweep) -> i64;
+            fn sweep(sweep: *mut $crate::sweep::Sweep) -> i64;
             fn sweep_end();
             // Returns 1 if the nest has been fused with those before it. Otherwise its own launches follow.
             fn fuse(nest: *const $crate::fusion::Nest) -> i64;

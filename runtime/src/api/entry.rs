@@ -18,8 +18,9 @@ use crate::thread::{self, HostThread, enter, enter_from};
 use crate::tuning;
 use crate::{check, exit, managed, observe, session};
 use crate::{output, units};
+use acc_abi::sweep::{Sweep, Template};
 use acc_abi::{
-    ASYNC_SYNC, Access, Compute, Directive, Family, Item, Kernel, Placement, Queue, Shape, Site, StretchPoint, Sweep,
+    ASYNC_SYNC, Access, Compute, Directive, Family, Item, Kernel, Placement, Queue, Shape, Site, StretchPoint,
     UNSPECIFIED, Unit, WAIT_ALL, option,
 };
 use std::ffi::c_char;
@@ -208,13 +209,14 @@ extern "C" fn stretch(site: *const Site, point: StretchPoint) {
 
 extern "C" fn sweep(sweep: *mut Sweep) -> i64 {
     let sweep = &mut slice(sweep, 1)[0];
-    let kernel = (!sweep.kernel.is_null()).then(|| reference(sweep.kernel));
-    let launch = kernel.map(|kernel| Launch {
-        kernel,
-        shape: *reference(sweep.shape),
-        arguments: host::bytes(sweep.arguments as usize, kernel.argument_bytes as usize).into(),
-    });
-    in_region(|thread| thread.sweep(sweep, launch)).into()
+    let launch = |template: &Template| {
+        let kernel = (!template.kernel.is_null()).then(|| reference(template.kernel))?;
+        let arguments = host::bytes(template.arguments as usize, kernel.argument_bytes as usize).into();
+        Some(Launch { kernel, shape: *reference(template.shape), arguments })
+    };
+    let others = slice(sweep.others, sweep.other_count);
+    let attachments = session::Attachments { frame: launch(&sweep.frame), steps: launch(&sweep.steps), others };
+    in_region(|thread| thread.sweep(sweep, attachments)).into()
 }
 
 extern "C" fn fuse(nest: *const acc_abi::fusion::Nest) -> i64 {

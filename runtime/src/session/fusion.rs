@@ -6,6 +6,7 @@
 //! Any other work, a reduction, or the end of the stretch sends the group to the device.
 
 use super::Session;
+use super::walks::{are_apart, volume};
 use crate::device::Launch;
 use crate::error::Result;
 use crate::place::Place;
@@ -129,10 +130,6 @@ impl Group {
     }
 }
 
-fn volume(cells: &Cells) -> i64 {
-    cells.counts.iter().fold(1, |volume, count| volume.saturating_mul(*count))
-}
-
 fn hull(one: &Cells, other: &Cells) -> Cells {
     let firsts = [0, 1, 2].map(|axis| one.firsts[axis].min(other.firsts[axis]));
     let end = |cells: &Cells, axis: usize| cells.firsts[axis] + cells.counts[axis];
@@ -169,33 +166,6 @@ fn is_same_cell(one: &Walk, other: &Walk, cells: &Cells) -> bool {
         && (0..3).all(|axis| cells.counts[axis] == 1 || has_room(axis))
 }
 
-/// The bytes that a walk reaches along the axes whose strides are chosen.
-fn span((walk, cells): (&Walk, &Cells), is_chosen: impl Fn(i64) -> bool) -> Range<i128> {
-    let mut span = i128::from(walk.address)..i128::from(walk.address) + i128::from(walk.bytes);
-    for (stride, count) in walk.strides.into_iter().zip(cells.counts).filter(|(stride, _)| is_chosen(*stride)) {
-        let moved = i128::from(stride) * i128::from(count - 1);
-        span = span.start + moved.min(0)..span.end + moved.max(0);
-    }
-    span
-}
-
-/// They are if their data differ, if their spans do, or if they keep to different parts of each row.
-fn are_apart(one: (&Walk, &Cells), other: (&Walk, &Cells)) -> bool {
-    let spans_differ = || {
-        let [one, other] = [one, other].map(|access| span(access, |_| true));
-        one.end <= other.start || other.end <= one.start
-    };
-    let columns_differ = |pitch: i64| {
-        let [one, other] = [one, other].map(|access| span(access, |stride| stride % pitch != 0));
-        let start = (other.start - one.start).rem_euclid(pitch.into());
-        start >= one.end - one.start && start + (other.end - other.start) <= pitch.into()
-    };
-    let (one, other) = (one.0, other.0);
-    let mut pitches = one.strides.into_iter().chain(other.strides).filter(|stride| *stride > one.bytes);
-    one.bias != other.bias && one.bias != 0 && other.bias != 0
-        || one.bytes > 0 && other.bytes > 0 && (spans_differ() || pitches.any(columns_differ))
-}
-
 impl Nest<'_> {
     /// One that reads or writes across the grain may have a better kernel of its own.
     fn suits_fusion(&self) -> bool {
@@ -214,8 +184,8 @@ impl Session {
     pub fn meet_nest(&mut self, nest: Nest) -> Result<Option<Proposal>> {
         self.finish_put_off_on_retired()?;
         self.finish_sweeps()?;
-        let is_shared = |walk: &Walk| walk.bias == 0 && self.shares(walk.address as usize);
-        if self.state.sweeps.is_renamed() || !nest.suits_fusion() || nest.walks.iter().any(is_shared) {
+        if self.state.sweeps.is_renamed() || !nest.suits_fusion() || nest.walks.iter().any(|walk| self.is_shared(walk))
+        {
             return self.finish_group().map(|()| None);
         }
         let group = &self.state.group;
@@ -224,12 +194,17 @@ impl Session {
         let proposal = seats.find_map(|seat| group.propose(nest, *seat));
         if proposal.is_none() {
             self.finish_group()?;
-            if !nest.reduces {
+            if !nest.reduces && !nest.seats.is_empty() {
                 let place = self.place;
                 self.state.group.add(place, nest);
             }
         }
         Ok(proposal)
+    }
+
+    /// Whether the host may see what the access does.
+    pub(super) fn is_shared(&self, walk: &Walk) -> bool {
+        walk.bias == 0 && self.shares(walk.address as usize)
     }
 
     /// Takes the launches of a proposal. Returns false if the group has gone to the device while they were prepared.

@@ -22,16 +22,21 @@ impl Session {
     /// Memory that starts `skew` bytes past a multiple of 256, or nothing if the device has too little.
     pub fn try_allocate(&mut self, bytes: usize, skew: usize, name: Name) -> Result<Option<Allocation>> {
         self.finish_put_off_on_retired()?;
+        if let Some(allocation) = self.allocate_if_free(bytes, skew, name)? {
+            return Ok(Some(allocation));
+        }
+        self.finish_put_off()?;
+        self.evict_residents(0..usize::MAX)?;
+        self.drain_all()?;
+        self.allocate_if_free(bytes, skew, name)
+    }
+
+    /// Nothing gives way to it.
+    pub(super) fn allocate_if_free(&mut self, bytes: usize, skew: usize, name: Name) -> Result<Option<Allocation>> {
         if let Some(allocation) = self.reuse(bytes, skew)? {
             return Ok(Some(allocation));
         }
-        let mut address = self.device().allocate(bytes, skew)?;
-        if address.is_none() {
-            self.finish_put_off()?;
-            self.evict_residents(0..usize::MAX)?;
-            self.drain_all()?;
-            address = self.device().allocate(bytes, skew)?;
-        }
+        let address = self.device().allocate(bytes, skew)?;
         let allocation = address.map(|address| Allocation { address, bytes });
         if let Some(allocation) = allocation {
             self.state.counts.allocations += 1;
@@ -73,9 +78,14 @@ impl Session {
     }
 
     pub fn retire(&mut self, allocation: Allocation) {
+        self.retire_unshared(allocation);
+        self.state.has_retired_early |= self.has_put_off();
+    }
+
+    /// For memory that no work which is put off can use.
+    pub(super) fn retire_unshared(&mut self, allocation: Allocation) {
         let time = self.state.queues.clock;
         self.state.retired.push(Retired { allocation, time });
-        self.state.has_retired_early |= self.has_put_off();
     }
 
     /// Memory that has been given up may be that of the arrays.

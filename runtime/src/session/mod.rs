@@ -12,12 +12,14 @@ mod queues;
 mod resident;
 mod sweeps;
 mod transfer;
+mod walks;
 
 pub use deferral::{allow_deferral, finish_deferred_work, forget_deferred_work, has_deferred_work};
 pub use dump::DUMP_ROWS;
 pub use fusion::Nest;
 pub use output::salvage_output;
 pub use resident::{Resident, Sections};
+pub use sweeps::Attachments;
 pub use transfer::{Delivery, Transfers, WriteBack};
 
 use crate::device::{Allocation, Device, DeviceId, Kind};

@@ -13,10 +13,11 @@ use crate::observe::{self, Construct, Origin, Span, Work};
 use crate::place::{Name, Place};
 use crate::present::readable_or_zero;
 use crate::queue::{Clauses, QueueId};
-use crate::session::{self, Context, Delivery, Nest, Session, Transfers};
+use crate::session::{self, Attachments, Context, Delivery, Nest, Session, Transfers};
 use crate::settings::settings;
 use crate::tuning;
-use acc_abi::{ASYNC_SYNC, Compute, Item, Kernel, Placement, Shape, Sweep, option};
+use acc_abi::sweep::Sweep;
+use acc_abi::{ASYNC_SYNC, Compute, Item, Kernel, Placement, Shape, option};
 use std::borrow::Cow;
 use std::cell::RefMut;
 use std::time::Instant;
@@ -313,19 +314,19 @@ impl HostThread {
     }
 
     /// The region's session, if it may put launches off. An OpenCL kernel finds its buffer by an address, which therefore
-    /// cannot be moved at will.
+    /// cannot be moved at will. Tuning times each region's own kernels.
     fn session_for_putting_off(&self, region: &Region) -> Option<Session> {
-        let waits = settings().synchronous || region.place.has_option(option::SYNCHRONOUS);
+        let waits = settings().synchronous || settings().tune.is_some() || region.place.has_option(option::SYNCHRONOUS);
         let mut session = region.session().filter(|_| region.comparison.is_none() && !waits)?;
         (session.context.id.kind != Kind::OpenCl && self.may_hold_back(&mut session)).then_some(session)
     }
 
     /// Whether the runtime takes over the work of the launches that follow.
-    pub fn sweep(&self, sweep: &mut Sweep, launch: Option<Launch>) -> Result<bool> {
+    pub fn sweep(&self, sweep: &mut Sweep, attachments: Attachments) -> Result<bool> {
         let region = &mut *self.region();
         let Some(mut session) = self.session_for_putting_off(region) else { return Ok(false) };
         region.is_sweeping = true;
-        session.begin_sweep(sweep, launch)
+        session.begin_sweep(sweep, attachments)
     }
 
     pub fn sweep_end(&self) {
@@ -335,12 +336,12 @@ impl HostThread {
         }
     }
 
-    /// Whether the nest has been fused with those before it. Reports and tuning are about each region's own kernels.
+    /// Whether the nest has been fused with those before it. Reports are about each region's own kernels.
     pub fn fuse(&self, nest: Nest) -> Result<bool> {
-        if observe::is_reporting() || settings().tune.is_some() {
+        let Some(mut session) = self.session_for_putting_off(&self.region()) else { return Ok(false) };
+        if session.holds_with_steps(nest)? || observe::is_reporting() {
             return Ok(false);
         }
-        let Some(mut session) = self.session_for_putting_off(&self.region()) else { return Ok(false) };
         let Some(proposal) = session.meet_nest(nest)? else { return Ok(false) };
         let Session { context, place, queue, state } = session;
         drop(state);

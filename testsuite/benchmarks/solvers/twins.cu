@@ -1,13 +1,6 @@
 // The solvers as a careful CUDA port has them: a kernel for each nest, queued without waits, the data kept on the device.
 // Rows ending in '*' are ceilings: an expert's rewrite across nests and steps.
-#include "../common/twin.cuh"
-
-#define AT_2D int i = blockIdx.x * blockDim.x + threadIdx.x, j = blockIdx.y * blockDim.y + threadIdx.y
-#define OVER_2D(n) dim3(blocks(n, 128), blocks(n, 2)), dim3(128, 2)
-#define INSIDE (i > 0 && j > 0 && i < n - 1 && j < n - 1)
-// Each thread takes 4 rows, which keeps more loads in flight.
-#define STRIP for (int i = THREAD, j = blockIdx.y * 4, r_ = 0; r_ < 4; r_++, j++)
-#define OVER_STRIPS(n) dim3(blocks(n, 256), blocks(n, 4)), 256
+#include "../common/port.cuh"
 
 __global__ void heat(int n, double *__restrict__ v, const double *__restrict__ u) {
   STRIP if (INSIDE) v[j * n + i] = 0.6 * u[j * n + i] + 0.1 * (u[j * n + i - 1] + u[j * n + i + 1] + u[(j - 1) * n + i] + u[(j + 1) * n + i]);
@@ -45,20 +38,13 @@ __global__ void sweep(int n, double *__restrict__ next, const double *__restrict
       next[at] = 0.25 * (a[at - 1] + a[at + 1] + a[at - n] + a[at + n]);
       error = fmax(error, fabs(next[at] - a[at]));
     }
-  error = across_block(error, Max());
-  if (threadIdx.x == 0) atomicMax((unsigned long long *)largest, __double_as_longlong(error));
+  raise_to(largest, error);
 }
-__global__ void copy_inside(int n, double *__restrict__ a, const double *__restrict__ next) { STRIP if (INSIDE) a[j * n + i] = next[j * n + i]; }
 
 __device__ double applied(int n, int i, int j, const double *in) {
   int at = j * n + i;
   return 4 * in[at] - (i > 0 ? in[at - 1] : 0) - (i < n - 1 ? in[at + 1] : 0) - (j > 0 ? in[at - n] : 0) - (j < n - 1 ? in[at + n] : 0);
 }
-__device__ void add_to(double *total, double part) {
-  part = across_block(part, Add());
-  if (threadIdx.x == 0) atomicAdd(total, part);
-}
-#define STRIDE(count) for (int at = THREAD; at < (count); at += gridDim.x * 256)
 __global__ void apply(int n, double *__restrict__ out, const double *__restrict__ in) { STRIP if (i < n && j < n) out[j * n + i] = applied(n, i, j, in); }
 __global__ void dot(int count, const double *x, const double *y, double *total) {
   double sum = 0;
@@ -99,7 +85,6 @@ __global__ void smooth(int n, double *__restrict__ b, const double *__restrict__
   STRIP if (INSIDE) b[j * n + i] = 0.25 * (a[j * n + i - 1] + a[j * n + i + 1] + a[(j - 1) * n + i] + a[(j + 1) * n + i]);
 }
 
-#define CELLS(n) for (int at = blockIdx.x * 1024 + threadIdx.x, r_ = 0; r_ < 4 && at < n * n * n; r_++, at += 256)
 __global__ void move(int n, float *__restrict__ u, const float *__restrict__ p, int step) {
   CELLS(n) if (at / step % n < n - 1) u[at] -= 0.1f * (p[at + step] - p[at]);
 }
@@ -114,18 +99,6 @@ __global__ void press(int n, float *__restrict__ p, const float *__restrict__ u,
   CELLS(n) if (at % n && at / n % n && at / n / n) p[at] -= 0.1f * (u[at] - u[at - 1] + v[at] - v[at - n] + w[at] - w[at - n * n]);
 }
 
-__global__ void diffuse(int n, float *__restrict__ v, const float *__restrict__ u) {
-  CELLS(n) if (at % n && at % n < n - 1 && at / n % n && at / n % n < n - 1 && at / n / n && at / n / n < n - 1)
-    v[at] = 0.4f * u[at] + 0.1f * (u[at - 1] + u[at + 1] + u[at - n] + u[at + n] + u[at - n * n] + u[at + n * n]);
-}
-__global__ void relax(int n, double *__restrict__ next, const double *__restrict__ u, const double *__restrict__ f) {
-  STRIP if (INSIDE) {
-    int at = j * n + i;
-    double corners = u[at - n - 1] + u[at - n + 1] + u[at + n - 1] + u[at + n + 1];
-    next[at] = 0.2 * (u[at - 1] + u[at + 1] + u[at - n] + u[at + n]) + 0.05 * corners + 0.001 * f[at];
-  }
-}
-
 __global__ void load(int n, double *a, const double *source) { STRIP if (i < n && j < n) a[j * n + i] = source[j * n + i] + (i == j ? n : 0); }
 __global__ void divide(int n, double *a, int k) {
   int i = k + 1 + THREAD;
@@ -136,8 +109,6 @@ __global__ void subtract(int n, double *a, int k) {
   i += k + 1, j += k + 1;
   if (i < n && j < n) a[j * n + i] -= a[j * n + k] * a[k * n + i];
 }
-
-static double fetched(const double *at) { double value; OK(cudaMemcpy(&value, at, 8, cudaMemcpyDeviceToHost)); return value; }
 
 int main(int argc, char **argv) {
   chosen = {argv + 1, argv + argc};
@@ -261,17 +232,5 @@ int main(int argc, char **argv) {
     };
     TIME(ms, WAIT(factor()));
     report("eliminate", ms, a.checksum());
-  }
-  if (wanted("diffusion")) {
-    int n = 451, count = n * n * n, grid = blocks(count, 1024);
-    Array<float> u(samples<float>(count, 1)), v(samples<float>(count, 1));
-    TIME(ms, WAIT(for (int s = 0; s < 20; s++) diffuse<<<grid, 256>>>(n, v.at, u.at), diffuse<<<grid, 256>>>(n, u.at, v.at)));
-    report("diffusion", ms, u.checksum());
-  }
-  if (wanted("poisson")) {
-    int n = 4001;
-    Array<double> u(samples<double>(n * n, 1)), f(samples<double>(n * n, 2)), next(zeros<double>(n * n));
-    TIME(ms, WAIT(for (int s = 0; s < 60; s++) relax<<<OVER_STRIPS(n)>>>(n, next.at, u.at, f.at), copy_inside<<<OVER_STRIPS(n)>>>(n, u.at, next.at)));
-    report("poisson", ms, u.checksum());
   }
 }

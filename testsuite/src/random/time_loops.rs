@@ -108,8 +108,9 @@ impl Generator<'_> {
         enclose(heading, [declarations.into(), body].concat(), "end function")
     }
 
-    fn region(&mut self, axes: std::ops::Range<usize>, clauses: &str, body: Lines) -> Lines {
-        let nest = axes.clone().fold(body, |body, axis| {
+    fn region(&mut self, axes: impl IntoIterator<Item = usize>, clauses: &str, body: Lines) -> Lines {
+        let axes = Vec::from_iter(axes);
+        let nest = axes.iter().fold(body, |body, &axis| {
             let (index, size, margin) = (INDICES[axis], SIZES[axis], self.margins[axis]);
             let c = format!("for (int {index} = {margin}; {index} < {size} - {margin}; {index}++)");
             self.language.repeat(&self.language.pick(c, format!("do {index} = {margin}, {size} - 1 - {margin}")), body)
@@ -136,13 +137,16 @@ impl Generator<'_> {
         let extras = [self.centre("f"), "shift".to_owned(), format!("i - {}", INDICES[self.rank() - 1])];
         terms.extend(extras.into_iter().filter(|_| self.chance(3)));
         let value = self.modulus(&terms.join(" + "));
-        let (mut body, is_reduced) = (language.assign(&self.centre("to"), value), self.chance(5));
-        if is_reduced {
-            body.extend(
-                language.assign("total", format!("total + {}", language.convert(Kind::Long, &self.centre("to")))),
-            );
-        }
-        let region = self.region(0..self.rank(), if is_reduced { " reduction(+:total)" } else { "" }, body);
+        let (to, reduction) = (self.centre("to"), ["", "", "", "", "+", "max", "max"][self.choices.below(7)]);
+        let mut body = language.assign(&to, value);
+        let term = language.convert(Kind::Long, &format!("{to} * 100 + {} + i * j", self.centre("from")));
+        body.extend(match reduction {
+            "+" => language.assign("total", format!("total + {term}")),
+            "max" => language.branch(&format!("{term} > total"), language.assign("total", &term), Vec::new()),
+            _ => Vec::new(),
+        });
+        let clause = if reduction.is_empty() { String::new() } else { format!(" reduction({reduction}:total)") };
+        let region = self.region(0..self.rank(), &clause, body);
         self.procedure(&format!("sweep{number}"), self.rank(), region)
     }
 
@@ -185,16 +189,31 @@ impl Generator<'_> {
         })
     }
 
+    /// Mostly of the sweeps' own box.
     fn copy(&mut self) -> Lines {
-        let region = self.region(0..self.rank(), "", self.language.assign(&self.centre("to"), self.centre("from")));
+        let body = self.language.assign(&self.centre("to"), self.centre("from"));
+        if self.chance(3) {
+            return self.in_own_box("copy", self.rank(), "", |_| body);
+        }
+        let region = self.region(0..self.rank(), "", body);
         self.procedure("copy", self.rank(), region)
     }
 
+    /// Sets a plane near one face of the box from another.
     fn boundary(&mut self) -> Lines {
-        let at = |column: &str| [column, "j", "k"][..self.rank()].iter().map(|at| at.to_string()).collect::<Vec<_>>();
-        let body = self.language.assign(&self.element("to", &at("0")), self.element("from", &at("n - 2")));
-        let region = self.region(1..self.rank(), "", body);
-        self.procedure("boundary", self.rank(), region)
+        let (rank, across) = (self.rank(), self.choices.below(self.rank()));
+        let mut plane = |array: &str| {
+            let depth = [0, 0, 1, 3][self.choices.below(4)];
+            let mut at: Vec<_> = INDICES[..rank].iter().map(|index| index.to_string()).collect();
+            at[across] = if self.chance(2) { depth.to_string() } else { format!("{} - 1 - {depth}", SIZES[across]) };
+            self.element(array, &at)
+        };
+        let [to, own, other] = ["to", "to", "from"].map(&mut plane);
+        let source = if self.chance(3) { other } else { own };
+        let value = self.modulus(&format!("{source} + shift"));
+        let axes: Vec<_> = (0..rank).filter(|axis| *axis != across).collect();
+        let region = self.region(axes, "", self.language.assign(&to, value));
+        self.procedure("boundary", rank, region)
     }
 
     fn call(&self, procedure: &str, arrays: [&str; 3], shift: &str) -> Lines {
@@ -229,7 +248,13 @@ impl Generator<'_> {
             1 => self.call("copy", ["u", "v", "c"], "0"),
             _ => self.call(&second, ["u", "v", "c"], shift),
         };
-        [self.call(&first, ["v", "u", f], shift), rest].concat()
+        let mut work = vec![self.call(&first, ["v", "u", f], shift), rest];
+        for _ in 0..[0, 0, 1, 2][self.choices.below(4)] {
+            let arrays =
+                [["u", "v", "c"], ["v", "u", "c"], ["u", "c", "v"], ["c", "u", "v"]][self.choices.below(7) / 2];
+            work.insert(self.choices.below(3), self.call("boundary", arrays, "step"));
+        }
+        work.concat()
     }
 
     fn any_call(&mut self) -> Lines {
@@ -271,7 +296,7 @@ impl Generator<'_> {
 
     fn main(&mut self) -> Lines {
         let (language, count, steps) =
-            (self.language, self.sizes.iter().product::<usize>(), 1 + self.choices.below(24));
+            (self.language, self.sizes.iter().product::<usize>(), 1 + self.choices.below(36));
         let mut body = self.core();
         for _ in 0..self.choices.open_list(0..=2) {
             self.choices.open_part();

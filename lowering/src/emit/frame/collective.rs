@@ -54,6 +54,8 @@ impl<'c> Frame<'_, 'c> {
             Collective::Exchange { threads, value, from, result } => self.exchange(threads, value, from, *result),
             Collective::MultiplyAdd { left, right, sums } => self.multiply_add(left, right, *sums),
             Collective::Fence => self.code.fence(),
+            Collective::Prefetch(address) if self.flavor == Flavor::Gpu => self.code.prefetch(self.value(address)),
+            Collective::Prefetch(_) => {}
         }
     }
 

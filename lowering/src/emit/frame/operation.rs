@@ -228,30 +228,41 @@ impl<'c> Frame<'_, 'c> {
     }
 
     fn sweep(&self, sweep: &Sweep) {
-        let (code, record) = (&self.code, self.array_of::<abi::Sweep>(1));
-        let [kernel, shape, arguments] =
-            sweep.launch.as_ref().map_or([code.null(); 3], |launch| self.launch_operands(launch));
-        let fields = fields!(abi::Sweep {
-            is_copy: code.i64(sweep.is_copy.into()),
+        use abi::sweep::{Sweep as Record, Template};
+        let (code, record, others) =
+            (&self.code, self.array_of::<Record>(1), self.array_of::<[i64; 2]>(sweep.others.len()));
+        let fields = fields!(Record {
             from: self.value(&self.function.load(sweep.from)),
             to: self.value(&self.function.load(sweep.to)),
-            kernel: kernel,
-            shape: shape,
-            arguments: arguments,
+            radius: code.i64(sweep.radius),
+            others: others,
+            other_count: code.i64(sweep.others.len() as i64),
             most_steps: code.i64(sweep.most_steps),
+            result_bytes: code.i64(sweep.result_bytes),
+            results: code.null(),
         });
-        self.fill::<abi::Sweep>(record, 0, &fields);
-        for (offset, values) in
-            fields!(abi::Sweep { counts: &sweep.counts[..], strides: &sweep.strides[..], reach: &sweep.reach[..] })
-        {
+        self.fill::<Record>(record, 0, &fields);
+        let fill_words = |start, offset, values: &[Expr]| {
             values
                 .iter()
                 .enumerate()
-                .for_each(|(at, value)| self.fill::<i64>(record, at, &[(offset, self.index(value))]));
+                .for_each(|(at, value)| self.fill::<i64>(start, at, &[(offset, self.index(value))]))
+        };
+        fill_words(others, 0, sweep.others.as_flattened());
+        for (offset, values) in
+            fields!(Record { counts: &sweep.counts[..], strides: &sweep.strides[..], reach: &sweep.reach[..] })
+        {
+            fill_words(record, offset, values);
+        }
+        for (offset, launch) in fields!(Record { frame: &sweep.frame, steps: &sweep.steps }) {
+            let [kernel, shape, arguments] =
+                launch.as_ref().map_or([code.null(); 3], |launch| self.launch_operands(launch));
+            let fields = fields!(Template { kernel: kernel, shape: shape, arguments: arguments });
+            self.fill::<Template>(code.field(record, offset as u64), 0, &fields);
         }
         self.set_variable(sweep.is_held, self.runtime().sweep(record));
-        for (offset, array) in fields!(abi::Sweep { from: sweep.from, to: sweep.to }) {
-            self.set_from_field(array, record, offset);
+        for (offset, variable) in fields!(Record { from: sweep.from, to: sweep.to, results: sweep.results }) {
+            self.set_from_field(variable, record, offset);
         }
     }
 

@@ -200,10 +200,21 @@ impl<'c> Code<'_, 'c> {
 
     /// No instruction, which LLVM takes to change memory that the program cannot reach.
     pub fn opaque_effect(&self) {
+        self.hidden_effect("", None)
+    }
+
+    /// On a GPU. It is given an integer, so that the address does not count as having escaped.
+    pub fn prefetch(&self, address: Value<'c>) {
+        let address = self.cast(InstructionOpcode::PtrToInt, address, self.integer_type(64));
+        self.hidden_effect("prefetch.global.L2 [$0];", Some(address))
+    }
+
+    fn hidden_effect(&self, text: &str, operand: Option<Value<'c>>) {
         const READS_AND_WRITES_INACCESSIBLE_MEMORY: u64 = 0b1100;
-        let ty = self.function_type(None, &[]);
-        let nothing = self.context.create_inline_asm(ty, String::new(), String::new(), true, false, None, false);
-        let call = built(self.builder.build_indirect_call(ty, nothing, &[], ""));
+        let ty = self.function_type(None, operand.map(|operand| operand.get_type()).as_slice());
+        let constraints = operand.map_or("", |_| "l").to_owned();
+        let assembly = self.context.create_inline_asm(ty, text.to_owned(), constraints, true, false, None, false);
+        let call = built(self.builder.build_indirect_call(ty, assembly, operand.map(Into::into).as_slice(), ""));
         for (name, value) in [("memory", READS_AND_WRITES_INACCESSIBLE_MEMORY), ("nounwind", 0), ("willreturn", 0)] {
             call.add_attribute(AttributeLoc::Function, self.attribute(name, value));
         }

@@ -159,6 +159,10 @@ impl Printer<'_> {
             }
             Collective::MultiplyAdd { .. } => unreachable!("a listing has no kernel for the tensor cores"),
             Collective::Fence => self.line(self.file.fence() + "();"),
+            Collective::Prefetch(_) if self.file.is_opencl() => {}
+            Collective::Prefetch(address) => {
+                self.line(format!(r#"asm("prefetch.global.L2 [%0];" :: "l"({}));"#, self.value(address).code))
+            }
         }
     }
 

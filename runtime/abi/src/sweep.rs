@@ -1,0 +1,50 @@
+//! How generated code describes a repeated stencil, or a repeated copy of a box, to the runtime.
+
+use crate::{Kernel, Shape};
+
+/// Launches that set each cell of a box in one array from the cells around the same one in another, and from data that
+/// lies apart from both. The two have the same strides.
+#[repr(C)]
+pub struct Sweep {
+    /// The device's addresses of the first cells. The runtime may change them, and the launches then use those.
+    pub from: usize,
+    pub to: usize,
+    /// Along the fastest axis, the middle one and the slowest. A box of two dimensions has a middle stride of 0.
+    pub counts: [i64; 3],
+    pub strides: [i64; 3],
+    /// The first byte that is read or written and one past the last, from a first cell.
+    pub reach: [i64; 2],
+    /// The distance of the furthest neighbour along any axis. It is 0 if each cell is a copy of its counterpart.
+    pub radius: i64,
+    /// The first address and one past the last of each other piece of data that it touches.
+    pub others: *mut [i64; 2],
+    pub other_count: i64,
+    /// Works on the cells of one box that lie outside another, with a thread for each. A copy has none.
+    ///
+    /// The runtime sets its grid and `FRAME_WORDS` arguments: `from`, `to`, 1 for a step or 0 for a copy, and the firsts
+    /// and the counts of each box. It can take a step only if there is a kernel for `steps`.
+    pub frame: Template,
+    /// Runs an odd number of steps, at most `most_steps`. It leaves in `to` what that would hold had the arrays changed
+    /// places after each.
+    ///
+    /// The runtime sets `STEPS_WORDS` arguments: `from`, `to`, the array that has the cells around the box for every second
+    /// step, the number of steps, and the address for their results.
+    pub steps: Template,
+    pub most_steps: i64,
+    /// The size of a reduction's value, or 0. For each of `most_steps` in turn, `steps` leaves one for each of its blocks.
+    pub result_bytes: i64,
+    /// The runtime sets this to the address of one step's results, if it has already run that step.
+    pub results: usize,
+}
+
+/// A launch whose first arguments, which are 64-bit words, are left to the runtime. The others have no padding.
+#[repr(C)]
+pub struct Template {
+    /// May be null.
+    pub kernel: *const Kernel,
+    pub shape: *const Shape,
+    pub arguments: *const u8,
+}
+
+pub const FRAME_WORDS: usize = 15;
+pub const STEPS_WORDS: usize = 5;

@@ -1,0 +1,201 @@
+//! Saves passes over memory where one sweep of a stencil follows another.
+//!
+//! | The program does | The device does | In |
+//! |---|---|---|
+//! | a sweep from `u` to `v`, the same from `v` to `u`, and so on | several steps in one launch, and the last one alone, so that both arrays are right | `steps` |
+//! | the same with a reduction, which the host reads at each step | the same, before the program asks for them | `steps` |
+//! | a sweep from `a` to `next`, a copy back, and so on | sweeps between `a` and a spare copy of it, which are then like those above | `rounds` |
+//! | either, with loops along the boundary between the sweeps | several steps in one launch, and single ones near the boundary | `frames` |
+//!
+//! Any other work finishes what has been put off, and so does the end of the stretch. Starting and finishing cost a little,
+//! so a sequence first has to last a while, unless the last one that began at the same place was long.
+
+mod frames;
+mod rounds;
+mod steps;
+
+use super::{Nest, Session};
+use crate::device::{Allocation, Launch};
+use crate::error::Result;
+use crate::observe;
+use crate::place::{Name, Place};
+use crate::queue::QueueId;
+use acc_abi::sweep::Sweep;
+use rounds::Rounds;
+use std::collections::BTreeMap;
+use std::mem;
+use steps::Steps;
+
+/// A sequence of this many sweeps is long.
+const LONG: u32 = 8;
+/// So many run as they are, the first time.
+const FIRST_PATIENCE: u32 = 2;
+
+#[derive(Default)]
+pub struct Sweeps {
+    steps: Option<Steps>,
+    rounds: Option<Rounds>,
+    /// The work that is being submitted is a sweep's own, or older.
+    is_open: bool,
+    /// The next launch belongs to the latest work that `steps` holds. So do all of an open sweep's.
+    is_capturing: bool,
+    step_lengths: Lengths,
+    round_lengths: Lengths,
+}
+
+/// Of the last sequence that began at each place.
+#[derive(Default)]
+struct Lengths(BTreeMap<usize, u32>);
+
+/// What comes with a `Sweep`.
+pub struct Attachments<'a> {
+    pub frame: Option<Launch>,
+    pub steps: Option<Launch>,
+    pub others: &'a [[i64; 2]],
+}
+
+/// The box of a sweep in either of its arrays, and the bytes around its first cell that it reaches.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Layout {
+    counts: [i64; 3],
+    strides: [i64; 3],
+    reach: [i64; 2],
+}
+
+/// Memory with the layout of a sweep's array.
+#[derive(Clone, Copy)]
+struct Spare {
+    allocation: Allocation,
+    first_cell: usize,
+}
+
+impl Lengths {
+    fn last(&self, place: Place) -> Option<u32> {
+        self.0.get(&(std::ptr::from_ref(place.0) as usize)).copied()
+    }
+
+    fn note(&mut self, place: Place, length: u32) {
+        self.0.insert(std::ptr::from_ref(place.0) as usize, length);
+    }
+}
+
+/// How many of a sequence run as they are, given the length of the last one.
+fn patience(last: Option<u32>) -> u32 {
+    last.map_or(FIRST_PATIENCE, |length| if length < LONG { LONG } else { 0 })
+}
+
+/// The launch, with the arguments that are the runtime's to set.
+fn with_words(template: &Launch, words: &[usize]) -> Launch {
+    let mut launch = template.clone();
+    launch
+        .arguments
+        .chunks_mut(size_of::<usize>())
+        .zip(words)
+        .for_each(|(bytes, word)| bytes.copy_from_slice(&word.to_ne_bytes()));
+    launch
+}
+
+impl Layout {
+    fn of(&Sweep { counts, strides, reach, .. }: &Sweep) -> Layout {
+        Layout { counts, strides, reach }
+    }
+}
+
+impl Sweeps {
+    pub(super) fn is_empty(&self) -> bool {
+        self.steps.is_none() && self.rounds.is_none()
+    }
+
+    /// Whether an array's values are not where the program has them.
+    pub(super) fn is_renamed(&self) -> bool {
+        self.rounds.as_ref().is_some_and(Rounds::is_renamed)
+    }
+
+    /// Returns the old setting.
+    pub(super) fn set_open(&mut self, is_open: bool) -> bool {
+        mem::replace(&mut self.is_open, is_open)
+    }
+
+    /// Returns whether the launch has been put off.
+    pub(super) fn capture(&mut self, launch: impl FnOnce() -> Launch) -> bool {
+        let is_wanted = self.is_capturing;
+        self.is_capturing &= self.is_open;
+        is_wanted && self.steps.as_mut().is_some_and(|steps| steps.capture(launch()))
+    }
+}
+
+impl Session {
+    /// Returns whether the sweep's own launches are to be left out. They may go to other arrays.
+    pub fn begin_sweep(&mut self, sweep: &mut Sweep, attachments: Attachments) -> Result<bool> {
+        self.finish_put_off_on_retired()?;
+        self.state.sweeps.is_open = true;
+        let is_held = match attachments.frame.as_ref() {
+            None if self.end_round(sweep)? => return Ok(true),
+            None => self.copy_between_steps(sweep)?,
+            Some(frame) => {
+                self.begin_round(sweep, frame)?;
+                self.step(sweep, attachments)?
+            }
+        };
+        self.hold_launches(is_held).map(|_| false)
+    }
+
+    pub fn end_sweep(&mut self) {
+        (self.state.sweeps.is_open, self.state.sweeps.is_capturing) = (false, false);
+    }
+
+    /// Whether the nest's own launch is put off with the steps of a stencil, and so has to follow as it is.
+    pub fn holds_with_steps(&mut self, nest: Nest) -> Result<bool> {
+        self.finish_put_off_on_retired()?;
+        if self.state.sweeps.is_open {
+            return Ok(self.state.sweeps.is_capturing);
+        }
+        let is_held = !self.state.sweeps.is_renamed() && self.nest_between_steps(nest);
+        if is_held {
+            self.finish_rounds()?;
+        }
+        self.hold_launches(is_held)
+    }
+
+    /// A group is older than what is held, so it must not grow any more.
+    fn hold_launches(&mut self, is_held: bool) -> Result<bool> {
+        if is_held {
+            self.finish_group()?;
+        }
+        self.state.sweeps.is_capturing = is_held;
+        Ok(is_held)
+    }
+
+    pub(super) fn finish_sweeps(&mut self) -> Result {
+        let sweeps = &mut self.state.sweeps;
+        if sweeps.is_open || sweeps.is_empty() {
+            return Ok(());
+        }
+        (sweeps.is_open, sweeps.is_capturing) = (true, false);
+        let queue = mem::replace(&mut self.queue, QueueId::SYNCHRONOUS);
+        let finished = self.finish_steps().and_then(|()| self.finish_rounds());
+        self.keep_retired();
+        (self.queue, self.state.sweeps.is_open) = (queue, false);
+        finished
+    }
+
+    /// Nothing if the device has no room.
+    fn allocate_spare(&mut self, like: usize, Layout { reach, .. }: Layout) -> Result<Option<Spare>> {
+        let (start, bytes) = (like.wrapping_add_signed(reach[0] as isize), (reach[1] - reach[0]) as usize);
+        let allocation = self.allocate_if_free(bytes, start % 256, Name(c"(spare)".as_ptr()))?;
+        Ok(allocation.map(|allocation| Spare {
+            allocation,
+            first_cell: allocation.address.wrapping_add_signed(-reach[0] as isize),
+        }))
+    }
+
+    fn launch_for(&mut self, place: Place, Launch { kernel, shape, arguments }: &Launch) -> Result {
+        if observe::is_timing() {
+            observe::count_as_init(|| self.device().load(kernel))?;
+        }
+        let own = mem::replace(&mut self.place, place);
+        let launched = self.launch(kernel, *shape, arguments);
+        self.place = own;
+        launched
+    }
+}

@@ -1,0 +1,310 @@
+//! Holds back the sweeps of one stencil, with the work between them, until several can run as one **pass** over memory.
+//!
+//! A pass leaves its first array as it was, so it is made only for sweeps that another follows. All else is launched just
+//! as the program did. Sweeps with a reduction cannot wait, since the host wants each result. Their pass is made when the
+//! first of them comes, and the others find their results ready. If they do not all come, the first array is still there
+//! to start from again.
+
+use super::frames::{Frame, Job};
+use super::{Attachments, LONG, Layout, Spare, patience, with_words};
+use crate::device::{Allocation, Kind, Launch};
+use crate::error::Result;
+use crate::place::{Name, Place};
+use crate::session::walks::volume;
+use crate::session::{Nest, Session};
+use acc_abi::fusion::Cells;
+use acc_abi::sweep::Sweep;
+use smallvec::SmallVec;
+
+/// A GPU is through a smaller box before several steps would have filled their pipeline. For two dimensions, and three.
+const LEAST_CELLS: [i64; 2] = [1 << 20, 1 << 23];
+/// In a smaller array, the launches for frames cost more than a pass saves.
+const LEAST_FRAMED_BYTES: i64 = 32 << 20;
+/// A pass of fewer steps gains nothing.
+const FEWEST_STEPS: usize = 3;
+/// So much other work may come between the steps of one pass.
+const MOST_HELD: usize = 256;
+
+pub struct Steps {
+    place: Place,
+    kernel: Launch,
+    frame: Launch,
+    most: usize,
+    radius: i64,
+    layout: Layout,
+    others: Vec<[i64; 2]>,
+    /// The size of one step's results, or 0.
+    result_bytes: usize,
+    /// From where and to where the latest sweep goes.
+    arrays: [usize; 2],
+    /// Whether a copy back has come after the latest sweep, and whether one came after each before it.
+    has_copy: bool,
+    had_copies: Option<bool>,
+    length: u32,
+    /// Of the last sequence that began at the same place.
+    last_length: Option<u32>,
+    held: Vec<Held>,
+    /// Where the inner half of a frame is saved.
+    spare: Option<Spare>,
+    results: Option<Allocation>,
+    lacks_room: bool,
+}
+
+struct Held {
+    place: Place,
+    role: Role,
+    launches: SmallVec<[Launch; 1]>,
+}
+
+/// The other work keeps out of a `depth`. See `frames`.
+#[derive(Clone, Copy)]
+enum Role {
+    Sweep([usize; 2]),
+    Copy { cells: Cells, depth: i64 },
+    Nest { depth: i64 },
+}
+
+impl Held {
+    fn arrays(&self) -> Option<[usize; 2]> {
+        if let Role::Sweep(arrays) = self.role { Some(arrays) } else { None }
+    }
+
+    fn depth(&self) -> Option<i64> {
+        if let Role::Copy { depth, .. } | Role::Nest { depth } = self.role { Some(depth) } else { None }
+    }
+}
+
+impl Steps {
+    pub fn capture(&mut self, launch: Launch) -> bool {
+        self.held.last_mut().map(|held| held.launches.push(launch)).is_some()
+    }
+
+    fn hold(&mut self, place: Place, role: Role) {
+        self.held.push(Held { place, role, launches: SmallVec::new() });
+    }
+
+    fn is_followed_by(&self, sweep: &Sweep, kernel: &Launch) -> bool {
+        let [from, to] = self.arrays;
+        [sweep.from, sweep.to] == if self.has_copy { [from, to] } else { [to, from] }
+            && self.had_copies.is_none_or(|had_copies| had_copies == self.has_copy)
+            && std::ptr::eq(self.kernel.kernel, kernel.kernel)
+            && self.kernel.arguments == kernel.arguments
+    }
+
+    /// The positions of the sweeps that are held.
+    fn sweeps(&self) -> impl Iterator<Item = usize> {
+        (0..self.held.len()).filter(|at| self.held[*at].arrays().is_some())
+    }
+
+    /// From where a pass of so many steps is right, and how deep its frame is.
+    fn margins(&self, depth: i64, count: usize) -> [i64; 2] {
+        [1, 2].map(|times| depth + times * (count as i64 - 1) * self.radius)
+    }
+
+    /// Whether other work that keeps out of this depth should be held too.
+    fn admits(&self, depth: i64, kind: Kind) -> bool {
+        let [all, hole] = [0, self.margins(depth, self.most)[1]].map(|depth| volume(&self.layout.inside(depth)));
+        let pays = all * self.layout.strides[0] >= LEAST_FRAMED_BYTES && 4 * hole >= 3 * all;
+        self.result_bytes == 0 && !self.lacks_room && self.held.len() < MOST_HELD && (pays || kind == Kind::Emulate)
+    }
+
+    /// Whether a whole pass, and a sweep after it, are likely to come. Both arrays have then been read as far as it reads.
+    fn expects_pass(&self) -> bool {
+        let last = self.last_length.unwrap_or(0);
+        self.length > 1
+            && (self.length.saturating_add(self.most as u32) <= last || self.length.saturating_sub(last) > LONG)
+    }
+
+    fn pass(&self, [from, to]: [usize; 2], border: usize, count: usize) -> Launch {
+        with_words(&self.kernel, &[from, to, border, count, self.results.map_or(0, |results| results.address)])
+    }
+}
+
+impl Session {
+    /// Returns whether the sweep's launches are to be held.
+    pub(super) fn step(&mut self, sweep: &mut Sweep, attachments: Attachments) -> Result<bool> {
+        let is_large = sweep.counts.iter().product::<i64>() >= LEAST_CELLS[usize::from(sweep.counts[1] > 1)];
+        let kernels =
+            attachments.steps.zip(attachments.frame).filter(|_| is_large || self.context.id.kind == Kind::Emulate);
+        let Some((kernel, frame)) = kernels else { return self.finish_steps().map(|()| false) };
+        let mut steps = match self.state.sweeps.steps.take_if(|steps| steps.is_followed_by(sweep, &kernel)) {
+            Some(steps) => Steps { had_copies: Some(steps.has_copy), has_copy: false, ..steps },
+            None => {
+                self.finish_steps()?;
+                self.begin_steps(sweep, kernel, frame, attachments.others)
+            }
+        };
+        (steps.arrays, steps.length) = ([sweep.from, sweep.to], steps.length.saturating_add(1));
+        let is_held = match steps.result_bytes {
+            0 => self.put_off_step(&mut steps)?,
+            _ => self.anticipate_step(&mut steps).map(|results| sweep.results = results).map(|()| false)?,
+        };
+        self.state.sweeps.steps = Some(steps);
+        Ok(is_held)
+    }
+
+    fn begin_steps(&self, sweep: &Sweep, kernel: Launch, frame: Launch, others: &[[i64; 2]]) -> Steps {
+        let blocks: usize = kernel.shape.grid.iter().map(|&extent| extent as usize).product();
+        Steps {
+            place: self.place,
+            kernel,
+            frame,
+            most: sweep.most_steps as usize,
+            radius: sweep.radius,
+            layout: Layout::of(sweep),
+            others: others.to_vec(),
+            result_bytes: blocks * sweep.result_bytes as usize,
+            arrays: [sweep.from, sweep.to],
+            has_copy: false,
+            had_copies: None,
+            length: 0,
+            last_length: self.state.sweeps.step_lengths.last(self.place),
+            held: Vec::new(),
+            spare: None,
+            results: None,
+            lacks_room: false,
+        }
+    }
+
+    fn put_off_step(&mut self, steps: &mut Steps) -> Result<bool> {
+        let count = steps.sweeps().count();
+        if count >= FEWEST_STEPS && steps.spare.is_none() && steps.held.iter().any(|held| held.depth().is_some()) {
+            steps.spare = self.allocate_spare(steps.arrays[1], steps.layout)?;
+            steps.lacks_room = steps.spare.is_none();
+        }
+        let is_held = steps.length > patience(steps.last_length) && !steps.lacks_room;
+        if count == steps.most {
+            self.run_pass(steps, count)?;
+        } else if count == 0 || !is_held {
+            self.replay(steps, steps.held.len())?;
+        }
+        if is_held {
+            steps.hold(self.place, Role::Sweep(steps.arrays));
+        }
+        Ok(is_held)
+    }
+
+    /// Returns the address of the step's results, or 0 if the step has to run.
+    fn anticipate_step(&mut self, steps: &mut Steps) -> Result<usize> {
+        if steps.held.len() == steps.most {
+            steps.held.clear();
+        }
+        if steps.held.is_empty() {
+            if !steps.expects_pass() || steps.lacks_room {
+                return Ok(0);
+            }
+            if steps.results.is_none() {
+                steps.results =
+                    self.allocate_if_free(steps.most * steps.result_bytes, 0, Name(c"(scratch)".as_ptr()))?;
+            }
+            steps.lacks_room = steps.results.is_none();
+            if steps.lacks_room {
+                return Ok(0);
+            }
+            self.launch_for(steps.place, &steps.pass(steps.arrays, steps.arrays[1], steps.most))?;
+        }
+        let launches = Frame::whole(steps.layout).launch(&steps.frame, Job::Step, steps.arrays).into_iter().collect();
+        steps.held.push(Held { place: self.place, role: Role::Sweep(steps.arrays), launches });
+        Ok(steps.results.map_or(0, |results| results.address + (steps.held.len() - 1) * steps.result_bytes))
+    }
+
+    /// Returns whether the copy's launches are to be held.
+    pub(super) fn copy_between_steps(&mut self, copy: &Sweep) -> Result<bool> {
+        let (place, kind) = (self.place, self.context.id.kind);
+        let Some(steps) = &mut self.state.sweeps.steps else { return Ok(false) };
+        match steps.layout.place_of_copy(steps.arrays, &steps.others, copy) {
+            Some((cells, depth)) if steps.admits(depth, kind) => {
+                steps.hold(place, Role::Copy { cells, depth });
+                steps.has_copy = true;
+                Ok(true)
+            }
+            Some(_) => self.interrupt_steps().map(|()| false),
+            None => self.finish_steps().map(|()| false),
+        }
+    }
+
+    /// Returns whether the nest's launch is to be held.
+    pub(super) fn nest_between_steps(&mut self, Nest { operands, reduces, walks, .. }: Nest) -> bool {
+        let (place, kind, cells) = (self.place, self.context.id.kind, &operands.cells);
+        let is_shared = walks.iter().any(|walk| self.is_shared(walk));
+        let is_plain = !reduces && !is_shared && cells.counts.iter().all(|count| *count > 0);
+        let Some(steps) = self.state.sweeps.steps.as_mut().filter(|_| is_plain) else { return false };
+        let depth = steps.layout.depth_of_nest(steps.arrays, &steps.others, walks, cells);
+        depth.filter(|depth| steps.admits(*depth, kind)).map(|depth| steps.hold(place, Role::Nest { depth })).is_some()
+    }
+
+    pub(super) fn finish_steps(&mut self) -> Result {
+        if let Some(steps) = &self.state.sweeps.steps {
+            let (place, length) = (steps.place, steps.length);
+            self.state.sweeps.step_lengths.note(place, length);
+        }
+        self.interrupt_steps()
+    }
+
+    /// Finishes steps whose number says nothing about the next ones.
+    pub(super) fn interrupt_steps(&mut self) -> Result {
+        let Some(mut steps) = self.state.sweeps.steps.take() else { return Ok(()) };
+        let all_but_last = steps.sweeps().count().saturating_sub(1);
+        if all_but_last >= FEWEST_STEPS {
+            self.run_pass(&mut steps, (all_but_last - 1) | 1)?;
+        }
+        let rest = steps.held.len();
+        self.replay(&mut steps, rest)?;
+        steps
+            .spare
+            .map(|spare| spare.allocation)
+            .into_iter()
+            .chain(steps.results)
+            .for_each(|own| self.retire_unshared(own));
+        Ok(())
+    }
+
+    /// Launches the oldest of what is held, as it is.
+    fn replay(&mut self, steps: &mut Steps, count: usize) -> Result {
+        steps.held.drain(..count).try_for_each(|held| self.launch_held(&held))
+    }
+
+    fn launch_held(&mut self, held: &Held) -> Result {
+        held.launches.iter().try_for_each(|launch| self.launch_for(held.place, launch))
+    }
+
+    /// Runs an odd number of the oldest sweeps, with the work that follows each. The first that is held is a sweep.
+    fn run_pass(&mut self, steps: &mut Steps, count: usize) -> Result {
+        let end = steps.sweeps().nth(count).unwrap_or(steps.held.len());
+        let arrays = steps.held[0].arrays().expect("other work is not held before a sweep");
+        match (steps.held[..end].iter().filter_map(Held::depth).max(), steps.spare) {
+            (None, _) => self.launch_for(steps.place, &steps.pass(arrays, arrays[1], count))?,
+            (Some(depth), Some(spare)) => self.run_framed_pass(steps, count, &steps.held[..end], depth, spare)?,
+            (Some(_), None) => return self.replay(steps, end),
+        }
+        steps.held.drain(..end);
+        Ok(())
+    }
+
+    /// The cells around the box only have to be there, and those of the first array are.
+    fn run_framed_pass(&mut self, steps: &Steps, count: usize, work: &[Held], depth: i64, spare: Spare) -> Result {
+        let [from, to] = work[0].arrays().expect("a pass starts with a sweep");
+        let [right, hole] = steps.margins(depth, count).map(|depth| steps.layout.inside(depth));
+        let on_frame = |session: &mut Session, outer, job, arrays| {
+            let launch = Frame { outer, hole }.launch(&steps.frame, job, arrays);
+            launch.iter().try_for_each(|launch| session.launch_for(steps.place, launch))
+        };
+        self.launch_for(steps.place, &steps.pass([from, to], from, count))?;
+        on_frame(self, right, Job::Copy, [to, spare.first_cell])?;
+        let mut left = count;
+        for held in work {
+            match held.role {
+                Role::Sweep(arrays) => {
+                    on_frame(self, steps.layout.inside(0), Job::Step, arrays)?;
+                    left -= 1;
+                    if left == 0 {
+                        on_frame(self, right, Job::Copy, [spare.first_cell, to])?;
+                    }
+                }
+                Role::Copy { cells, .. } if left > 0 => on_frame(self, cells, Job::Copy, [to, from])?,
+                _ => self.launch_held(held)?,
+            }
+        }
+        Ok(())
+    }
+}
