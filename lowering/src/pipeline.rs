@@ -113,6 +113,7 @@ fn passes() -> Passes {
         pass("run_few_iterations_in_turn", |entry, session| restructure(entry, session, &[Kernels], |function, _, body| {
             run_few_iterations_in_turn(function, body)
         })),
+        pass("reduce_in_place", |entry, session| restructure(entry, session, &[Kernels], reduce_in_place)),
         pass("infer_data", infer_data),
         pass("map_components", bind::map_components),
         pass("add_fallback", versions::add_fallback),

@@ -4,7 +4,8 @@ use super::Outliner;
 use crate::builder::{Arithmetic, Builder, reusable_memory};
 use crate::plan::{ArrayPointer, Plan, Stage};
 use crate::schedule::sole_nest;
-use crate::usage::home_at;
+use crate::usage::{home_at, may_trap};
+use acc_abi::ENTRY_PREFIX;
 use acc_ir::*;
 
 impl Outliner<'_> {
@@ -26,6 +27,9 @@ impl Outliner<'_> {
                     self.fetch_bounds_of_wavefront(plan, &mut nest, Expr::bool(true));
                     self.launch_part(&statement.span, vec![nest], true)
                 }
+                Stage::Serial(block) if block.iter().all(|statement| self.starts_result(plan, statement)) => {
+                    self.start_results(block)
+                }
                 Stage::Serial(block) => {
                     self.warn_if_slow(block);
                     let first_loop = block.iter().find(|statement| statement.as_loop().is_some());
@@ -39,6 +43,30 @@ impl Outliner<'_> {
                 }
             }
         }
+    }
+
+    /// Whether the statement gives a value that the host has to a scalar that may be in pinned memory.
+    fn starts_result(&self, plan: &Plan, statement: &Statement) -> bool {
+        let StatementKind::Assign { place, value } = &statement.kind else { return false };
+        let is_result = |scalar: VarId| self.data.on_device.contains(&scalar) && !self.data.busy.contains(&scalar);
+        self.site.processor == Processor::Device
+            && place.as_variable().is_some_and(is_result)
+            && place.ty.is_number()
+            && plan.is_host_value(&self.code.function, value)
+            && !value.any(&mut |part| may_trap(part) || matches!(part.kind, ExprKind::Math(..)))
+    }
+
+    /// A launch is needed only where the runtime cannot store the values itself.
+    fn start_results(&mut self, block: &[Statement]) {
+        let mut are_stored = Expr::bool(true);
+        for statement in block {
+            let StatementKind::Assign { place, value } = &statement.kind else { continue };
+            let address = self.data.addresses[&place.as_variable().expect("it is a scalar")].clone();
+            let own = self.variable(".start", value.clone());
+            let arguments = vec![address, self.function().place(own).address(), Expr::index(place.ty.size() as i64)];
+            are_stored = are_stored.and(self.call(&format!("{ENTRY_PREFIX}put"), arguments, Type::I64).differs(0));
+        }
+        self.when(!are_stored, |this| this.launch_part(&block[0].span, block.to_vec(), false));
     }
 
     /// The host counts a wavefront's launches. An inner bound may fault unless its loop `is_reached`.

@@ -389,6 +389,8 @@ macro_rules! entry_points {
             // Whether a product of so many multiplications in double precision is to go to tensor cores.
             fn uses_tensor_cores(multiplications: i64) -> i64;
             fn fetch(address: *const u8, result: *mut u8, bytes: i64);
+            // Returns 1 if it has stored the value at the device's address, which it does only if that takes no transfer.
+            fn put(address: *mut u8, value: *const u8, bytes: i64) -> i64;
             fn allocate(bytes: i64, contents: *const u8) -> *mut u8;
             fn scratch(bytes: i64) -> *mut u8;
             // Sets the two sizes at `block`. `name` is the kernel's on every target.

@@ -264,6 +264,10 @@ extern "C" fn host_pointer(pointer: *mut u8) -> *mut u8 {
     in_region(|thread| Ok(thread.host_pointer(pointer as usize))) as *mut u8
 }
 
+extern "C" fn put(address: *mut u8, value: *const u8, bytes: i64) -> i64 {
+    thread::current().put(address as usize, value as usize, size(bytes)).into()
+}
+
 extern "C" fn fetch(address: *const u8, result: *mut u8, bytes: i64) {
     in_region(|thread| thread.fetch(address as usize, result as usize, size(bytes)));
 }

@@ -53,6 +53,8 @@ enum Runner {
 struct Lists {
     held: Vec<Held>,
     results: Vec<Delivery>,
+    /// Whether a kernel that has not been waited for may use them.
+    are_results_in_use: bool,
     temporaries: Vec<Allocation>,
     scratch: Vec<Allocation>,
     host_temporaries: Vec<Buffer>,
@@ -208,6 +210,7 @@ impl HostThread {
         let (session, span) = (region.data_session(&[]), region.span.take());
         let lists = &mut region.lists;
         lists.host_temporaries.clear();
+        lists.are_results_in_use = false;
         lists.host_scratch_used = 0;
         if let Some(mut session) = session {
             session.state.counts.regions += 1;
@@ -268,15 +271,30 @@ impl HostThread {
     }
 
     pub fn fetch(&self, address: usize, result: usize, bytes: usize) -> Result {
-        let region = self.region();
+        let mut region = self.region();
         let Some(mut session) = region.session() else {
             host::copy(result, address, bytes);
             return Ok(());
         };
         match region.lists.results.iter().any(|result| result.holds_pinned(address)) {
-            true => read_pinned(session, address, result, bytes),
+            true => {
+                region.lists.are_results_in_use = false;
+                read_pinned(session, address, result, bytes)
+            }
             false => session.fetch(Name(c"(scalar)".as_ptr()), result, address, bytes),
         }
+    }
+
+    /// Sets one of the region's results in pinned memory, unless a kernel could tell. Returns whether it did.
+    pub fn put(&self, address: usize, value: usize, bytes: usize) -> bool {
+        let Region { runner, lists, .. } = &*self.region();
+        let is_free = matches!(runner, Runner::Device(_, QueueId::SYNCHRONOUS))
+            && !lists.are_results_in_use
+            && lists.results.iter().any(|result| result.holds_pinned(address));
+        if is_free {
+            host::copy(address, value, bytes);
+        }
+        is_free
     }
 
     /// `contents` is 0 for memory that starts with no value.
@@ -385,6 +403,7 @@ impl HostThread {
                 });
             }
         };
+        region.lists.are_results_in_use = true;
         let trial = region.lists.trial.take();
         if observe::is_timing() || trial.is_some() {
             observe::count_as_init(|| context.device.load(kernel))?;

@@ -22,7 +22,7 @@ use acc_ir::*;
 use std::mem;
 
 /// With more blocks than this, a second launch costs less than counting them in.
-pub const MOST_ARRIVALS: i64 = 4096;
+pub const MOST_ARRIVALS: i64 = 1024;
 /// The last block's threads divide the blocks for each element of an array this short, and otherwise the elements.
 const FEW_ELEMENTS: i64 = 32;
 

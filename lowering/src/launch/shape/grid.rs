@@ -11,6 +11,10 @@ use acc_ir::*;
 
 /// Blocks for each multiprocessor, when each leaves a scalar or an array for the last one to combine.
 const BLOCKS_WITH_SCALARS: i64 = 32;
+/// Counting a block in takes as long as a few short iterations do. So its threads go round several times, while that leaves
+/// enough blocks.
+const ROUNDS_OF_SHORT_ITERATIONS: i64 = 8;
+const FEWEST_BLOCKS_WITH_SCALARS: i64 = 4;
 const BLOCKS_WITH_ARRAYS: i64 = 2;
 /// The scratch memory of a launch is kept to the larger of these. A card's memory grows with its multiprocessors.
 const SCRATCH_BYTES: i64 = 1 << 30;
@@ -64,15 +68,19 @@ impl Sizer<'_> {
         needs: &Needs,
         slabs: &[(GroupKind, Expr)],
         covered: [bool; 3],
+        is_short: bool,
     ) -> [Expr; 3] {
-        let for_each_unit = match needs {
-            Needs { combines_arrays: true, .. } => BLOCKS_WITH_ARRAYS,
-            Needs { outlasts_iterations: true, .. } => RESIDENT_THREADS / BLOCK_THREADS,
-            _ => BLOCKS_WITH_SCALARS,
+        let for_each_unit = |blocks: i64| self.construct.units.clone() * blocks;
+        let wanted = match needs {
+            Needs { combines_arrays: true, .. } => for_each_unit(BLOCKS_WITH_ARRAYS),
+            Needs { outlasts_iterations: true, .. } => for_each_unit(RESIDENT_THREADS / BLOCK_THREADS),
+            Needs { combines_scalars: true, .. } if is_short => (product(shape.grid.clone())
+                / ROUNDS_OF_SHORT_ITERATIONS)
+                .at_least(for_each_unit(FEWEST_BLOCKS_WITH_SCALARS))
+                .at_most(for_each_unit(BLOCKS_WITH_SCALARS)),
+            _ => for_each_unit(BLOCKS_WITH_SCALARS),
         };
-        let affordable = self.affordable_blocks(shape, slabs);
-        let mut room =
-            self.value(".room", affordable.at_most(self.construct.units.clone() * for_each_unit).at_least(1));
+        let mut room = self.value(".room", self.affordable_blocks(shape, slabs).at_most(wanted).at_least(1));
         [0, 1, 2].map(|axis| {
             let size = shape.grid[axis].clone();
             let size = if covered[axis] { size } else { self.value(".grid", size.at_most(room.clone())) };

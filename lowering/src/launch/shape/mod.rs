@@ -94,7 +94,8 @@ impl Sizer<'_> {
             None => self.plain_shape(schedule, needs),
         };
         if self.processor == Processor::Device && (!slabs.is_empty() || needs.outlasts_iterations) {
-            shape.grid = self.thinned_grid(&shape, needs, slabs, covered);
+            let is_short = schedule.splits().any(|split| split.per_thread > 1 && split.threads == Threads::Axis(0));
+            shape.grid = self.thinned_grid(&shape, needs, slabs, covered, is_short);
         }
         self.complete_groups(&mut shape, schedule);
         self.obey_gang_counts(&mut shape, schedule);
