@@ -1,55 +1,50 @@
-//! The results as an SVG bar chart: our time as a fraction of the peer's.
+//! The results as an SVG bar chart: our time as a fraction of the peer's, in a panel for each set of benchmarks.
 
+use super::table::geometric_mean;
 use super::{Plan, Row};
 
-const WIDTH: f64 = 720.0;
-const LEFT: f64 = 100.0;
-const TOP: f64 = 64.0;
+const PANEL: f64 = 290.0;
+const NAMES: f64 = 95.0;
+/// For the number after a bar.
+const LABEL: f64 = 35.0;
+const TOP: f64 = 72.0;
 const BAR: f64 = 11.0;
-const GAP: f64 = 8.0;
-const COLOURS: [&str; 2] = ["#1f6fb2", "#e08a1e"];
+const ROW: f64 = 15.0;
 
-pub fn chart(plan: &Plan, rows: &[Row]) -> String {
-    let spellings = 0..plan.spellings.len();
-    let ratios = rows.iter().flat_map(|row| spellings.clone().filter_map(|spelling| row.ratio(spelling).ok()));
-    let scale = (WIDTH - LEFT - 50.0) / ratios.fold(1.2, f64::max);
-    let row_height = BAR * plan.spellings.len() as f64 + GAP;
-    let bottom = TOP + row_height * rows.len() as f64;
-    let peer = plan.peer_name();
+/// Shows each set's first spelling.
+pub fn chart(sets: &[(Plan, Vec<Row>)]) -> String {
+    let ratios = sets.iter().flat_map(|(_, rows)| rows).filter_map(|row| row.ratio(0).ok());
+    let scale = (PANEL - NAMES - LABEL) / ratios.fold(1.2, f64::max);
+    let longest = sets.iter().map(|(_, rows)| rows.len()).max().unwrap_or(0);
+    let peer = sets.first().map_or("", |(plan, _)| plan.peer_name());
+    let title =
+        text(10.0, 20.0, "font-size='14' font-weight='bold'", &format!("Time relative to {peer} (shorter is faster)"));
+    let panels = sets.iter().enumerate().map(|(at, (plan, rows))| panel(plan, rows, PANEL * at as f64 + NAMES, scale));
+    format!(
+        "<svg xmlns='http://www.w3.org/2000/svg' width='{}' height='{}' font-family='sans-serif' font-size='10'>\n\
+         <rect width='100%' height='100%' fill='white'/>\n{title}{}</svg>\n",
+        PANEL * sets.len() as f64,
+        TOP + ROW * (longest + 1) as f64,
+        panels.collect::<String>()
+    )
+}
 
-    let mut shapes =
-        text(LEFT, 20.0, "font-size='14' font-weight='bold'", &format!("Time relative to {peer} (shorter is faster)"));
-    for (index, spelling) in plan.spellings.iter().enumerate() {
-        let x = LEFT + 100.0 * index as f64;
-        shapes += &(rectangle(x, 32.0, BAR, index) + &text(x + BAR + 5.0, 41.0, "", spelling));
-    }
-    let parity = LEFT + scale;
-    shapes += &format!("<path d='M{parity:.1} {}V{bottom}' stroke='#888' stroke-dasharray='4 3'/>\n", TOP - GAP);
-    shapes += &text(parity, TOP - GAP - 4.0, "text-anchor='middle'", peer);
+fn panel(plan: &Plan, rows: &[Row], left: f64, scale: f64) -> String {
+    let mean = geometric_mean(rows, 0).map(|mean| format!(": mean {mean:.2}")).unwrap_or_default();
+    let name = plan.sources.file_name().unwrap_or_default().display();
+    let mut shapes = text(left, 45.0, "font-size='12' font-weight='bold'", &format!("{name}{mean}"));
+    let (parity, bottom) = (left + scale, TOP + ROW * rows.len() as f64);
+    shapes += &format!("<path d='M{parity:.1} {}V{bottom}' stroke='#bbb' stroke-dasharray='4 3'/>\n", TOP - 6.0);
+    shapes += &text(parity, TOP - 10.0, "text-anchor='middle'", plan.peer_name());
     for (index, row) in rows.iter().enumerate() {
-        let y = TOP + row_height * index as f64;
-        shapes += &text(LEFT - 8.0, y + (row_height - GAP) / 2.0 + 4.0, "text-anchor='end' font-size='12'", &row.name);
-        shapes.extend(spellings.clone().map(|spelling| bar(row, spelling, y + BAR * spelling as f64, scale)));
+        let y = TOP + ROW * index as f64;
+        let (length, label) =
+            row.ratio(0).map_or_else(|problem| (0.0, problem), |ratio| (ratio * scale, format!("{ratio:.2}")));
+        shapes += &text(left - 6.0, y + BAR - 2.0, "text-anchor='end' font-size='11'", &row.name);
+        shapes += &format!("<rect x='{left}' y='{y}' width='{length:.1}' height='{BAR}' fill='#1f6fb2'/>\n");
+        shapes += &text(left + length + 4.0, y + BAR - 2.0, "", &label);
     }
-    format!(
-        "<svg xmlns='http://www.w3.org/2000/svg' width='{WIDTH}' height='{}' font-family='sans-serif' font-size='10'>\n\
-         <rect width='100%' height='100%' fill='white'/>\n{shapes}</svg>\n",
-        bottom + GAP
-    )
-}
-
-fn bar(row: &Row, spelling: usize, y: f64, scale: f64) -> String {
-    let (length, label) =
-        row.ratio(spelling).map_or_else(|problem| (0.0, problem), |ratio| (ratio * scale, format!("{ratio:.2}")));
-    rectangle(LEFT, y, length, spelling) + &text(LEFT + length + 4.0, y + BAR - 2.0, "", &label)
-}
-
-fn rectangle(x: f64, y: f64, width: f64, spelling: usize) -> String {
-    format!(
-        "<rect x='{x}' y='{y}' width='{width:.1}' height='{}' fill='{}'/>\n",
-        BAR - 1.0,
-        COLOURS[spelling % COLOURS.len()]
-    )
+    shapes
 }
 
 fn text(x: f64, y: f64, attributes: &str, content: &str) -> String {

@@ -43,7 +43,7 @@ fn cells(row: &Row) -> Vec<String> {
 }
 
 /// `None` if a row failed.
-fn geometric_mean(rows: &[Row], spelling: usize) -> Option<f64> {
+pub fn geometric_mean(rows: &[Row], spelling: usize) -> Option<f64> {
     let counted = rows.iter().filter(|row| row.name != TRANSFER_ROW);
     let logarithms = counted.map(|row| row.ratio(spelling).ok().map(f64::ln)).collect::<Option<Vec<_>>>()?;
     (!logarithms.is_empty()).then(|| (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp())

@@ -1,6 +1,6 @@
 //! The benchmark command. It fails if a program does, or if a checksum differs from its peer's.
 
-use acc_testsuite::benchmark::{self, Plan, SPELLINGS};
+use acc_testsuite::benchmark::{self, Plan, Row, SPELLINGS};
 use acc_testsuite::{Machine, TARGETS};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use std::error::Error;
@@ -14,7 +14,9 @@ fn command_line() -> Command {
     let spellings = SPELLINGS.map(|(name, _)| name);
     Command::new("acc-bench").about("Times the benchmarks beside hand-written CUDA, or beside gcc with OpenMP").args([
         Arg::new("rows").action(ArgAction::Append).help("The benchmarks to run; by default all"),
-        path("sources", "FOLDER", "Where the benchmarks are").default_value("testsuite/benchmarks/yardstick"),
+        path("sources", "FOLDER", "Where the benchmarks are; may be repeated")
+            .action(ArgAction::Append)
+            .default_value("testsuite/benchmarks/yardstick"),
         path("commands", "FOLDER", "Where accc and accf90 are"),
         option("target", "TARGET", "By default nvidia if there is a GPU, and else multicore").value_parser(TARGETS),
         option("peer", "TARGET", "Compare with our own build for this target").value_parser(TARGETS),
@@ -22,9 +24,8 @@ fn command_line() -> Command {
             .value_delimiter(',')
             .value_parser(spellings)
             .default_values(spellings),
-        option("shrink", "N", "Off the GPU, divide each problem's edge by N")
-            .value_parser(value_parser!(u32).range(1..))
-            .default_value("8"),
+        option("shrink", "N", "Divide each problem's edge by N, unless the peer is CUDA; by default 8 off the GPU")
+            .value_parser(value_parser!(u32).range(1..)),
         option("flags", "FLAGS", "Add these flags to our builds").allow_hyphen_values(true),
         path("chart", "FILE", "Also draw the results as SVG"),
         path("keep", "FOLDER", "Build in this folder, and keep the executables"),
@@ -54,36 +55,35 @@ fn run(matches: &ArgMatches) -> Result<(), Box<dyn Error>> {
         list("target").pop().unwrap_or_else(|| if machine.has_gpu { "nvidia" } else { "multicore" }.to_owned());
     let peer_target = list("peer").pop();
     let is_on_gpu = peer_target.iter().chain([&target]).any(|target| target == "nvidia");
-    let mut plan = Plan {
-        sources: path("sources")
-            .unwrap_or_default()
-            .canonicalize()
-            .map_err(|_| "no benchmarks here: give --sources")?,
-        folder: path::absolute(path("keep").unwrap_or_else(|| temporary.path().to_owned()))?,
-        rows: list("rows"),
-        spellings: list("spellings"),
-        shrink: matches.get_one("shrink").copied().filter(|_| !is_on_gpu).unwrap_or(1),
-        target,
-        peer_target,
-        shows_reports: matches.get_flag("reports"),
-    };
-    plan.keep_written_spellings();
-    fs::create_dir_all(&plan.folder)?;
-    if matches.get_flag("builds") {
-        print!("{}", benchmark::build_times(&plan, &machine)?);
-        return Ok(());
+    let has_twins = is_on_gpu && peer_target.is_none();
+    let shrink = matches.get_one("shrink").copied().filter(|_| !has_twins).unwrap_or(if is_on_gpu { 1 } else { 8 });
+    let mut sets = Vec::new();
+    for sources in matches.get_many::<PathBuf>("sources").into_iter().flatten() {
+        let mut plan = Plan {
+            sources: sources.canonicalize().map_err(|_| "no benchmarks here: give --sources")?,
+            folder: path::absolute(path("keep").unwrap_or_else(|| temporary.path().to_owned()))?,
+            rows: list("rows"),
+            spellings: list("spellings"),
+            shrink,
+            target: target.clone(),
+            peer_target: peer_target.clone(),
+            shows_reports: matches.get_flag("reports"),
+        };
+        plan.keep_written_spellings();
+        fs::create_dir_all(&plan.folder)?;
+        if matches.get_flag("builds") {
+            print!("{}", benchmark::build_times(&plan, &machine)?);
+        } else if plan.is_respelled() {
+            print!("{}", benchmark::respelling_times(&plan, &machine)?);
+        } else {
+            let rows = plan.measure(&machine)?;
+            println!("{}", benchmark::table(&plan, &rows));
+            sets.push((plan, rows));
+        }
     }
-
-    if plan.is_respelled() {
-        print!("{}", benchmark::respelling_times(&plan, &machine)?);
-        return Ok(());
-    }
-
-    let rows = plan.measure(&machine)?;
-    print!("{}", benchmark::table(&plan, &rows));
     if let Some(file) = path("chart") {
-        fs::write(file, benchmark::chart(&plan, &rows))?;
+        fs::write(file, benchmark::chart(&sets))?;
     }
-    let is_right = rows.iter().all(|row| (0..plan.spellings.len()).all(|spelling| row.ratio(spelling).is_ok()));
-    if is_right { Ok(()) } else { Err("some rows have no result".into()) }
+    let is_right = |row: &Row| (0..row.ours.len()).all(|spelling| row.ratio(spelling).is_ok());
+    if sets.iter().flat_map(|(_, rows)| rows).all(is_right) { Ok(()) } else { Err("some rows have no result".into()) }
 }
