@@ -70,6 +70,7 @@ fn add_code_generation(command: &mut Command, settings: &Settings) {
         (lowering.debug, "-g"),
         (lowering.no_fma, "-ffp-contract=off"),
         (settings.openmp, "-fopenmp"),
+        (settings.openmp, "-foffload=disable"),
         (settings.is_quiet, "-w"),
         (settings.warnings_are_errors, "-Werror"),
     ]));

@@ -43,6 +43,8 @@ pub struct Settings {
     pub names_openacc: bool,
     /// From `-mp=gpu`.
     pub offloads_openmp: bool,
+    /// From `-target=gpu`.
+    pub targets_gpu: bool,
     /// From `-cuda`, or a source named `.cuf`.
     pub cuda_fortran: bool,
     /// Whether nothing else has turned `directives` on.
@@ -228,6 +230,7 @@ impl Settings {
         }
         let is_cuda = |input: &Input| matches!(input, Input::File { path, .. } if path.extension().is_some_and(|suffix| suffix.eq_ignore_ascii_case("cuf")));
         self.cuda_fortran |= self.inputs.iter().any(is_cuda);
+        self.offloads_openmp |= self.openmp && self.targets_gpu;
         self.directives |= self.offloads_openmp;
         self.is_cuda_only = self.cuda_fortran && !self.directives;
         self.directives |= self.cuda_fortran;

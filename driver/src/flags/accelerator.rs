@@ -12,7 +12,7 @@ pub(super) const FLAGS: &[Flag] = &[
     flag("-acc", Optional("OPTIONS"), Parse(enable), "Compile the directives. By default the program uses a GPU if there is one, and else all cores."),
     flag("-ta", Word("OPTIONS"), Parse(enable), "The same, with the targets and sub-options listed below."),
     flag("-gpu", Word("OPTIONS"), Parse(choose_device_options), "The same, except that beside -mp=gpu it leaves OpenACC's directives as comments."),
-    flag("-target", Word("gpu,multicore"), Parse(apply_sub_options), "Choose the target, without turning the directives on."),
+    flag("-target", Word("gpu,multicore"), Parse(choose_target), "Choose the target, without turning the directives on. Beside -mp, gpu means -mp=gpu."),
     switch("-fopenacc", Set(|s| (s.directives, s.names_openacc) = (true, true)), "gcc's spelling of -acc."),
     switch("-noacc -fno-openacc", Set(|s| (s.directives, s.names_openacc) = (false, false)), "Treat the directives as comments, which is the default."),
     flag("-Minfo -Mneginfo", Optional("accel,loop,all,..."), Parse(choose_reports), "Report each region's data movement, loop verdicts and schedule. `loop` and `all` add why a nest was not tiled."),
@@ -23,7 +23,7 @@ pub(super) const FLAGS: &[Flag] = &[
     switch("-fopenmp -openmp", Set(|s| s.openmp = true), "The same."),
     switch("-nomp -Mnoopenmp -fno-openmp", Set(|s| (s.openmp, s.offloads_openmp) = (false, false)), "Treat OpenMP directives as comments."),
     flag("-Mcuda -cuda", Optional("OPTIONS"), Parse(use_toolkit), "Compile CUDA Fortran's host code and kernel loops, and use the CUDA toolkit's headers and runtime library, if it is installed."),
-    flag("-Mcudalib -cudalib", Optional("cublas,cufft,..."), Parse(use_libraries), "Link these libraries of the CUDA toolkit."),
+    flag("-Mcudalib -cudalib", Optional("cublas,cufft,..."), Parse(use_libraries), "Link these libraries of the CUDA toolkit. One that nothing calls need not be there."),
     flag("-acclibs -cudaforlibs -foffload -foffload-options", Optional("..."), Ignore, "Our runtime is linked whenever it is needed."),
     flag("-Mpcast", Optional("..."), Ignore, "The sub-option autocompare compares results."),
     switch("-nostdpar", Set(|s| s.fortran.stdpar = false), "Leave `do concurrent` on the host, which is the default."),
@@ -98,6 +98,11 @@ fn enable(settings: &mut Settings, options: &str) -> Result<()> {
 fn choose_device_options(settings: &mut Settings, options: &str) -> Result<()> {
     settings.directives = true;
     apply_sub_options(settings, options)
+}
+
+fn choose_target(settings: &mut Settings, list: &str) -> Result<()> {
+    settings.targets_gpu = items(list).any(|item| item == "gpu");
+    apply_sub_options(settings, list)
 }
 
 fn check_data(settings: &mut Settings) {

@@ -74,7 +74,7 @@ pub fn link(session: &Session, mut line: Vec<Item>) -> Result<()> {
     clocks::observe(&mut command, session, &contents, needs_runtime(&contents))?;
     command.args(line.iter().map(Item::as_os_str));
     from_nvcc.link_their_kernels(&mut command, session, &contents)?;
-    add_toolkit(&mut command, settings)?;
+    add_toolkit(&mut command, settings, &contents)?;
     vendor::add_libraries(&mut command, settings, &contents)?;
     command.args(cache::module_objects(&session.toolchain, &contents.missing_from_modules())?);
     add_runtime(&mut command, session, &contents)?;
@@ -118,20 +118,32 @@ fn finish_kernels(session: &Session, contents: &Contents, from_nvcc: &NvccObject
     outputs.iter().map(|output| compile::save_object(session, output, None)).collect()
 }
 
-fn add_toolkit(command: &mut Command, settings: &Settings) -> Result<()> {
-    let (markers, libraries): (Vec<_>, Vec<_>) =
+fn add_toolkit(command: &mut Command, settings: &Settings, contents: &Contents) -> Result<()> {
+    let (markers, mut libraries): (Vec<_>, Vec<_>) =
         settings.toolkit_libraries.iter().map(String::as_str).partition(|name| name.starts_with("nvtx"));
-    let Some(folder) = settings.uses_toolkit.then(toolkit::library_folder).flatten() else {
+    let folder = settings.uses_toolkit.then(toolkit::library_folder).flatten();
+    let is_there = |name: &str| folder.as_ref().is_some_and(|folder| folder.join(format!("lib{name}.so")).exists());
+    // NVHPC ships more libraries than the toolkit does, so makefiles name some that they never call.
+    libraries.retain(|name| is_there(name) || contents.refers_to(&[symbol_prefix(name)]));
+    let Some(folder) = &folder else {
         return match libraries.is_empty() {
             true => Ok(()),
             false => Err(Error::new("-cudalib needs the CUDA toolkit's libraries: set CUDA_HOME to the toolkit")),
         };
     };
-    let is_there = |name: &&str| !markers.is_empty() && folder.join(format!("lib{name}.so")).exists();
-    let names = libraries.into_iter().chain(NVTX_LIBRARIES.into_iter().find(is_there)).chain(["cudart"]);
-    command.arg("-L").arg(&folder).args(["-Xlinker", "-rpath", "-Xlinker"]).arg(&folder);
+    let for_markers = NVTX_LIBRARIES.into_iter().find(|name| !markers.is_empty() && is_there(name));
+    let names = libraries.into_iter().chain(for_markers).chain(["cudart"]);
+    command.arg("-L").arg(folder).args(["-Xlinker", "-rpath", "-Xlinker"]).arg(folder);
     command.arg("-Wl,--push-state,--as-needed").args(names.map(|name| format!("-l{name}"))).arg("-Wl,--pop-state");
     Ok(())
+}
+
+/// How the names of a library's functions start.
+fn symbol_prefix(library: &str) -> &str {
+    match library {
+        "cufftw" => "fftw",
+        _ => library.trim_end_matches("_host").trim_end_matches("Mp"),
+    }
 }
 
 fn needs_runtime(contents: &Contents) -> bool {

@@ -82,6 +82,7 @@ void work(void) {
 END
 adds -mp=gpu 'loop gang' report both.c -gpu=cc80
 never_said create
+adds -target=gpu 'loop gang' report both.c -mp
 adds -acc create report both.c -mp=gpu
 adds -fopenmp _OPENMP macros
 removes -nomp _OPENMP macros -mp
@@ -173,7 +174,7 @@ printf '#include <cuda_runtime.h>\nint main(void) { CALL(); }\n' >library.c
 export CUDA_HOME=$PWD/toolkit
 adds -Mcuda '^in cudart' run library.c -DCALL=cudart
 adds -acc '^in cudart' run library.c -DCALL=cudart -lcudart
-adds -cudalib=cufft '^in cufft' run library.c -DCALL=cufft -Mcuda
+adds -cudalib=cufft,cutensor '^in cufft' run library.c -DCALL=cufft -Mcuda
 adds -cudalib=nvtx3 '^in nvToolsExt' run library.c -DCALL=nvToolsExt -Mcuda
 
 cat >element.c <<'END'
