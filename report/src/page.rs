@@ -252,8 +252,7 @@ fn kernels_section(run: &Run, listings: &[Listing]) -> Markup {
 
 /// They are empty unless the launches' bytes are known, and the device's peak.
 fn bandwidth_cells(run: &Run, launches: &[&Event]) -> Markup {
-    let peak = launches.iter().filter_map(|launch| run.bandwidths.get(&(launch.rank, launch.track))).max();
-    let peak = peak.copied().unwrap_or(0);
+    let peak = launches.iter().filter_map(|launch| Some(run.queue(launch)?.bandwidth)).max().unwrap_or(0);
     let traffic: f64 = launches.iter().map(|launch| launch.details.traffic as f64).sum();
     let rate = if peak == 0 { 0.0 } else { traffic / Work::of(launches.iter().copied()).kernels.max(1e-3) * 1e6 };
     let share = 100.0 * rate / peak.max(1) as f64;

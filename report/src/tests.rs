@@ -22,7 +22,9 @@ fn transfer(kind: &str, start: usize, bytes: usize, digest: usize) -> Value {
 /// The events of each rank.
 fn run(ranks: Vec<Vec<Value>>) -> Run {
     let file = |(rank, mut events): (usize, Vec<Value>)| {
-        events.push(json!({"ph": "M", "tid": 1000, "args": {"name": "nvidia 0", "bandwidth": 2e12 as u64}}));
+        events.push(
+            json!({"ph": "M", "tid": 1000, "args": {"name": "nvidia 0", "kind": "nvidia", "bandwidth": 2e12 as u64}}),
+        );
         events.iter_mut().for_each(|event| event["pid"] = json!(rank));
         let header = json!({"format": "accc-trace", "version": 1, "rank": rank, "started": 0});
         Ok((String::new(), json!({"otherData": header, "traceEvents": events}).to_string().into_bytes()))

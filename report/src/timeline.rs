@@ -49,11 +49,7 @@ pub fn json(run: &Run) -> String {
 }
 
 fn track_name(run: &Run, event: &Event) -> String {
-    let name = run
-        .track_names
-        .get(&(event.rank, event.track))
-        .cloned()
-        .unwrap_or_else(|| format!("host thread {}", event.track));
+    let name = run.queue(event).map_or_else(|| format!("host thread {}", event.track), |queue| queue.name.clone());
     if run.ranks.len() > 1 { format!("rank {}: {name}", event.rank) } else { name }
 }
 

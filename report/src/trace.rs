@@ -7,7 +7,7 @@ use std::fs;
 use std::path::PathBuf;
 
 const FORMAT: &str = "accc-trace";
-/// The newest. Version 1 lacks only the bytes of kernels and the bandwidth of devices.
+/// The newest. Version 1 lacks only the bytes of kernels, and the kind and bandwidth of devices.
 const VERSION: u32 = 2;
 
 /// The queue of work without `async`.
@@ -19,12 +19,38 @@ pub struct Run {
     pub ranks: Vec<u32>,
     /// In the order of their starts.
     pub events: Vec<Event>,
-    /// By rank and track. A track without a name is a thread of the host.
-    pub track_names: BTreeMap<(u32, u32), String>,
-    /// By rank and track: the bytes a second that the device's memory can deliver, or 0.
-    pub bandwidths: BTreeMap<(u32, u32), u64>,
+    /// By rank and track. Any other track is a thread of the host.
+    pub queues: BTreeMap<(u32, u32), Queue>,
     /// With the rank that each ended.
     pub errors: Vec<(u32, String)>,
+}
+
+/// The track of one of a device's queues.
+#[derive(Clone)]
+pub struct Queue {
+    pub name: String,
+    device: Device,
+    /// The bytes a second that the device's memory can deliver, or 0.
+    pub bandwidth: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Device {
+    Emulate,
+    #[serde(rename = "host", alias = "multicore")]
+    Cores,
+    #[serde(other)]
+    Gpu,
+}
+
+impl Queue {
+    fn new(details: Details) -> Queue {
+        // Version 1 has the kind only as the name's first word.
+        let in_name = || serde_json::from_value(details.name.split(' ').next()?.into()).ok();
+        let device = details.kind.or_else(in_name).unwrap_or(Device::Gpu);
+        Queue { name: details.name.into(), device, bandwidth: details.bandwidth }
+    }
 }
 
 #[derive(Deserialize)]
@@ -78,6 +104,7 @@ pub struct Details {
     /// Of a kernel: the bytes that it reads and writes, or 0 if they are not known.
     pub traffic: u64,
     /// Of a track.
+    kind: Option<Device>,
     bandwidth: u64,
     /// Of a transfer. Two uploads of the same bytes have the same digest.
     pub variable: Box<str>,
@@ -170,14 +197,17 @@ impl Run {
         before_work.filter(|event| event.kind == Kind::Init).map(Event::end).fold(0.0, f64::max)
     }
 
+    pub fn queue(&self, event: &Event) -> Option<&Queue> {
+        self.queues.get(&(event.rank, event.track))
+    }
+
     pub fn is_emulated(&self) -> bool {
-        self.track_names.values().any(|name| name.starts_with("emulate"))
+        self.queues.values().any(|queue| queue.device == Device::Emulate)
     }
 
     /// Whether the event ran on a GPU or its emulator, and not on the host's cores.
     pub fn is_on_device(&self, event: &Event) -> bool {
-        let name = self.track_names.get(&(event.rank, event.track));
-        name.is_some_and(|name| !name.starts_with("multicore") && !name.starts_with("host"))
+        self.queue(event).is_some_and(|queue| queue.device != Device::Cores)
     }
 }
 
@@ -207,10 +237,7 @@ pub fn join(texts: impl Iterator<Item = Result<(String, Vec<u8>)>>) -> Result<Ru
             event.start += delay;
             event.details.issued += delay;
             match event.kind {
-                Kind::Other => {
-                    run.bandwidths.insert((event.rank, event.track), event.details.bandwidth);
-                    run.track_names.insert((event.rank, event.track), event.details.name.into());
-                }
+                Kind::Other => _ = run.queues.insert((event.rank, event.track), Queue::new(event.details)),
                 Kind::Error => run.errors.push((event.rank, event.details.name.into())),
                 _ => run.events.push(event),
             }

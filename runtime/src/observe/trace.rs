@@ -155,13 +155,17 @@ impl Trace {
                 ASYNC_NOVAL => ", async".into(),
                 number => format!(", async({number})"),
             };
-            let name = format!("{} {}{queue}", origin.device.kind.name(), origin.device.number);
+            let kind = origin.device.kind.name();
+            let name = format!("{kind} {}{queue}", origin.device.number);
             let peak = lock(&BANDWIDTHS).iter().find(|(id, _)| *id == origin.device).map_or(0, |(_, peak)| *peak);
             self.event(
                 'M',
                 track,
                 self.start,
-                format_args!(r#","name":"thread_name","args":{{"name":{},"bandwidth":{peak}}}"#, Quoted(&name)),
+                format_args!(
+                    r#","name":"thread_name","args":{{"name":{},"kind":"{kind}","bandwidth":{peak}}}"#,
+                    Quoted(&name)
+                ),
             );
         }
         track
