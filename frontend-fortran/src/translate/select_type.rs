@@ -25,21 +25,17 @@ impl<'a> Builder<'a> {
         let depth = |arm: &Arm| arm.guard.map_or(0, |ty| self.semantics.lineage(ty).count());
         arms.sort_by_key(|arm| (arm.is_exact, depth(arm)));
         self.stop_if_unknown(&table, selector.ty, &arms);
-        let mut rest = Vec::new();
+        let mut tested = Vec::new();
         for Arm { guard, is_exact, statement } in arms {
             let condition = match guard {
                 None => Expr::bool(true),
                 Some(ty) if is_exact => self.is_any_of(&table, [ty]),
                 Some(ty) => self.is_any_of(&table, self.extensions(Ty::Derived(ty))),
             };
-            let then = self.block_of(std::slice::from_ref(statement))?;
-            rest = self.nested(|builder| {
-                builder.branch(condition, then, rest);
-                Ok(())
-            })?;
+            tested.push((condition, self.block_of(std::slice::from_ref(statement))?));
         }
-        self.block.extend(rest);
-        Ok(())
+        tested.reverse();
+        self.first_that_holds(tested, Vec::new())
     }
 
     fn associate_name(&self, arm: &tree::Statement) -> Result<(SymbolId, &'a tree::Expr)> {

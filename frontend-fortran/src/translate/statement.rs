@@ -5,7 +5,7 @@ use super::value::Value;
 use crate::semantics::{Constant, Result, Scalar, Ty};
 use crate::symbols::ScopeId;
 use crate::tree::{self, Arm, Case, ExprKind, Operator, StatementKind, walk_block};
-use acc_ir::{BinaryOp, Expr, Label};
+use acc_ir::{BinaryOp, Block, Expr, Label};
 use std::collections::{BTreeSet, HashMap};
 use std::mem;
 
@@ -161,7 +161,12 @@ impl Builder<'_> {
             }
             arms.push((condition, self.block_of(&case.body)?));
         }
-        let mut rest = default.first().map_or(Ok(Vec::new()), |case| self.block_of(&case.body))?;
+        let rest = default.first().map_or(Ok(Vec::new()), |case| self.block_of(&case.body))?;
+        self.first_that_holds(arms, rest)
+    }
+
+    /// Runs the first arm whose condition holds, or else `rest`.
+    pub fn first_that_holds(&mut self, arms: Vec<(Expr, Block)>, mut rest: Block) -> Result<()> {
         for (condition, then) in arms.into_iter().rev() {
             rest = self.nested(|builder| {
                 builder.branch(condition, then, rest);
