@@ -137,6 +137,21 @@ pub enum Step {
     },
 }
 
+impl Step {
+    /// Whether it is a member that a front end has added, such as a descriptor's field. Its name starts with a dot.
+    pub fn is_hidden_member(&self) -> bool {
+        matches!(self, Step::Member { name, .. } if name.starts_with('.'))
+    }
+
+    /// The name of a member that the program can write.
+    pub fn source_name(&self) -> Option<&str> {
+        match self {
+            Step::Member { name, .. } if !name.is_empty() && !self.is_hidden_member() => Some(name),
+            _ => None,
+        }
+    }
+}
+
 /// Moves by `(index - lower) * stride` bytes. All are `I64`.
 ///
 /// A subscript that follows another step stays inside the element or member which that step chose, so two

@@ -353,7 +353,7 @@ impl<'s, 'a> Planner<'s, 'a> {
         let Anchor::Member(pointer) = &used.anchor else { return None };
         let place = pointer.as_load()?;
         let named = place.steps.iter().rev().find_map(|step| match step {
-            Step::Member { name, .. } if name.starts_with('.') => None,
+            _ if step.is_hidden_member() => None,
             Step::Member { size, .. } => Some(*size),
             Step::Index(_) => Some(Type::Pointer.size()),
         });

@@ -145,8 +145,7 @@ impl Unparser<'_> {
                 text if text.contains('?') && self.function.language == Language::Fortran => ":".to_owned(),
                 text => text,
             },
-            Step::Member { name, .. } if name.is_empty() || name.starts_with('.') => String::new(),
-            Step::Member { name, .. } => format!("{selector}{name}"),
+            Step::Member { .. } => step.source_name().map_or(String::new(), |name| format!("{selector}{name}")),
         };
         let parts = steps.iter().map(show);
         match (&steps[0], self.function.language) {

@@ -155,14 +155,13 @@ impl Reader<'_> {
     /// Pointers and descriptors keep the host's values, from which they are attached.
     fn may_be_stale(&self, function: &Function, load: &Expr) -> bool {
         let (Some(place), variables) = (load.as_load(), load.variables()) else { return false };
-        let in_descriptor = |step: &Step| matches!(step, Step::Member { name, .. } if name.starts_with('.'));
         let comes_from_host = |variable: VarId| {
             self.region.firstprivate.iter().any(|item| item.variable == variable)
                 || self.region.data.iter().any(|item| item.variable == Some(variable) && item.always)
         };
         place.ty != Type::Pointer
             && !place.ty.is_record()
-            && !place.steps.iter().any(in_descriptor)
+            && !place.steps.iter().any(Step::is_hidden_member)
             && place.root_variable().is_none_or(|root| function.variables[root].host().is_some())
             && !place.holder().is_some_and(comes_from_host)
             && variables.is_disjoint(&self.changing)

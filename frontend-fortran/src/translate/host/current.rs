@@ -73,6 +73,6 @@ impl Builder<'_> {
 
 /// Only the host's descriptors lead to the host's addresses.
 fn is_in_descriptor(place: &Place) -> bool {
-    let is_field = matches!(place.steps.last(), Some(Step::Member { name, .. }) if name.starts_with('.'));
+    let is_field = place.steps.last().is_some_and(Step::is_hidden_member);
     place.ty == Type::Pointer || is_field && place.ty.is_integer()
 }

@@ -100,9 +100,9 @@ impl Finder<'_> {
     }
 
     fn note_extension(&mut self, place: &Place) {
-        let (root, first) = (self.root(place), place.steps.iter().find_map(as_member));
+        let (root, first) = (self.root(place), place.steps.iter().find_map(member_end));
         match root {
-            Some(root) if first.is_none_or(|(_, end)| end <= self.function.variables[root].ty.size()) => {}
+            Some(root) if first.is_none_or(|end| end <= self.function.variables[root].ty.size()) => {}
             None if first.is_none() || place.root_variable().is_some() => {}
             _ => _ = self.reach.extended.insert(root),
         }
@@ -110,8 +110,8 @@ impl Finder<'_> {
 
     /// The member, if the place may be its pointer or its whole descriptor.
     fn component(&self, place: &Place) -> Option<Key> {
-        let mut names = place.steps.iter().rev().map_while(as_member).map(|(name, _)| name);
-        let name = names.find(|name| *name != ".base").filter(|_| place.ty == Type::Pointer || place.ty.is_record())?;
+        let mut members = place.steps.iter().rev().take_while(|step| member_end(step).is_some());
+        let name = members.find_map(Step::source_name).filter(|_| place.ty == Type::Pointer || place.ty.is_record())?;
         Some((self.root(place), name.to_owned()))
     }
 
@@ -124,9 +124,9 @@ impl Finder<'_> {
 }
 
 /// A member's name, and where it ends.
-fn as_member(step: &Step) -> Option<(&str, u64)> {
+fn member_end(step: &Step) -> Option<u64> {
     match step {
-        Step::Member { name, offset, size } => Some((name, offset + size)),
+        Step::Member { offset, size, .. } => Some(offset + size),
         Step::Index(_) => None,
     }
 }

@@ -24,9 +24,9 @@ pub fn refuse(function: &Function, body: &[Statement], diagnostics: &mut Diagnos
 fn hosts_allocatable<'f>(function: &'f Function, pointer: &'f Place) -> Option<(&'f str, &'f str)> {
     let owner = Some(&function.variables[base_variable(pointer)?]).filter(|owner| owner.host().is_some())?;
     let (name, offset) = pointer.steps.iter().rev().find_map(|step| match step {
-        Step::Member { name, offset, .. } if name != ".base" => Some((name, *offset)),
+        Step::Member { offset, .. } => Some((step.source_name()?, *offset)),
         _ => None,
     })?;
     let mut components = function.composites.iter().flat_map(|composite| &composite.components);
-    components.any(|own| own.name == *name && own.offset == offset && !own.is_pointer).then_some((&owner.name, name))
+    components.any(|own| own.name == name && own.offset == offset && !own.is_pointer).then_some((&owner.name, name))
 }

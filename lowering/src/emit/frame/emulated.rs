@@ -159,10 +159,7 @@ impl<'c> Frame<'_, 'c> {
             Root::Target { pointer, .. } => first_place(pointer).map(|holder| self.spell(holder)).unwrap_or_default(),
         };
         for step in &place.steps {
-            if let Step::Member { name, .. } = step
-                && !name.is_empty()
-                && !name.starts_with('.')
-            {
+            if let Some(name) = step.source_name() {
                 text.push(if self.function.language == Language::Fortran { '%' } else { '.' });
                 text.push_str(name);
             }
