@@ -236,6 +236,14 @@ pub fn own_cost(statement: &Statement) -> i64 {
     total
 }
 
+/// Whether a GPU's code for the operation itself has a branch for rare values, as a quotient of reals and most functions do.
+pub fn has_slow_path(expr: &Expr) -> bool {
+    match expr.kind {
+        ExprKind::Binary(BinaryOp::Divide, ..) => expr.ty.is_float(),
+        _ => matches!(expr.kind, ExprKind::Math(..)),
+    }
+}
+
 /// Gives the block's labels new numbers, so that a copy of it can stand in the same function.
 pub fn relabel(function: &mut Function, block: &mut [Statement]) {
     let mut labels = HashMap::new();

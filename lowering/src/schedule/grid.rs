@@ -6,10 +6,10 @@ use super::bands::{Named, as_loop, band_from, can_take_every_block, sole_nest};
 use super::stride::{crossing_loop, loads_reused_along, order_for_lanes, prefers_lanes_inside};
 use super::{Band, Gap, KernelSource, Schedule, Split, Threads};
 use crate::builder::product;
-use crate::usage::{base_variable, cost, has_labels, is_memory, loaded_places, stored_places};
-use acc_abi::gpu::WARP;
+use crate::usage::{base_variable, cost, has_labels, has_slow_path, is_memory, loaded_places, stored_places};
+use acc_abi::gpu::{LINE_BYTES, WARP};
 use acc_ir::*;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// The `cost` up to which a body is so short that a thread should take several iterations, to keep more loads
 /// in flight.
@@ -70,7 +70,10 @@ fn unroll(function: &Function, splits: &mut [Split], body: &[Statement], sizes: 
     }
     let is_nest = splits.len() > 1;
     let reused = if is_nest { loads_reused_along(function, as_loop(&splits[0].loops[0]).variable, body) } else { 0 };
-    splits[0].is_wide_stencil = reused >= WIDE_STENCIL_LOADS && cost(body) <= WIDE_STENCIL_BODY;
+    // The iterations of a body with slow paths cannot overlap, and would only take each other's registers.
+    let is_straight =
+        !any_statement(body, &mut |statement| statement.expressions().iter().any(|expr| expr.any(&mut has_slow_path)));
+    splits[0].is_wide_stencil = reused >= WIDE_STENCIL_LOADS && cost(body) <= WIDE_STENCIL_BODY && is_straight;
     splits[0].per_thread = match cost(body) {
         _ if splits[0].is_wide_stencil => WIDE_STENCIL_ITERATIONS,
         cost if cost <= TINY_BODY => (BYTES_PER_THREAD / widest_access(function, body)).max(ITERATIONS_PER_THREAD),
@@ -78,21 +81,34 @@ fn unroll(function: &Function, splits: &mut [Split], body: &[Statement], sizes: 
         _ => return,
     };
     let is_asked = sizes.block.iter().any(Option::is_some);
+    let loads = most_loads_of_an_array(function, body);
     splits[0].gap = match is_nest {
         false if is_asked => Gap::Block,
         false => Gap::Fixed(WARP),
         true if sizes.has_patches && splits.len() == 2 => Gap::Block,
-        true if is_asked || !is_aligned || reused > 0 || is_stencil(function, body) => Gap::Fixed(1),
+        true if is_asked || !is_aligned => Gap::Fixed(1),
+        true if loads <= 2 && updates_in_place(function, body) => {
+            Gap::Chosen((LINE_BYTES / widest_access(function, body)).clamp(1, WARP))
+        }
+        true if reused > 0 || loads > 1 => Gap::Fixed(1),
         true => Gap::Chosen(ALIKE_ROWS),
     };
     splits.rotate_left(1);
 }
 
-/// Whether the body loads from two places of one array.
-fn is_stencil(function: &Function, body: &[Statement]) -> bool {
-    let mut first_loads = HashMap::new();
-    let mut loads = loaded_places(body).into_iter().filter(|place| is_memory(function, place));
-    loads.any(|place| *first_loads.entry(base_variable(&place)).or_insert_with(|| place.clone()) != place)
+/// At different places.
+fn most_loads_of_an_array(function: &Function, body: &[Statement]) -> usize {
+    let mut places = HashMap::<_, HashSet<_>>::new();
+    for place in loaded_places(body).into_iter().filter(|place| is_memory(function, place)) {
+        places.entry(base_variable(&place)).or_default().insert(place);
+    }
+    places.values().map(HashSet::len).max().unwrap_or(0)
+}
+
+/// Whether its one store is to an element that it loads. Such a body gains more from whole lines than from a few shared loads.
+fn updates_in_place(function: &Function, body: &[Statement]) -> bool {
+    let stores: HashSet<_> = stored_places(body).into_iter().filter(|place| is_memory(function, place)).collect();
+    stores.len() == 1 && loaded_places(body).iter().any(|place| stores.contains(place))
 }
 
 fn widest_access(function: &Function, body: &[Statement]) -> i64 {

@@ -7,6 +7,8 @@ pub const PTX_VERSION: i64 = 70;
 
 /// The threads that run in step, and can exchange values without memory.
 pub const WARP: i64 = 32;
+/// Of the caches. A warp stores quickest to whole lines.
+pub const LINE_BYTES: i64 = 128;
 pub const MAX_BLOCK_THREADS: i64 = 1024;
 /// Along x, y and z.
 pub const MAX_BLOCK: [i64; 3] = [1024, 1024, 64];

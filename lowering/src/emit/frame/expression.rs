@@ -159,6 +159,12 @@ impl<'c> Frame<'_, 'c> {
             BinaryOp::Add => Opcode::FAdd,
             BinaryOp::Subtract => Opcode::FSub,
             BinaryOp::Multiply => Opcode::FMul,
+            BinaryOp::Divide
+                if float == Float::F64
+                    && let Some(quotient) = self.quotient_of_doubles(left, right) =>
+            {
+                return quotient;
+            }
             BinaryOp::Divide => Opcode::FDiv,
             BinaryOp::Min => return self.real_function("fmin", float, left.get_type(), &[left, right]),
             BinaryOp::Max => return self.real_function("fmax", float, left.get_type(), &[left, right]),

@@ -17,6 +17,7 @@ mod math;
 mod matrices;
 mod operation;
 mod place;
+mod quotient;
 mod rounding;
 mod stack;
 mod statement;

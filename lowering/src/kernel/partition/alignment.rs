@@ -6,10 +6,8 @@ use crate::builder::{Arithmetic, Builder, Code};
 use crate::kernel::Draft;
 use crate::schedule::Threads;
 use crate::usage::may_fault;
-use acc_abi::gpu::WARP;
+use acc_abi::gpu::{LINE_BYTES, WARP};
 use acc_ir::*;
-
-const LINE_BYTES: i64 = 128;
 
 /// How many elements past the start of a line the store of this thread's row begins.
 pub fn skew(draft: &mut Draft, ranges: &[Range], store: &Place) -> Expr {

@@ -4,11 +4,15 @@
 use crate::builder::{Builder, Code};
 use crate::schedule::Split;
 use crate::usage::{
-    addressed_variables, contains_effect, is_memory, local_copy, outer_assignments, reads_memory, rename,
+    addressed_variables, certain_loads, contains_effect, has_slow_path, is_memory, local_copy, outer_assignments,
+    reads_memory, rename,
 };
 use acc_ir::*;
 use std::collections::{BTreeSet, HashMap};
 use std::slice;
+
+/// For each turn of one statement.
+const MOST_EARLY_LOADS: usize = 6;
 
 /// The turns have the same statements but for their values, and each sets the split's indices for itself. With
 /// `has_guards`, the outermost conditions are those of a fused kernel's members, which mostly hold.
@@ -46,6 +50,7 @@ fn run_in_step(code: &mut Code, mut turns: Vec<Block>, common: &BTreeSet<VarId>,
         _ => None,
     };
     for position in 0..turns[0].len() {
+        turns.iter_mut().for_each(|turn| load_before_branches(code, &mut turn[position]));
         let rest: Block = turns.iter_mut().filter_map(|turn| start(code, &mut turn[position..], common)).collect();
         let guards = (has_guards && !rest.is_empty()).then(|| rest.iter().map(as_guard).collect()).flatten();
         let Some((conditions, bodies)): Option<(Vec<_>, _)> = guards else {
@@ -79,6 +84,27 @@ fn can_interleave(
         && addressed_variables(turn).is_disjoint(&(&declared | accumulators))
         && accumulators.iter().all(is_named)
         && turn.iter().all(is_self_contained)
+}
+
+/// The assembler moves no later turn's loads over the branch to a slow path.
+fn load_before_branches(code: &mut Code, statement: &mut Statement) {
+    let StatementKind::Assign { place, value } = &mut statement.kind else { return };
+    let alone = [Statement::assign(&statement.span, place.clone(), value.clone())];
+    let mut loads = certain_loads(&alone, |place| is_memory(&code.function, place));
+    loads
+        .retain(|load| load.ty.is_number() && !load.is_volatile && value.any(&mut |part| part.as_load() == Some(load)));
+    if !value.any(&mut has_slow_path) || loads.len() > MOST_EARLY_LOADS {
+        return;
+    }
+    code.span = statement.span.clone();
+    for load in loads {
+        let loaded = code.value(".loaded", load.clone().load());
+        value.walk_mut(&mut |part| {
+            if part.as_load() == Some(&load) {
+                *part = loaded.clone();
+            }
+        });
+    }
 }
 
 /// Runs the loads with which the block's first statement starts, and returns the rest: a store, or what a condition guards.

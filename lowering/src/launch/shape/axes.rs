@@ -19,7 +19,7 @@ const LONG_ROW: i64 = 1000;
 /// The `cost` of an iteration that takes longer than starting its block does.
 const HEAVY_BODY: i64 = 256;
 /// The last group of rows is seldom full, so there must be several.
-const GROUPS_FOR_A_GAP: i64 = 4;
+const GROUPS_FOR_A_GAP: i64 = 2;
 
 impl Sizer<'_> {
     pub(super) fn block_on_axes(&mut self, schedule: &Schedule, needs: &Needs, splits: &[(&Split, Expr)]) -> Shape {
