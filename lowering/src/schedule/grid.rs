@@ -3,7 +3,7 @@
 
 use super::alignment::{rounds_by_order, store_to_align};
 use super::bands::{Named, as_loop, band_from, can_take_every_block, sole_nest};
-use super::stride::{crossing_loop, loads_reused_along, order_for_lanes, prefers_lanes_inside};
+use super::stride::{crossing_loop, is_scattered, loads_reused_along, order_for_lanes, prefers_lanes_inside};
 use super::{Band, Gap, KernelSource, Schedule, Split, Threads};
 use crate::builder::product;
 use crate::usage::{base_variable, cost, has_labels, has_slow_path, is_memory, loaded_places, stored_places};
@@ -42,7 +42,7 @@ pub fn schedule(function: &Function, source: &KernelSource) -> Option<Schedule> 
     if schedule.block[splits.len()..].iter().any(Option::is_some) {
         return None;
     }
-    let may_shift_rows = !schedule.has_patches && !rounds_by_order(function, as_loop(root));
+    let may_shift_rows = schedule.patch_width.is_none() && !rounds_by_order(function, as_loop(root));
     let store = store_to_align(function, &splits, body).filter(|_| may_shift_rows);
     unroll(function, &mut splits, body, &schedule, store.is_some());
     // A wide stencil spends its time on loads. A lone loop's unrolled iterations cannot be turned round.
@@ -85,7 +85,7 @@ fn unroll(function: &Function, splits: &mut [Split], body: &[Statement], sizes: 
     splits[0].gap = match is_nest {
         false if is_asked => Gap::Block,
         false => Gap::Fixed(WARP),
-        true if sizes.has_patches && splits.len() == 2 => Gap::Block,
+        true if sizes.patch_width.is_some() && splits.len() == 2 => Gap::Block,
         true if is_asked || !is_aligned => Gap::Fixed(1),
         true if loads <= 2 && updates_in_place(function, body) => {
             Gap::Chosen((LINE_BYTES / widest_access(function, body)).clamp(1, WARP))
@@ -145,7 +145,7 @@ fn by_stride(function: &Function, band: &[&Statement], schedule: &mut Schedule) 
     let mut fastest = Vec::from_iter(ordered.pop());
     if let Some(crossing) = crossing_loop(function, band, fastest[0]).filter(|_| !leaves_lanes_idle(&fastest)) {
         ordered.sort_by_key(|statement| statement.id() == crossing.id());
-        schedule.has_patches = true;
+        schedule.patch_width = Some(patch_width(function, as_loop(fastest[0]), &as_loop(crossing).body));
     }
     while leaves_lanes_idle(&fastest)
         && let Some(next) = ordered.pop()
@@ -155,6 +155,12 @@ fn by_stride(function: &Function, band: &[&Statement], schedule: &mut Schedule) 
     let middle = ordered.split_off(ordered.len().saturating_sub(1));
     let groups: Vec<_> = [ordered, middle, fastest].into_iter().filter(|group| !group.is_empty()).collect();
     on_axes(&groups)
+}
+
+/// A store to part of a sector costs more than a load does, so a patch is tall enough for its stores to fill theirs.
+fn patch_width(function: &Function, lanes: &Loop, body: &[Statement]) -> i64 {
+    let crosses = |place: &Place| is_memory(function, place) && is_scattered(lanes.variable, body, place);
+    if stored_places(body).iter().any(|place| place.ty.size() <= 4 && crosses(place)) { 4 } else { 8 }
 }
 
 /// Such loops share the x axis with the next one. Their lengths are constants, so that takes no real division.

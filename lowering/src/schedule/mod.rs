@@ -81,8 +81,8 @@ pub struct Schedule {
     pub stages: Vec<Stage>,
     /// Workers are the block's x axis and lanes its y axis, rather than the other way round.
     pub lanes_apart: bool,
-    /// For a grid: some accesses are dense along x and others along y, so a warp is a patch of several short rows.
-    pub has_patches: bool,
+    /// For a grid: some accesses are dense along x and others along y, so a warp is several rows of this width.
+    pub patch_width: Option<i64>,
     /// For a grid: the store that moves with the x axis, and that each warp should make to whole lines of memory.
     pub aligned_store: Option<Place>,
 }

@@ -1,11 +1,11 @@
 // A permutation whose strides only the run knows gets warps that are patches, across the dense loop and the innermost.
 //@ env: ACC_NOTIFY=1
-//@ [nvidia emulate] stderr: launch kernel ... function=scatter ... block=8x32
+//@ [nvidia emulate] stderr: launch kernel ... function=scatter ... block=4x64
 //@ [nvidia emulate] stderr: launch kernel ... function=gather ... block=8x32
 #include "check.h"
 
 enum { NI = 37, NJ = 5, NK = 41, ALL = NI * NJ * NK };
-static double in[ALL], out[ALL], back[ALL];
+static float in[ALL], out[ALL], back[ALL];
 
 void scatter(int ni, int nj, int nk, int si, int sj, int sk) {
 #pragma acc parallel loop collapse(3) copyin(in) copyout(out)

@@ -11,8 +11,6 @@ use acc_ir::*;
 
 /// A block's width on a grid of several axes.
 const PLANE_WIDTH: i64 = 64;
-/// A warp of four such rows uses whole sectors of memory along both axes.
-const PATCH_WIDTH: i64 = 8;
 /// Rows shorter than this get a block of just their width, and a light body takes twice the usual on longer ones.
 const SHORT_ROW: i64 = 128;
 const LONG_ROW: i64 = 1000;
@@ -70,14 +68,15 @@ impl Sizer<'_> {
         trips: &[Expr; 3],
     ) -> Shape {
         let (usual, on_long_rows) = match splits.iter().map(|(split, _)| split).find(|split| split.per_thread > 1) {
-            _ if schedule.has_patches => (PATCH_WIDTH, PATCH_WIDTH),
+            _ if let Some(width) = schedule.patch_width => (width, width),
             // A squarer block reads less of a halo.
             Some(split) if split.is_wide_stencil && splits.len() == 3 => (WARP, WARP),
             Some(split) if !split.is_wide_stencil => (PLANE_WIDTH, 2 * PLANE_WIDTH),
             _ => (PLANE_WIDTH, PLANE_WIDTH),
         };
         // Unless threads exchange values, short rows can follow each other within a warp.
-        let is_short = Expr::bool(!needs.whole_warps && !schedule.has_patches).and(trips[0].clone().below(SHORT_ROW));
+        let is_short =
+            Expr::bool(!needs.whole_warps && schedule.patch_width.is_none()).and(trips[0].clone().below(SHORT_ROW));
         let width = Expr::select(trips[0].clone().above(LONG_ROW), Expr::index(on_long_rows), Expr::index(usual));
         let [x, y, z] = trips.clone().map(power_of_two_above);
         let x = self.value(".x", x);
