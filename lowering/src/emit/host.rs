@@ -206,10 +206,21 @@ impl<'c> Host<'c> {
             self.hook(".init_array", self.procedure("accc.register", |code| Runtime(code).register(unit))),
             self.hook(".fini_array", self.procedure("accc.unregister", |code| Runtime(code).unregister(unit))),
         ];
-        let kept = llvm.pointer_type().into_pointer_type().const_array(&hooks);
-        let kept = llvm.variable("llvm.used", kept.into(), Space::Generic, 8);
-        kept.set_linkage(Linkage::Appending);
-        kept.set_section(Some("llvm.metadata"));
+        // Nothing calls the vector functions until the vectoriser has run.
+        let is_vector = |function: &FunctionValue| function.get_name().to_bytes().starts_with(b"_ZGV");
+        let vectors: Vec<_> = llvm
+            .module
+            .get_functions()
+            .filter(is_vector)
+            .map(|function| function_address(function).into_pointer_value())
+            .collect();
+        let lists = [("llvm.used", &hooks[..]), ("llvm.compiler.used", &vectors)];
+        for (list, members) in lists.into_iter().filter(|(_, members)| !members.is_empty()) {
+            let kept = llvm.pointer_type().into_pointer_type().const_array(members);
+            let kept = llvm.variable(list, kept.into(), Space::Generic, 8);
+            kept.set_linkage(Linkage::Appending);
+            kept.set_section(Some("llvm.metadata"));
+        }
     }
 
     fn describe_stops(&self) -> Value<'c> {

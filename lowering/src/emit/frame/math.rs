@@ -47,7 +47,9 @@ impl<'c> Frame<'_, 'c> {
     ) -> Value<'c> {
         match intrinsic(name).filter(|_| !self.code.trapping && float != Float::F128) {
             Some(intrinsic) => self.code.relax(self.code.intrinsic(intrinsic, &[result], arguments), self.liberties()),
-            None => self.library_call(name, float, result, arguments),
+            None => self
+                .widenable_call(name, float, arguments)
+                .unwrap_or_else(|| self.library_call(name, float, result, arguments)),
         }
     }
 

@@ -21,6 +21,7 @@ mod quotient;
 mod rounding;
 mod stack;
 mod statement;
+mod vector_math;
 
 pub use math::HAS_FAST_FORM;
 

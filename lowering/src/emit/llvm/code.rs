@@ -236,6 +236,11 @@ impl<'c> Code<'_, 'c> {
         call.add_attribute(AttributeLoc::Function, self.attribute("noinline", 0));
     }
 
+    pub fn set_on_call(&self, result: Value<'c>, key: &str, value: &str) {
+        let call = CallSiteValue::try_from(instruction(result)).expect("the value is a call's");
+        call.add_attribute(AttributeLoc::Function, self.context.create_string_attribute(key, value));
+    }
+
     /// Assembly that a warp runs together. It takes doubles, and gives new values for the first `N` of them.
     pub fn warp_assembly<const N: usize>(&self, text: String, operands: &[Value<'c>]) -> [Value<'c>; N] {
         let types: Vec<_> = operands.iter().map(Value::get_type).collect();
