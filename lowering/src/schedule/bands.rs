@@ -4,8 +4,8 @@ use super::KernelSource;
 use crate::analysis::written_roots;
 use crate::builder::product;
 use crate::usage::{
-    addressed_variables, base_variable, contains_effect, cost, has_effect, has_loop, is_memory, loaded_places,
-    outer_assignments, owned_variables,
+    addressed_variables, base_variable, cost, has_effect, has_loop, is_memory, loaded_places, outer_assignments,
+    owned_variables,
 };
 use acc_abi::gpu::WARP;
 use acc_ir::*;
@@ -182,23 +182,44 @@ impl Named {
 /// between gangs, but not within one.
 pub fn writes_gang_private(function: &Function, source: &KernelSource, statement: &Statement) -> bool {
     let nest = slice::from_ref(statement);
-    let private = &owned_variables(&source.body) - &owned_variables(nest);
+    let own = owned_variables(&source.body);
+    let private = &own - &owned_variables(nest);
     let mut written = outer_assignments(nest);
-    if contains_effect(function, statement) {
+    let may_reach_own = &mut |inner: &Statement| {
+        let is_stray = |place: &Place| {
+            is_memory(function, place)
+                && (program_data(function, &own, place).is_none() || follows_stored_pointer(function, place))
+        };
+        matches!(inner.kind, StatementKind::Call { .. }) || inner.destination().is_some_and(is_stray)
+    };
+    if any_statement(nest, may_reach_own) {
         written.extend(addressed_variables(&source.body));
     }
     as_loop(statement).facts.reductions.iter().for_each(|reduction| _ = written.remove(&reduction.item.variable));
     !written.is_disjoint(&private)
 }
 
-/// Whether it would show if every gang ran the whole loop: it prints, or it updates the program's data.
-fn must_run_once(function: &Function, source: &KernelSource, statement: &Statement) -> bool {
-    let (nest, own) = (slice::from_ref(statement), owned_variables(&source.body));
+/// The variable through which a place is reached, if that is the program's and none of the kernel's `own`.
+fn program_data(function: &Function, own: &BTreeSet<VarId>, place: &Place) -> Option<VarId> {
     let is_shared = |base: &VarId| {
         let address = function.variables[*base].host().map(|host| host.address.variables());
-        !own.contains(base) && address.is_none_or(|address| address.is_disjoint(&own))
+        !own.contains(base) && address.is_none_or(|address| address.is_disjoint(own))
     };
-    let data = |place: &Place| base_variable(place).filter(|base| is_memory(function, place) && is_shared(base));
+    base_variable(place).filter(|base| is_memory(function, place) && is_shared(base))
+}
+
+/// A gang may have put the address of its own data there.
+fn follows_stored_pointer(function: &Function, place: &Place) -> bool {
+    let is_stored =
+        &mut |part: &Expr| part.ty == Type::Pointer && part.as_load().is_some_and(|from| is_memory(function, from));
+    matches!(&place.root, Root::Target { pointer, .. } if pointer.any(is_stored))
+}
+
+/// For a loop that writes a gang's own data: whether it would show if every gang ran all of it, since it also prints or
+/// updates the program's data.
+fn must_run_once(function: &Function, source: &KernelSource, statement: &Statement) -> bool {
+    let (nest, own) = (slice::from_ref(statement), owned_variables(&source.body));
+    let data = |place: &Place| program_data(function, &own, place);
     let read: BTreeSet<_> = loaded_places(nest).iter().filter_map(data).collect();
     any_statement(nest, &mut |inner| match &inner.kind {
         StatementKind::Print { .. } => true,
