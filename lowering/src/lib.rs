@@ -10,6 +10,7 @@ mod emit;
 mod entry;
 mod estimate;
 mod fusible;
+mod jam;
 mod kernel;
 mod launch;
 mod limits;

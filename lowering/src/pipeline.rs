@@ -147,6 +147,7 @@ fn passes() -> Passes {
         pass("collect_nests", crate::stretch::collect_nests),
         pass("balance_long_rows", algorithms::balance_long_rows),
         pass("spread_few_gangs", algorithms::spread_few_gangs),
+        pass("share_work_arrays", algorithms::share_work_arrays),
         pass("stage_windows", algorithms::stage_windows),
         pass("stage_slabs", algorithms::stage_slabs),
         pass("unroll_and_jam", algorithms::unroll_and_jam),
@@ -161,6 +162,7 @@ fn passes() -> Passes {
         step("privatize_gang_reductions", kernel::privatize_gang_reductions),
         step("sum_atomics_in_registers", kernel::sum_atomics_in_registers),
         step("gather_atomics_in_shared_memory", kernel::gather_atomics_in_shared_memory),
+        step("overlap_trips", kernel::overlap_trips),
         step("find_shared_variables", kernel::find_shared_variables),
         step("spill_shared_arrays", kernel::spill_shared_arrays),
 

@@ -7,6 +7,7 @@ mod speculation;
 pub use aliasing::*;
 pub use speculation::*;
 
+use crate::builder::Arithmetic;
 use acc_ir::*;
 use std::collections::{BTreeSet, HashMap};
 
@@ -204,20 +205,34 @@ pub fn home_at(address: Expr, aliasing: Aliasing) -> Home {
 /// What `cost` takes for a number of trips that is not constant.
 pub const UNKNOWN_TRIPS: i64 = 64;
 
+/// How often `cost` takes the statement's blocks to run.
+pub fn usual_trips(statement: &Statement) -> i64 {
+    match &statement.kind {
+        StatementKind::Loop(counted) => counted.trips().as_integer().unwrap_or(UNKNOWN_TRIPS).min(1 << 20),
+        StatementKind::While { .. } | StatementKind::Call { .. } => UNKNOWN_TRIPS,
+        _ => 1,
+    }
+}
+
 /// A rough count of the instructions in one pass over the statements.
 pub fn cost(block: &[Statement]) -> i64 {
-    let mut total = 0i64;
+    cost_with(block, &|statement| Expr::index(usual_trips(statement))).as_integer().expect("constants fold")
+}
+
+/// The same, as an `I64` value, where `trips` says how often a statement's blocks run.
+pub fn cost_with(block: &[Statement], trips: &dyn Fn(&Statement) -> Expr) -> Expr {
+    const MOST: i64 = 1 << 30;
+    let (mut fixed, mut varying) = (0, Expr::index(0));
     for statement in block {
-        total += own_cost(statement);
-        let trips = match &statement.kind {
-            StatementKind::Loop(counted) => counted.trips().as_integer().unwrap_or(UNKNOWN_TRIPS),
-            StatementKind::While { .. } | StatementKind::Call { .. } => UNKNOWN_TRIPS,
-            _ => 1,
-        };
-        let inner: i64 = statement.blocks().into_iter().map(|inner| cost(inner)).sum();
-        total = (total + trips.min(1 << 20) * (inner + 1)).min(1 << 30);
+        let inner = statement.blocks().into_iter().fold(Expr::index(1), |sum, inner| sum + cost_with(inner, trips));
+        let all = trips(statement).at_most(MOST) * inner;
+        match all.as_integer() {
+            Some(all) => fixed = (fixed + all).min(MOST),
+            None => varying = varying + all.at_most(MOST),
+        }
+        fixed += own_cost(statement);
     }
-    total
+    (varying + fixed).at_most(MOST)
 }
 
 /// The part of `cost` that is the statement's own expressions.
@@ -266,5 +281,22 @@ fn rename_views(function: &mut Function, block: &mut [Statement], renames: &Hash
     }
     if !views.is_empty() {
         rename_variables(block, &views);
+    }
+}
+
+/// Puts values in the place of variables, and folds what that makes constant.
+pub fn substitute(block: &mut [Statement], values: &[(VarId, Expr)]) {
+    walk_expressions_mut(block, &mut |expr| put_value(expr, values));
+}
+
+pub fn value_at(mut value: Expr, values: &[(VarId, Expr)]) -> Expr {
+    value.walk_mut(&mut |expr| put_value(expr, values));
+    value
+}
+
+fn put_value(expr: &mut Expr, values: &[(VarId, Expr)]) {
+    match values.iter().find(|(known, _)| expr.as_variable() == Some(*known)) {
+        Some((_, value)) => *expr = value.clone().convert(expr.ty.clone()),
+        None => expr.refold(),
     }
 }

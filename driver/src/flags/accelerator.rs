@@ -15,7 +15,7 @@ pub(super) const FLAGS: &[Flag] = &[
     flag("-target", Word("gpu,multicore"), Parse(choose_target), "Choose the target, without turning the directives on. Beside -mp, gpu means -mp=gpu."),
     switch("-fopenacc", Set(|s| (s.directives, s.names_openacc) = (true, true)), "gcc's spelling of -acc."),
     switch("-noacc -fno-openacc", Set(|s| (s.directives, s.names_openacc) = (false, false)), "Treat the directives as comments, which is the default."),
-    flag("-Minfo -Mneginfo", Optional("accel,loop,all,..."), Parse(choose_reports), "Report each region's data movement, loop verdicts and schedule. `loop` and `all` add why a nest was not tiled."),
+    flag("-Minfo -Mneginfo", Optional("accel,loop,all,..."), Parse(choose_reports), "Report each region's data movement, loop verdicts and schedule. `loop` and `all` add why a nest was not tiled or reshaped."),
     switch("-Mnoinfo -Mnoneginfo", Set(|s| (s.lowering.report, s.lowering.reports_declined) = (false, false)), "Print no report."),
     flag("-Msafeptr", Optional("all,arg,..."), Parse(trust_pointers), "Promise that C pointers do not overlap, which removes the test at run time."),
     switch("-Mnosafeptr", Set(|s| (s.lowering.safe_pointers, s.safe_pointers) = Default::default()), "Withdraw that promise."),

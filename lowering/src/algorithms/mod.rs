@@ -14,7 +14,9 @@ mod wavefronts;
 pub use counters::take_counters_by_blocks;
 pub use fixed_point::sum_arrays_in_fixed_point;
 pub use histograms::count_histograms_atomically;
-pub use reshape::{balance_long_rows, spread_few_gangs, stage_records, stage_slabs, stage_windows, unroll_and_jam};
+pub use reshape::{
+    balance_long_rows, share_work_arrays, spread_few_gangs, stage_records, stage_slabs, stage_windows, unroll_and_jam,
+};
 pub use scans::expand_scans;
 pub use wavefronts::expand_wavefronts;
 

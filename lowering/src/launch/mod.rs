@@ -24,7 +24,7 @@ use crate::estimate::Estimator;
 use crate::kernel::{self, Argument, Blueprint, Draft, KernelPass, MOST_ARRIVALS, Needs, Slab, Surroundings};
 use crate::pass::Session;
 use crate::schedule::{
-    Declined, GroupKind, KernelSource, Schedule, Split, Threads, on_tensor_cores, predicated, schedule,
+    Declined, GroupKind, KernelSource, Schedule, Split, Threads, for_few_rows, on_tensor_cores, predicated, schedule,
     schedule_in_columns, schedule_in_tiles, sole_nest,
 };
 use crate::usage::owned_variables;
@@ -171,18 +171,32 @@ impl Launcher<'_, '_> {
             let addresses = self.addresses;
             self.sizer(source).tiles_pay(source, tiled, addresses)
         });
+        let few_rows = tiled.as_ref().and_then(|(source, tiled)| Some((*source, for_few_rows(source, tiled)?)));
+        let has_few_rows = few_rows.as_ref().map_or(Expr::bool(false), |(source, narrow)| {
+            let is_eager = Expr::bool(self.session.options.always_reshapes);
+            is_eager.with(BinaryOp::Or, self.sizer(source).has_few_long_rows(source, narrow))
+        });
         // The report shows the kernel for large sizes, of those that can run.
-        let reports_columns = self.site.is_reported && is_narrow.as_integer() == Some(1);
-        let reports_plain = self.site.is_reported && is_large.as_integer() == Some(0);
+        let [reports_columns, reports_few_rows, reports_plain] = [(&is_narrow, 1), (&has_few_rows, 1), (&is_large, 0)]
+            .map(|(test, outcome)| self.site.is_reported && test.as_integer() == Some(outcome));
+        let launch_usual = |this: &mut Self| {
+            this.either(
+                is_large,
+                |this| tiled.iter().for_each(|(source, tiled)| this.launch_tiles(source, tiled)),
+                |this| this.launch_as(source, &plain, reports_plain),
+            )
+        };
         self.either(
             is_narrow,
             |this| columns.iter().for_each(|columns| this.launch_as(source, columns, reports_columns)),
             |this| {
                 this.either(
-                    is_large,
-                    |this| tiled.iter().for_each(|(source, tiled)| this.launch_tiles(source, tiled)),
-                    |this| this.launch_as(source, &plain, reports_plain),
-                );
+                    has_few_rows,
+                    |this| {
+                        few_rows.iter().for_each(|(source, narrow)| this.launch_as(source, narrow, reports_few_rows))
+                    },
+                    launch_usual,
+                )
             },
         );
     }

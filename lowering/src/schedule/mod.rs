@@ -17,7 +17,7 @@ pub use columns::schedule as schedule_in_columns;
 pub use declined::Declined;
 pub use stride::{Change, Varying, is_scattered, is_worth_lanes, order_for_lanes, weight};
 pub use tiles::{
-    FEWEST_TRIPS, Operand, Product, Slope, Stage, Strip, Tile, on_tensor_cores, predicated,
+    FEWEST_TRIPS, Operand, Product, Slope, Stage, Strip, Tile, for_few_rows, on_tensor_cores, predicated,
     schedule as schedule_in_tiles,
 };
 

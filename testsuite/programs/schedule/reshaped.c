@@ -198,6 +198,45 @@ static void records(int n) {
   }
 }
 
+static void rows_that_share_loads(int queries, int n) {
+  double *query = filled(queries, 1), *library = filled(n, 2), *restrict sums = filled(queries, 3), total = 0;
+#pragma acc parallel loop gang copyin(query[0:queries], library[0:n]) copy(sums[0:queries]) reduction(+:total)
+  for (int q = 0; q < queries; q++) { //~ info: Loop unrolled and jammed
+    double sum = q;
+#pragma acc loop vector reduction(+:sum, total)
+    for (int i = 0; i < n; i++) sum += query[q] * library[i], total += q;
+    sums[q] += sum;
+  }
+  for (int q = 0; q < queries; q++) {
+    double sum = (q * 7 + 3) % 11 - 4 + q;
+    for (int i = 0; i < n; i++) sum += query[q] * library[i], total -= q;
+    CHECK_EQUAL(sums[q], sum);
+  }
+  CHECK_EQUAL(total, 0);
+}
+
+static void work_arrays(int n, int steps) {
+  double *choice = filled(n + steps, 1), *restrict out = filled(n, 2);
+#pragma acc parallel loop copyin(choice[0:n + steps]) copy(out[0:n])
+  for (int i = 0; i < n; i++) { //~ info: Private 'table' kept in shared memory
+    float table[3][11];
+    for (int at = 0; at < 33; at++) table[at / 11][at % 11] = at;
+    for (int step = 0; step < steps; step++) {
+      int at = choice[i + step] + 4;
+      table[step & 1][at] += table[2][at];
+    }
+    out[i] = table[0][i % 11] + 1000 * table[1][3];
+  }
+  for (int i = 0; i < n; i++) {
+    double want = i % 11 + 14000;
+    for (int step = 0; step < steps; step++) {
+      int at = choice[i + step] + 4;
+      want += (22 + at) * (step & 1 ? 1000 * (at == 3) : at == i % 11);
+    }
+    CHECK_EQUAL(out[i], want);
+  }
+}
+
 int main(void) {
   scale = strcmp(getenv("ACC_DEVICE_TYPE"), "nvidia") ? 1 : 70;
   long_rows();
@@ -208,4 +247,6 @@ int main(void) {
   windows(1901 * scale, 19);
   windows_at_the_ends(1901 * scale, 9);
   records(333 * scale);
+  rows_that_share_loads(20 * scale + 1, 1031);
+  work_arrays(601 * scale, 25);
 }

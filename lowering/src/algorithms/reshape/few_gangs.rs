@@ -13,7 +13,7 @@
 //! ```
 
 use super::super::{Expander, in_order, level_loop};
-use super::{Nest, exact_trips, has_plain_results};
+use super::{Declined, Nest, Outcome, exact_trips, has_plain_results, require};
 use crate::analysis::updates;
 use crate::builder::{Arithmetic, Builder, Code, divide_up, product, round_up};
 use crate::kernel::{combine, identity};
@@ -96,33 +96,38 @@ fn holds_long_loop(statement: &Statement) -> bool {
     any_statement(slice::from_ref(statement), &mut is_worth_lanes)
 }
 
-pub fn expand(expander: &mut Expander, nest: &Nest) -> Option<String> {
-    let (gangs, mut outline) = (nest.iterations(expander)?, Outline::default());
+pub fn expand(expander: &mut Expander, nest: &Nest) -> Outcome {
     // Three loops seldom have few iterations between them.
-    outline.add(expander, nest.body).filter(|()| nest.band.len() <= 2)?;
+    require(nest.band.len() <= 2 && nest.body.iter().any(holds_long_loop), Declined::Unrelated)?;
+    let (gangs, mut outline) = (nest.iterations(expander)?, Outline::default());
+    outline
+        .add(expander, nest.body)
+        .filter(|()| outline.loops.len() <= MOST_INNER_LOOPS)
+        .ok_or(Declined::InnerLoops)?;
     let (function, estimator) = (&expander.code.function, &expander.site.estimator);
-    let in_memory = outline.in_memory(function, nest.body).filter(|_| outline.loops.len() <= MOST_INNER_LOOPS)?;
+    let in_memory = outline.in_memory(function, nest.body).ok_or(Declined::InnerLoops)?;
     let bytes_of = |variable: &VarId| {
         let Variable { ty, .. } = &function.variables[*variable];
         let bytes = function.variables[*variable].elements()?.at_least(1) * ty.size() as i64;
         (estimator.is_exact(&bytes) && !may_fault(function, &bytes))
             .then(|| (*variable, round_up(bytes, Expr::index(16))))
     };
-    let sizes: Vec<_> = outline.variables.iter().map(bytes_of).collect::<Option<_>>()?;
+    let sizes: Vec<_> = outline.variables.iter().map(bytes_of).collect::<Option<_>>().ok_or(Declined::UnknownSizes)?;
     let trips_in = |statement: &&Statement| {
         product(
             band_from(statement).iter().filter_map(|s| s.as_loop()).map(|inner| estimator.largest(&inner.trips(), 0)),
         )
     };
-    let longest = outline.loops.iter().map(trips_in).reduce(Arithmetic::at_least)?;
+    let longest = outline.loops.iter().map(trips_in).reduce(Arithmetic::at_least).ok_or(Declined::Unrelated)?;
     let asked: Option<Vec<_>> = nest.plain.block.iter().flatten().map(Expr::as_integer).collect();
-    let threads = asked?
+    let threads = asked
+        .ok_or(Declined::BlockShape)?
         .into_iter()
         .reduce(i64::saturating_mul)
         .map_or(MAX_BLOCK_THREADS, |asked| asked.clamp(WARP, MAX_BLOCK_THREADS));
     let bytes = sizes.iter().fold(Expr::index(0), |sum, (_, bytes)| sum + bytes.clone());
-    (gangs.as_integer().is_none_or(|gangs| gangs <= 1 << 13) && nest.plain.grid.iter().all(Option::is_none))
-        .then_some(())?;
+    require(gangs.as_integer().is_none_or(|gangs| gangs <= 1 << 13), Declined::FewTrips)?;
+    require(nest.plain.grid.iter().all(Option::is_none), Declined::GangsArePlaced)?;
 
     let fits = gangs.clone().above(0).and((bytes * gangs.clone()).below(MOST_BYTES));
     let pays = (!longest.clone().below(LONG_TRIPS))
@@ -137,7 +142,7 @@ pub fn expand(expander: &mut Expander, nest: &Nest) -> Option<String> {
         distributor.distribute(this, nest.body, &Expr::bool(true));
         distributor.flush(this);
     })?;
-    Some(String::new())
+    Ok(String::new())
 }
 
 struct Distributor<'a> {

@@ -10,14 +10,15 @@
 //!   for k: s += a[k][i] * b[j][k]        for k: s0 += a[k][i] * b[j0][k];  s1 += a[k][i] * b[j1][k]
 //!   c[j][i] = s                          c[j0][i] = s0;  if j1 != j0: c[j1][i] = s1
 //! ```
+//!
+//! Where the lanes are on an inner loop, a row of them takes the box, and that loop has all its iterations' reductions.
 
 use super::super::{Expander, in_order};
-use super::{Nest, substitute};
+use super::{Declined, Nest, Outcome, has_plain_results, require};
 use crate::builder::{Arithmetic, Builder, Code, product};
-use crate::schedule::{Change, FEWEST_TRIPS, Varying, schedule_in_tiles, weight};
-use crate::usage::{
-    addressed_variables, is_effect, is_memory, local_copy, outer_assignments, own_cost, owned_variables, rename,
-};
+use crate::jam::{Jam, Turn};
+use crate::schedule::{Change, FEWEST_TRIPS, Named, Threads, Varying, schedule_in_tiles, weight};
+use crate::usage::{has_loop, is_memory, outer_assignments, own_cost};
 use acc_ir::*;
 use std::collections::BTreeSet;
 use std::slice;
@@ -34,92 +35,15 @@ const OPERATION_PRICE: f64 = 0.02;
 /// Stands for an unknown trip count, in judging how much of the last box is wasted.
 const SHORT_TRIPS: i64 = 12;
 const WORTHWHILE_PRICE: f64 = 0.7;
+/// For a row of lanes. Loads that it does not share come from memory, and boxes do nothing for those.
+const WORTHWHILE_FOR_ROWS: f64 = 0.45;
+const FEWEST_TRIPS_FOR_ROWS: i64 = 1024;
+/// A loop of so few trips, if that is a constant, is unrolled.
+const UNROLLED_TRIPS: i64 = 8;
 const FEWEST_INNER_TRIPS: i64 = 4;
 const BOXES_FOR_A_UNIT: i64 = 512;
 /// A side of a tile that is shorter leaves most of the tile empty.
 const SHORT_SIDE: i64 = 48;
-
-/// One of the iterations that a thread runs together.
-pub struct Turn {
-    /// Of the indices that differ between the turns.
-    pub values: Vec<(VarId, Expr)>,
-    pub is_real: Expr,
-}
-
-/// A body whose iterations can run in step.
-pub struct Jam<'a> {
-    body: &'a [Statement],
-    /// What each turn has a copy or a value of.
-    varying: BTreeSet<VarId>,
-    own: BTreeSet<VarId>,
-}
-
-impl<'a> Jam<'a> {
-    pub fn new(function: &Function, body: &'a [Statement], indices: impl Iterator<Item = VarId>) -> Option<Jam<'a>> {
-        let (own, declared) = (owned_variables(body), declared_variables(body));
-        let jam = Jam { body, varying: indices.chain(declared.iter().copied()).collect(), own };
-        let has_registers = declared.iter().all(|variable| function.variables[*variable].is_scalar());
-        (has_registers && addressed_variables(body).is_disjoint(&jam.own) && jam.keeps_step(function, body))
-            .then_some(jam)
-    }
-
-    /// Whether all the turns go through the statement's control flow together.
-    pub fn is_common(&self, statement: &Statement) -> bool {
-        let has_inner_loop = || any_statement(slice::from_ref(statement), &mut |inner| inner.as_loop().is_some());
-        matches!(statement.kind, StatementKind::Loop(_) | StatementKind::If { .. })
-            && statement.expressions().iter().all(|expr| expr.variables().is_disjoint(&self.varying))
-            && has_inner_loop()
-    }
-
-    /// No effect may give a turn's variables their values, and a reduction has to be updated in one statement.
-    fn keeps_step(&self, function: &Function, block: &[Statement]) -> bool {
-        let reduced: BTreeSet<_> = outer_assignments(self.body);
-        let reduced: BTreeSet<_> = reduced.into_iter().filter(|id| function.variables[*id].is_scalar()).collect();
-        block.iter().all(|statement| {
-            let alone = slice::from_ref(statement);
-            if self.is_common(statement) {
-                statement.blocks().into_iter().all(|inner| self.keeps_step(function, inner))
-            } else if is_effect(function, &self.own, statement) {
-                outer_assignments(alone).is_disjoint(&self.own)
-            } else {
-                used_variables(alone).is_disjoint(&reduced)
-            }
-        })
-    }
-
-    pub fn run(&self, code: &mut Code, turns: &[Turn]) {
-        let declared = declared_variables(self.body);
-        let copy = |turn: &Turn| {
-            let copies = declared.iter().map(|own| (*own, local_copy(&mut code.function, *own))).collect();
-            let mut body = self.body.to_vec();
-            rename(&mut code.function, &mut body, &copies);
-            substitute(&mut body, &turn.values);
-            body
-        };
-        let bodies: Vec<_> = turns.iter().map(copy).collect();
-        self.merge(code, self.body, turns, &bodies.iter().collect::<Vec<_>>());
-    }
-
-    fn merge(&self, code: &mut Code, block: &[Statement], turns: &[Turn], copies: &[&Block]) {
-        for (at, statement) in block.iter().enumerate() {
-            code.span = statement.span.clone();
-            if self.is_common(statement) {
-                let mut common = statement.clone();
-                for (arm, inner) in common.blocks_mut().into_iter().enumerate() {
-                    let copies: Vec<_> = copies.iter().map(|copy| copy[at].blocks()[arm]).collect();
-                    *inner = code.nested(|code| self.merge(code, statement.blocks()[arm], turns, &copies));
-                }
-                code.append([common]);
-                continue;
-            }
-            let has_effect = is_effect(&code.function, &self.own, statement);
-            for (turn, copy) in turns.iter().zip(copies) {
-                let runs = if has_effect { turn.is_real.clone() } else { Expr::bool(true) };
-                code.when(runs, |code| code.append([copy[at].clone()]));
-            }
-        }
-    }
-}
 
 /// What the common loops of a body do, for each iteration of the band.
 #[derive(Default)]
@@ -127,44 +51,58 @@ struct Work<'a> {
     /// For each load, how often it is made, and whether it is the same along each loop of the band.
     loads: Vec<(f64, Vec<bool>)>,
     operations: f64,
+    /// Of the loads that leave a loop, and wait in registers.
+    held_bytes: i64,
     loops: Vec<&'a Loop>,
 }
 
 impl<'a> Work<'a> {
+    /// `around` are the loops that the block is in, from the outermost.
     fn add(
         &mut self,
         function: &Function,
         jam: &Jam,
         along: &[Varying],
         block: &'a [Statement],
-        around: Option<(&Loop, f64)>,
+        around: &[&Statement],
     ) {
-        let (times, mut seen) = (around.map_or(1.0, |(_, times)| times), Vec::new());
+        let (times, mut seen) = (runs_of(around), Vec::new());
         for statement in block {
             if jam.is_common(statement) {
                 self.loops.extend(statement.as_loop());
-                let inside = statement.as_loop().map(|counted| (counted, times * weight(statement) as f64));
-                statement
-                    .blocks()
-                    .into_iter()
-                    .for_each(|inner| self.add(function, jam, along, inner, inside.or(around)));
+                let inside: Vec<_> = around.iter().copied().chain(statement.as_loop().map(|_| statement)).collect();
+                statement.blocks().into_iter().for_each(|inner| self.add(function, jam, along, inner, &inside));
                 continue;
             }
             walk_block(slice::from_ref(statement), &mut |inner| self.operations += times * own_cost(inner) as f64);
             walk_expressions(slice::from_ref(statement), &mut |expr| {
-                let Some(place) = expr.as_load().filter(|place| is_memory(function, place) && !seen.contains(*place))
-                else {
-                    return;
-                };
-                let is_same: Vec<_> = along.iter().map(|along| along.of_address(place) == Change::By(0)).collect();
-                // An unrolled loop gets what is the same for all threads at little cost.
-                let is_unrolled = around.is_none_or(|(counted, _)| counted.trips().as_integer().is_some());
-                if !(is_unrolled && is_same.iter().all(|is_same| *is_same)) {
-                    self.loads.push((times, if around.is_some() { is_same } else { vec![false; along.len()] }));
+                if let Some(place) = expr.as_load().filter(|place| is_memory(function, place) && !seen.contains(*place))
+                {
+                    self.add_load(place, along, around);
+                    seen.push(place.clone());
                 }
-                seen.push(place.clone());
             });
         }
+    }
+
+    fn add_load(&mut self, place: &Place, along: &[Varying], around: &[&Statement]) {
+        let is_same: Vec<_> = along.iter().map(|along| along.of_address(place) == Change::By(0)).collect();
+        let trips = |outer: &Statement| outer.as_loop().and_then(|counted| counted.trips().as_integer());
+        // An unrolled loop gets what is the same for all threads at little cost.
+        let has_lanes = around.iter().filter_map(|outer| outer.as_loop()).any(|counted| counted.facts.parallel);
+        let is_uniform = !has_lanes && is_same.iter().all(|is_same| *is_same);
+        if is_uniform && around.last().is_none_or(|inner| trips(inner).is_some()) {
+            return;
+        }
+        let mut times = runs_of(around);
+        let rolled = around.iter().rposition(|outer| trips(outer).is_none_or(|trips| trips > UNROLLED_TRIPS));
+        if let Some((at, counted)) = rolled.and_then(|at| Some((at, around[at].as_loop()?)))
+            && Varying::new(counted.variable, &counted.body).of_address(place) == Change::By(0)
+        {
+            times /= weight(around[at]) as f64;
+            self.held_bytes += runs_of(&around[at + 1..]) as i64 * place.ty.size() as i64;
+        }
+        self.loads.push((times, if around.is_empty() { vec![false; along.len()] } else { is_same }));
     }
 
     fn price(&self, headers: &[&Loop], factors: &[i64]) -> f64 {
@@ -183,7 +121,8 @@ impl<'a> Work<'a> {
         let carried: BTreeSet<_> = self.loops.iter().flat_map(|counted| outer_assignments(&counted.body)).collect();
         let carried = carried.iter().map(|id| &function.variables[*id]).filter(|variable| variable.is_scalar());
         let sizes: Vec<_> = carried.map(|variable| variable.ty.size().max(4) as i64).collect();
-        let most = (REGISTER_BYTES / sizes.iter().sum::<i64>().max(1)).min(BOX_BYTES / sizes.iter().max()?);
+        let bytes = sizes.iter().sum::<i64>() + self.held_bytes;
+        let most = (REGISTER_BYTES / bytes.max(1)).min(BOX_BYTES / sizes.iter().max()?);
         let mut boxes = vec![Vec::new()];
         for _ in headers {
             boxes = boxes.iter().flat_map(|outer| FACTORS.map(|factor| [&outer[..], &[factor]].concat())).collect();
@@ -191,6 +130,10 @@ impl<'a> Work<'a> {
         }
         boxes.into_iter().min_by(|a, b| self.price(headers, a).total_cmp(&self.price(headers, b)))
     }
+}
+
+fn runs_of(loops: &[&Statement]) -> f64 {
+    loops.iter().map(|counted| weight(counted) as f64).product()
 }
 
 impl<'a> Jam<'a> {
@@ -204,25 +147,32 @@ impl<'a> Jam<'a> {
         (headers.len() <= MOST_LOOPS).then_some(())?;
         let along: Vec<_> = headers.iter().map(|header| Varying::new(header.variable, self.body)).collect();
         let mut work = Work::default();
-        work.add(function, self, &along, self.body, None);
+        work.add(function, self, &along, self.body, &[]);
         let (best, single) = (work.best_factors(function, headers)?, vec![1; headers.len()]);
         let pays = work.price(headers, &best) < worthwhile * work.price(headers, &single);
         pays.then_some((Boxes { factors: best }, work.loops))
     }
 }
 
-pub fn expand(expander: &mut Expander, nest: &Nest) -> Option<String> {
-    let iterations = nest.iterations(expander).filter(|_| nest.has_one_level())?;
-    let (function, headers, body) = (&expander.code.function, nest.headers().collect::<Vec<_>>(), in_order(nest.body));
-    let jam = Jam::new(function, &body, headers.iter().map(|header| header.variable))?;
-    let (boxes, inner) = jam.best_boxes(function, &headers, WORTHWHILE_PRICE)?;
+pub fn expand(expander: &mut Expander, nest: &Nest) -> Outcome {
+    let (function, headers) = (&expander.code.function, nest.headers().collect::<Vec<_>>());
+    let body = if nest.has_one_level() { Some(in_order(nest.body)) } else { with_lanes_named(function, nest) };
+    let body = body.ok_or(Declined::Unrelated)?;
+    let jam = Jam::new(function, &body, headers.iter().map(|header| header.variable)).ok_or(Declined::Unrelated)?;
+    let worthwhile = if nest.has_one_level() { WORTHWHILE_PRICE } else { WORTHWHILE_FOR_ROWS };
+    let (boxes, inner) = jam.best_boxes(function, &headers, worthwhile).ok_or(Declined::Unrelated)?;
+    let is_shared = |own: &Loop| inner.iter().any(|common| common.variable == own.variable);
+    require(!has_loop(&body, |own| own.facts.parallel && !is_shared(own)), Declined::InnerLoops)?;
+    let iterations = nest.iterations(expander)?;
     let turns: i64 = boxes.factors.iter().product();
 
     let guess = |counted: &Loop| expander.site.estimator.largest(&counted.trips(), FEWEST_TRIPS);
-    let longest = inner.iter().map(|counted| guess(counted)).reduce(Arithmetic::at_least)?;
-    let pays = (!longest.below(FEWEST_INNER_TRIPS))
-        .and(suits_no_tiles(function, nest, &inner, guess)?)
-        .and(iterations.clone().above(expander.units.clone() * (BOXES_FOR_A_UNIT * turns)));
+    let longest = inner.iter().map(|counted| guess(counted)).reduce(Arithmetic::at_least).ok_or(Declined::Unrelated)?;
+    let (fewest_trips, boxes_for_a_unit) =
+        if nest.has_one_level() { (FEWEST_INNER_TRIPS, BOXES_FOR_A_UNIT) } else { (FEWEST_TRIPS_FOR_ROWS, 1) };
+    let pays = (!longest.below(fewest_trips))
+        .and(suits_no_tiles(function, nest, &inner, guess).ok_or(Declined::LeftToTiles)?)
+        .and(iterations.clone().above(expander.units.clone() * (boxes_for_a_unit * turns)));
     expander.launch_if(iterations.below(i64::from(i32::MAX)), pays, nest, |this| {
         // One loop over all the boxes, so that short loops fill the warps too.
         let number = this.function().add_local(".box", Type::I32);
@@ -230,7 +180,29 @@ pub fn expand(expander: &mut Expander, nest: &Nest) -> Option<String> {
         let header = Loop::new(number, Expr::index(0), boxes.count(&headers) - 1, Expr::index(1), Vec::new());
         this.launch(nest.kernel_of(nest.band_around([&header].into_iter(), body)), false);
     })?;
-    Some(format!("Loop unrolled and jammed for large sizes: a thread's {turns} iterations share their loads"))
+    Ok(format!("Loop unrolled and jammed for large sizes: a thread's {turns} iterations share their loads"))
+}
+
+/// The body, in which only the loops that have the lanes are parallel. They may have no results but sums and the like.
+fn with_lanes_named(function: &Function, nest: &Nest) -> Option<Block> {
+    let inner: Vec<_> = nest.plain.splits().filter(|split| split.blocks.is_none()).collect();
+    let (mut body, mut is_suited) = (nest.body.clone(), true);
+    walk_block_mut(&mut body, &mut |statement| {
+        let set = outer_assignments(slice::from_ref(statement));
+        let StatementKind::Loop(counted) = &mut statement.kind else { return };
+        let Some(split) = inner.iter().find(|split| split.headers().any(|own| own.variable == counted.variable)) else {
+            counted.facts = LoopFacts::default();
+            return;
+        };
+        let is_reduced = |set: &VarId| counted.facts.reductions.iter().any(|own| own.item.variable == *set);
+        is_suited &= split.threads != Threads::Rows
+            && has_plain_results(function, &counted.facts, |operator| !operator.depends_on_order())
+            && set.iter().all(is_reduced);
+        if nest.plain.bands.contains_key(&counted.variable) && !Named::on(counted).threads() {
+            counted.clauses.get_or_insert_default().vector = Some(Width::Any);
+        }
+    });
+    is_suited.then_some(body)
 }
 
 /// Tiles serve better where they can be had and would be full. A tiled band of one or two loops is left to them.
@@ -281,7 +253,7 @@ impl Boxes {
             let (first, gap) =
                 if depth == 0 { (own, boxes.convert(Type::I64)) } else { (own * factor, Expr::index(1)) };
             let side: Vec<_> = (0..factor).map(|turn| turn_along(code, header, &first, gap.clone() * turn)).collect();
-            turns = side.iter().flat_map(|outer| turns.iter().map(|inner| outer.and(inner))).collect();
+            turns = side.iter().flat_map(|outer| turns.iter().map(|inner| both(outer, inner))).collect();
         }
         jam.run(code, &turns);
     }
@@ -301,11 +273,9 @@ fn turn_along(code: &mut Code, header: &Loop, first: &Expr, distance: Expr) -> T
     Turn { values: vec![(header.variable, code.value(&name, index.convert(ty)))], is_real }
 }
 
-impl Turn {
-    fn and(&self, other: &Turn) -> Turn {
-        Turn {
-            values: [&self.values[..], &other.values].concat(),
-            is_real: self.is_real.clone().and(other.is_real.clone()),
-        }
+fn both(outer: &Turn, inner: &Turn) -> Turn {
+    Turn {
+        values: [&outer.values[..], &inner.values].concat(),
+        is_real: outer.is_real.clone().and(inner.is_real.clone()),
     }
 }

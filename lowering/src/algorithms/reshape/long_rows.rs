@@ -11,12 +11,13 @@
 //! ```
 
 use super::super::{Expander, level_loop};
-use super::Nest;
+use super::{Declined, Nest, Outcome, require};
+use crate::analysis::Slice;
 use crate::builder::{Arithmetic, Builder, Code, power_of_two_above};
 use crate::schedule::{Change, Named, Varying, is_worth_lanes};
 use crate::usage::{
-    cost, duplicate, is_effect, is_memory, loaded_places, may_fault, may_overlap, outer_assignments, owned_variables,
-    stored_places,
+    cost, duplicate, has_effect, is_effect, is_memory, loaded_places, may_fault, may_overlap, outer_assignments,
+    owned_variables, stored_places,
 };
 use acc_abi::gpu::WARP;
 use acc_ir::*;
@@ -43,9 +44,9 @@ struct Rows<'a> {
     length: VarId,
 }
 
-pub fn expand(expander: &mut Expander, nest: &Nest, is_portable: bool) -> Option<String> {
-    let rows = nest.iterations(expander)?;
+pub fn expand(expander: &mut Expander, nest: &Nest, is_portable: bool) -> Outcome {
     let found = Rows::find(expander, nest)?;
+    let rows = nest.iterations(expander)?;
     let (entries, mean) = found.measure(expander, nest);
     let mut body = nest.body.clone();
     if mean.is_some() && !nest.headers().any(|header| Named::on(header).vector) {
@@ -56,7 +57,7 @@ pub fn expand(expander: &mut Expander, nest: &Nest, is_portable: bool) -> Option
     if nest.reductions.iter().any(|reduction| !function.variables[reduction.item.variable].ty.is_integer()) {
         // The order of the list would decide how their rows' results are rounded.
         expander.launch(with_body(nest, body), true);
-        return Some(String::new());
+        return Ok(String::new());
     }
 
     let is_large = entries.clone().equals(0).with(BinaryOp::Or, entries.above(FEW_ENTRIES));
@@ -80,7 +81,7 @@ pub fn expand(expander: &mut Expander, nest: &Nest, is_portable: bool) -> Option
         let (kind, num_gangs) = (RegionKind::Parallel, vec![gangs]);
         this.launch(Region { kind, num_gangs, vector_length, num_workers, body, ..Region::default() }, false);
     });
-    Some("Rows that are far longer than the mean get a warp or a block each, in a second launch".to_owned())
+    Ok("Rows that are far longer than the mean get a warp or a block each, in a second launch".to_owned())
 }
 
 /// The nest's kernel, with its loops' own clauses.
@@ -115,7 +116,7 @@ fn name_levels(body: &mut Block, ragged: VarId, has_workers: bool, alone: bool) 
 }
 
 impl<'a> Rows<'a> {
-    fn find(expander: &mut Expander, nest: &Nest<'a>) -> Option<Rows<'a>> {
+    fn find(expander: &mut Expander, nest: &Nest<'a>) -> Result<Rows<'a>, Declined> {
         let estimator = expander.site.estimator.clone();
         let is_ragged = |statement: &Statement| {
             let is_unknown = |counted: &Loop| estimator.largest(&counted.trips(), -1).as_integer() == Some(-1);
@@ -123,17 +124,26 @@ impl<'a> Rows<'a> {
         };
         let length = expander.function().add_local(".length", Type::I64);
         let function = &expander.code.function;
-        let (ragged, mut probe, _) = slice_to(function, nest.body, &is_ragged, function.place(length))?;
+        let (ragged, mut probe) = up_to(nest.body, &is_ragged, function.place(length)).ok_or(Declined::Unrelated)?;
+        let slice = Slice::of(&probe, length);
+        require(slice.can_run_ahead(function, &probe, &|_, _| true), Declined::ChangingLengths)?;
+        slice.cut(&mut probe);
         let (stores, loads) = (stored_places(nest.body), loaded_places(&probe));
         let mut data = loads.iter().filter(|place| is_memory(function, place));
         let indices: BTreeSet<_> = nest.headers().map(|header| header.variable).collect();
         let is_steady = |place: &Place| !stores.iter().any(|stored| may_overlap(function, stored, place));
         let outer = &outer_assignments(nest.body) & &used_variables(&probe);
         let calls = any_statement(nest.body, &mut |inner| matches!(inner.kind, StatementKind::Call { .. }));
-        (data.all(is_steady) && outer.is_empty() && !calls && !used_variables(&probe).is_disjoint(&indices))
-            .then_some(())?;
+        let is_plain = !any_statement(&probe, &mut |inner| match inner.kind {
+            StatementKind::Declare(own) => !function.variables[own].is_scalar(),
+            StatementKind::Assign { .. } => has_effect(function, inner),
+            _ => !matches!(inner.kind, StatementKind::If { .. }),
+        });
+        require(!used_variables(&probe).is_disjoint(&indices), Declined::Unrelated)?;
+        require(!calls, Declined::Calls)?;
+        require(is_plain && data.all(is_steady) && outer.is_empty(), Declined::ChangingLengths)?;
         duplicate(expander.function(), &mut probe);
-        Some(Rows { ragged, probe, length })
+        Ok(Rows { ragged, probe, length })
     }
 
     /// How many entries the rows have in all and, if they follow each other, on average. Either is 0 where the runtime
@@ -181,39 +191,25 @@ impl<'a> Rows<'a> {
     }
 }
 
-/// The block's first such loop, the statements that put its trips in `length`, and the variables that those read.
-fn slice_to<'a>(
-    function: &Function,
+/// The block's first such loop, and the statements on the way to it, which end by putting its trips in `length`.
+fn up_to<'a>(
     block: &'a [Statement],
     is_ragged: &dyn Fn(&Statement) -> bool,
     length: Place,
-) -> Option<(&'a Loop, Block, BTreeSet<VarId>)> {
+) -> Option<(&'a Loop, Block)> {
     let at = block.iter().position(|statement| any_statement(slice::from_ref(statement), &mut { is_ragged }))?;
     let span = &block[at].span;
-    let (ragged, last, mut needed) = match &block[at].kind {
+    let (ragged, last) = match &block[at].kind {
         StatementKind::Loop(counted) if is_ragged(&block[at]) => {
-            (&**counted, Statement::assign(span, length, counted.trips()), counted.trips().variables())
+            (&**counted, Statement::assign(span, length, counted.trips()))
         }
         StatementKind::If { condition, then, .. } => {
-            let (ragged, inner, needed) = slice_to(function, then, is_ragged, length)?;
-            (ragged, Statement::when(span, condition.clone(), inner), &needed | &condition.variables())
+            let (ragged, inner) = up_to(then, is_ragged, length)?;
+            (ragged, Statement::when(span, condition.clone(), inner))
         }
         _ => return None,
     };
-    let mut kept = vec![last];
-    for statement in block[..at].iter().rev() {
-        let alone = slice::from_ref(statement);
-        match &statement.kind {
-            StatementKind::Declare(variable) if needed.contains(variable) => {
-                function.variables[*variable].is_scalar().then_some(())?
-            }
-            _ if assigned_variables(alone).is_disjoint(&needed) => continue,
-            StatementKind::Assign { place, .. } if !is_memory(function, place) => needed.extend(used_variables(alone)),
-            _ => return None,
-        }
-        kept.insert(0, statement.clone());
-    }
-    Some((ragged, kept, needed))
+    Some((ragged, [&block[..at], &[last]].concat()))
 }
 
 /// Makes the block do nothing unless `runs`. Its parallel loops stay where they are, with no trips, so that the rows of

@@ -9,14 +9,19 @@ mod long_rows;
 mod records;
 mod slabs;
 mod windows;
+mod work_arrays;
 
 use super::{Expander, level_loop, replace_kernels};
 use crate::analysis::updates;
 use crate::builder::{Arithmetic, Builder, Code, product};
 use crate::entry::Entry;
 use crate::pass::Session;
-use crate::schedule::{KernelSource, Schedule, band_from, can_take_every_block, order_for_lanes, schedule, sole_nest};
-use crate::usage::{SHARED_BYTES, calls_or_stops, faults_for_some_values, has_labels, has_loop, reads_memory};
+use crate::schedule::{
+    Declined, KernelSource, Schedule, band_from, can_take_every_block, order_for_lanes, schedule, sole_nest,
+};
+use crate::usage::{
+    SHARED_BYTES, calls_or_stops, faults_for_some_values, has_labels, has_loop, owned_variables, reads_memory,
+};
 use acc_abi::gpu::WARP;
 use acc_ir::*;
 
@@ -25,31 +30,38 @@ const STAGING_THREADS: i64 = 128;
 
 pub fn balance_long_rows(entry: &mut Entry, session: &mut Session) {
     let is_portable = session.options.targets.opencl;
-    reshape(entry, session, &|expander, nest| long_rows::expand(expander, nest, is_portable));
+    reshape(entry, session, "balanced", &|expander, nest| long_rows::expand(expander, nest, is_portable));
 }
 
 pub fn spread_few_gangs(entry: &mut Entry, session: &mut Session) {
-    reshape(entry, session, &few_gangs::expand);
+    reshape(entry, session, "spread over the device", &few_gangs::expand);
 }
 
 pub fn stage_windows(entry: &mut Entry, session: &mut Session) {
-    reshape(entry, session, &windows::expand);
+    reshape(entry, session, "given a cached window", &windows::expand);
 }
 
 pub fn stage_slabs(entry: &mut Entry, session: &mut Session) {
-    reshape(entry, session, &slabs::expand);
+    reshape(entry, session, "given cached blocks", &slabs::expand);
 }
 
 pub fn unroll_and_jam(entry: &mut Entry, session: &mut Session) {
-    reshape(entry, session, &jam::expand);
+    reshape(entry, session, "unrolled and jammed", &jam::expand);
 }
 
 pub fn stage_records(entry: &mut Entry, session: &mut Session) {
-    reshape(entry, session, &records::expand);
+    reshape(entry, session, "given cached records", &records::expand);
 }
 
-/// `expand` gives what the report is to say. `check` runs the program as it was written.
-fn reshape(entry: &mut Entry, session: &mut Session, expand: &dyn Fn(&mut Expander, &Nest) -> Option<String>) {
+pub fn share_work_arrays(entry: &mut Entry, session: &mut Session) {
+    reshape(entry, session, "given private arrays in shared memory", &work_arrays::expand);
+}
+
+/// What the report is to say of the new form.
+type Outcome = Result<String, Declined>;
+
+/// `done` says what the pass does to a loop. `check` runs the program as it was written.
+fn reshape(entry: &mut Entry, session: &mut Session, done: &str, expand: &dyn Fn(&mut Expander, &Nest) -> Outcome) {
     if session.options.check {
         return;
     }
@@ -58,12 +70,23 @@ fn reshape(entry: &mut Entry, session: &mut Session, expand: &dyn Fn(&mut Expand
         sole_nest(function, &kernel.body).filter(|_| expander.is_on_device() && !expander.site.is_reshaped)?;
         let source = KernelSource::new(kernel.clone(), &expander.code.span);
         let nest = Nest::of(function, kernel, &source, session.options.always_reshapes)?;
-        let (is_reported, note) = (expander.site.is_reported, expand(expander, &nest)?);
+        let (is_reported, outcome) = (expander.site.is_reported, expand(expander, &nest));
+        let note = match &outcome {
+            Ok(note) => note.clone(),
+            Err(reason) if session.options.reports_declined && *reason != Declined::Unrelated => {
+                format!("Loop not {done}: {reason}")
+            }
+            Err(_) => String::new(),
+        };
         if is_reported && !note.is_empty() {
             session.report.note(&nest.band[0].span, note);
         }
-        Some(())
+        outcome.ok().map(drop)
     });
+}
+
+fn require(holds: bool, reason: Declined) -> Result<(), Declined> {
+    if holds { Ok(()) } else { Err(reason) }
 }
 
 /// A kernel that is one band, whose iterations may go to any threads in any order.
@@ -93,12 +116,18 @@ impl<'a> Nest<'a> {
         let reads_data = &mut |early: &Statement| early.expressions().iter().any(|expr| reads_memory(function, expr));
         // The bounds are evaluated together, also where an outer loop is empty.
         let is_guarded = |inner: &&Statement| inner.expressions().into_iter().any(faults_for_some_values);
+        // The passes copy and rename variables, and would not follow those in another's address, as a private section has.
+        let own = owned_variables(&source.body);
+        let is_view = |used: &VarId| {
+            function.variables[*used].host().is_some_and(|host| !host.address.variables().is_disjoint(&own))
+        };
         let is_suited = source.reductions.is_empty()
             && !band[1..].iter().any(is_guarded)
             && can_take_every_block(function, source, root, &band)
             && has_plain_results(function, facts, |operator| !operator.depends_on_order())
             && !facts.reductions.iter().any(is_read)
             && !any_statement(prefix, reads_data)
+            && !used_variables(body).iter().any(is_view)
             && !has_labels(&source.body)
             && !has_loop(&source.body, |counted| counted.facts.is_ordered());
         is_suited.then(|| {
@@ -116,9 +145,9 @@ impl<'a> Nest<'a> {
     }
 
     /// How many iterations there are, if the host can tell without a guess.
-    fn iterations(&self, expander: &Expander) -> Option<Expr> {
+    fn iterations(&self, expander: &Expander) -> Result<Expr, Declined> {
         let trips = self.headers().map(|header| exact_trips(expander, header));
-        trips.collect::<Option<Vec<_>>>().map(product)
+        trips.collect::<Option<Vec<_>>>().map(product).ok_or(Declined::UnknownTrips)
     }
 
     /// Whether a thread would run each iteration alone.
@@ -126,15 +155,22 @@ impl<'a> Nest<'a> {
         self.plain.bands.len() == 1
     }
 
-    /// Nothing where the user has asked for a block that is not a short line of whole warps.
-    fn staging_threads(&self) -> Option<i64> {
-        match &self.plain.block {
+    /// Fails where the user has asked for a block that is not a short line of whole warps.
+    fn staging_threads(&self) -> Result<i64, Declined> {
+        let threads = match &self.plain.block {
             [None, None, None] if self.plain.grid.iter().all(Option::is_none) => Some(STAGING_THREADS),
             [Some(asked), None, None] => {
                 asked.as_integer().filter(|asked| asked % WARP == 0 && (1..=256).contains(asked))
             }
             _ => None,
-        }
+        };
+        threads.ok_or(Declined::BlockShape)
+    }
+
+    /// A gang can copy ahead what its iterations load if they are neighbours, and all get to their loads.
+    fn can_copy_ahead(&self) -> Result<(), Declined> {
+        require(self.lanes().step.as_integer() == Some(1), Declined::Step)?;
+        require(!calls_or_stops(self.body), Declined::Calls)
     }
 
     /// The facts of a new parallel loop around these statements, which come from the body.
@@ -210,35 +246,24 @@ fn each_thread(code: &mut Code, threads: i64, facts: LoopFacts, body: impl FnOnc
     level_loop(code, Level::Vector, [0, threads].map(|end| Expr::integer(Type::I32, end)), facts, body);
 }
 
-/// Puts values in the place of variables, and folds what that makes constant.
-fn substitute(block: &mut [Statement], values: &[(VarId, Expr)]) {
-    walk_expressions_mut(block, &mut |expr| put_value(expr, values));
-}
-
-fn value_at(mut value: Expr, values: &[(VarId, Expr)]) -> Expr {
-    value.walk_mut(&mut |expr| put_value(expr, values));
-    value
-}
-
-fn put_value(expr: &mut Expr, values: &[(VarId, Expr)]) {
-    match values.iter().find(|(known, _)| expr.as_variable() == Some(*known)) {
-        Some((_, value)) => *expr = value.clone().convert(expr.ty.clone()),
-        None => expr.refold(),
-    }
-}
-
 impl Expander<'_> {
     /// Does what `reshaped` appends where that `is_right` and `pays`, and otherwise launches the nest as it is.
-    fn launch_if(&mut self, is_right: Expr, pays: Expr, nest: &Nest, reshaped: impl FnOnce(&mut Self)) -> Option<()> {
+    fn launch_if(
+        &mut self,
+        is_right: Expr,
+        pays: Expr,
+        nest: &Nest,
+        reshaped: impl FnOnce(&mut Self),
+    ) -> Result<(), Declined> {
         let mut condition = if nest.is_eager { is_right } else { is_right.and(pays) };
         condition.walk_mut(&mut Expr::refold);
-        (condition.as_integer() != Some(0)).then_some(())?;
+        require(condition.as_integer() != Some(0), Declined::FewTrips)?;
         let site = self.site.clone();
         self.site.is_reshaped = true;
         let then = self.nested(reshaped);
         self.site = site;
         let otherwise = self.nested(|this| this.launch(nest.kernel.clone(), true));
         self.push(StatementKind::If { condition, then, otherwise });
-        Some(())
+        Ok(())
     }
 }

@@ -12,11 +12,11 @@
 //! ```
 
 use super::super::{Expander, in_order};
-use super::{Nest, SHARED_BYTES, calls_or_stops, each_thread, exact_trips, offset_of, substitute, value_at};
+use super::{Declined, Nest, Outcome, SHARED_BYTES, each_thread, exact_trips, offset_of, require};
 use crate::builder::{Arithmetic, Builder, Code, reinterpret};
 use crate::usage::{
     aliasing_of, are_side_by_side, base_variable, certain_loads, is_memory, loaded_places, may_overlap, own_cost,
-    owned_variables, reads_memory, stored_places,
+    owned_variables, reads_memory, stored_places, substitute, value_at,
 };
 use acc_ir::*;
 use std::collections::{BTreeSet, HashSet};
@@ -50,13 +50,16 @@ struct Records {
     stored: i64,
 }
 
-pub fn expand(expander: &mut Expander, nest: &Nest) -> Option<String> {
-    let (iterations, threads, lanes) = (nest.iterations(expander)?, nest.staging_threads()?, nest.lanes());
-    (nest.has_one_level() && lanes.step.as_integer() == Some(1) && !calls_or_stops(nest.body)).then_some(())?;
+pub fn expand(expander: &mut Expander, nest: &Nest) -> Outcome {
+    require(nest.has_one_level(), Declined::Unrelated)?;
+    let lanes = nest.lanes();
     let (function, mut body) = (&expander.code.function, in_order(nest.body));
     unroll_short_loops(function, &mut body, &mut { MOST_UNROLLED_STATEMENTS });
     let dense = assume_dense_records(function, &mut body, lanes.variable);
-    let mut found = find_records(function, &body, lanes.variable)?;
+    let mut found =
+        find_records(function, &body, lanes.variable).filter(|found| !found.is_empty()).ok_or(Declined::Unrelated)?;
+    let (iterations, threads) = (nest.iterations(expander)?, nest.staging_threads()?);
+    nest.can_copy_ahead()?;
     let wanted: i64 = found.iter().map(|records| records.pitch() * records.word_bytes()).sum();
     let is_ours = nest.plain.block[0].is_none();
     let threads = if is_ours && wanted * threads > SHARED_BYTES { threads / 2 } else { threads };
@@ -68,16 +71,20 @@ pub fn expand(expander: &mut Expander, nest: &Nest) -> Option<String> {
     });
     let staged: i64 =
         found.iter().map(|records| i64::from(records.loaded.count_ones() + records.stored.count_ones())).sum();
-    let is_known = dense.iter().all(|test| expander.site.estimator.is_exact(test));
+    require(!found.is_empty(), Declined::SharedMemory)?;
+    require(dense.iter().all(|test| expander.site.estimator.is_exact(test)), Declined::UnknownSizes)?;
     let mut length = 0;
     walk_block(&body, &mut |statement| length += own_cost(statement));
-    (length < COST_FOR_A_WORD * staged && is_known).then_some(())?;
+    require(length < COST_FOR_A_WORD * staged, Declined::NoGain)?;
 
     let names: BTreeSet<_> = found
         .iter()
         .filter_map(|records| Some(format!("'{}'", function.variables[base_variable(&records.anchor)?].name)))
         .collect();
-    let pays = exact_trips(expander, lanes)?.above(threads / 2).and(iterations.above(expander.units.clone() * threads));
+    let pays = exact_trips(expander, lanes)
+        .ok_or(Declined::UnknownTrips)?
+        .above(threads / 2)
+        .and(iterations.above(expander.units.clone() * threads));
     expander.launch_if(dense.into_iter().fold(Expr::bool(true), Arithmetic::and), pays, nest, |this| {
         let kernel = nest.kernel_of_tiles(
             &mut this.code,
@@ -90,7 +97,7 @@ pub fn expand(expander: &mut Expander, nest: &Nest) -> Option<String> {
         );
         this.launch(kernel, false);
     })?;
-    Some(format!("Records of {} cached in shared memory for large sizes", Vec::from_iter(names).join(", ")))
+    Ok(format!("Records of {} cached in shared memory for large sizes", Vec::from_iter(names).join(", ")))
 }
 
 /// Unrolls the loops of a few trips whose indices are in addresses, while `room` statements last.

@@ -12,18 +12,20 @@
 //! ```
 
 use super::super::{Expander, in_order, level_loop};
-use super::jam::{Boxes, Jam};
-use super::{Nest, SHARED_BYTES, calls_or_stops, each_thread, offset_of, substitute, value_at};
+use super::jam::Boxes;
+use super::{Declined, Nest, Outcome, SHARED_BYTES, each_thread, offset_of, require};
 use crate::builder::{Arithmetic, Builder, Code, divide_up, product};
+use crate::jam::Jam;
 use crate::usage::{
     aliasing_of, base_variable, certain_loads, is_memory, may_fault, may_overlap, owned_variables, stored_places,
+    substitute, value_at,
 };
 use acc_ir::*;
 use std::collections::BTreeSet;
 use std::{iter, slice};
 
-/// The loads that each thread has in flight while it copies.
-const IN_FLIGHT: i64 = 4;
+/// The loads that each thread has in flight while it copies a slab that moves. The others are small, and in the cache.
+const IN_FLIGHT: i64 = 8;
 /// A thread keeps so many values in registers by itself.
 const HELD_WORDS: i64 = 32;
 /// Staged loads have to be this many times those that still go to memory.
@@ -68,14 +70,19 @@ struct Staged<'a> {
     start: Expr,
 }
 
-pub fn expand(expander: &mut Expander, nest: &Nest) -> Option<String> {
-    let (iterations, threads) = (nest.iterations(expander)?, nest.staging_threads()?);
+pub fn expand(expander: &mut Expander, nest: &Nest) -> Outcome {
     let headers: Vec<_> = nest.headers().collect();
     let (outer, inner) = headers.split_at(if nest.has_one_level() { 1 } else { headers.len() });
-    (headers.iter().all(|header| header.step.as_integer() == Some(1)) && !calls_or_stops(nest.body)).then_some(())?;
-    let (slabs, others) = choose(find_slabs(expander, nest, outer, inner), nest, outer)?;
+    let (slabs, others) = choose(find_slabs(expander, nest, outer, inner), nest, outer).ok_or(Declined::Unrelated)?;
+    let (iterations, threads) = (nest.iterations(expander)?, nest.staging_threads()?);
+    nest.can_copy_ahead()?;
+    require(headers.iter().all(|header| header.step.as_integer() == Some(1)), Declined::Step)?;
     let body = if nest.has_one_level() { in_order(nest.body) } else { nest.body.clone() };
-    let boxes = if nest.has_one_level() { Some(boxes_of(&expander.code.function, &headers, &body)?) } else { None };
+    let boxes = if nest.has_one_level() {
+        Some(boxes_of(&expander.code.function, &headers, &body).ok_or(Declined::Body)?)
+    } else {
+        None
+    };
 
     let ty = slabs[0].members[0].place.ty.clone();
     let (layouts, room): (Vec<_>, _) = (slabs.iter().map(|slab| slab.lay_out(expander)).collect(), SHARED_BYTES);
@@ -83,6 +90,7 @@ pub fn expand(expander: &mut Expander, nest: &Nest) -> Option<String> {
         sum(slabs.iter().zip(&layouts).filter(|(slab, _)| slab.moves == moves).map(|(_, layout)| size(layout).clone()))
     };
     let [fixed, each] = [false, true].map(|moves| words(moves, |layout| &layout.pitch));
+    let fixed = fixed + threads;
     let (extent, busy) = match &boxes {
         Some(boxes) => boxes.fill(inner, threads),
         None => (Expr::index(1), Expr::index(threads)),
@@ -101,7 +109,7 @@ pub fn expand(expander: &mut Expander, nest: &Nest) -> Option<String> {
     expander.launch_if(fits, pays, nest, |this| {
         let elements = (fixed + each * taken.clone()).as_integer().unwrap_or(room / ty.size() as i64);
         let room = this.array(".slabs", ty, Expr::index(elements.max(1)), Home::Local);
-        let staged = place_in_room(&mut this.code, &slabs, layouts, &taken);
+        let staged = place_in_room(&mut this.code, &slabs, layouts, &taken, threads);
         let kernel = nest.kernel_of_tiles(&mut this.code, threads, outer.len(), taken, |code, first, count| {
             code.push(StatementKind::Declare(room));
             let tile = Tile { threads, room: code.function.place(room), header: outer[outer.len() - 1], first, count };
@@ -109,7 +117,7 @@ pub fn expand(expander: &mut Expander, nest: &Nest) -> Option<String> {
         });
         this.launch(kernel, false);
     })?;
-    Some(format!("Small blocks of {} cached in shared memory where they fit", Vec::from_iter(names).join(", ")))
+    Ok(format!("Small blocks of {} cached in shared memory where they fit", Vec::from_iter(names).join(", ")))
 }
 
 fn sum(terms: impl Iterator<Item = Expr>) -> Expr {
@@ -183,8 +191,15 @@ fn choose<'a>(slabs: Vec<Slab<'a>>, nest: &Nest, outer: &[&Loop]) -> Option<(Vec
     Some(slabs.into_iter().partition(is_staged))
 }
 
-fn place_in_room<'a>(code: &mut Code, slabs: &'a [Slab], layouts: Vec<Layout>, extent: &Expr) -> Vec<Staged<'a>> {
-    let mut end = Expr::index(0);
+/// The room starts with a spare word for each of the `threads`, for what it loads past the end of a slab.
+fn place_in_room<'a>(
+    code: &mut Code,
+    slabs: &'a [Slab],
+    layouts: Vec<Layout>,
+    extent: &Expr,
+    threads: i64,
+) -> Vec<Staged<'a>> {
+    let mut end = Expr::index(threads);
     let place = |(slab, layout): (&'a Slab, Layout)| {
         let start = code.value(".start", end.clone());
         end = start.clone() + layout.pitch.clone() * if slab.moves { extent.clone() } else { Expr::index(1) };
@@ -258,7 +273,11 @@ impl Slab<'_> {
         let row = padded_row(host, &walks, &words);
         let padded = |words: &Expr| words.clone() + words.clone() / row.clone();
         let pitch = host.value(".pitch", padded(&words).apply(BinaryOp::BitOr, 1));
-        let mut number = |words: &Expr| host.value(".padded", padded(words).convert(Type::I32));
+        // A row that is longer than one word has no padding inside.
+        let mut number = |words: &Expr| match words.as_integer() {
+            Some(0 | 1) => words.clone(),
+            _ => host.value(".padded", padded(words)),
+        };
         let members =
             walks.iter().map(|(start, steps)| (number(start), steps.iter().map(|(by, _)| number(by)).collect()));
         let members = members.collect();
@@ -324,12 +343,13 @@ impl Tile<'_> {
             [&layout.words, &layout.pitch, start].map(|number| number.clone().convert(Type::U32));
         let copies = if slab.moves { self.count.clone().convert(Type::U32) } else { Expr::integer(Type::U32, 1) };
         let total = code.value(".total", copies * words.clone());
-        let rounds = divide_up(total.clone().convert(Type::I32), Expr::integer(Type::I32, self.threads * IN_FLIGHT));
+        let in_flight = if slab.moves { IN_FLIGHT } else { 1 };
+        let rounds = divide_up(total.clone().convert(Type::I32), Expr::integer(Type::I32, self.threads * in_flight));
         let aliasing = aliasing_of(&code.function, &slab.members[0].place).unwrap_or(Aliasing::Any);
         code.repeat(rounds, |code, round| {
             let mut arrivals = Vec::new();
-            for share in 0..IN_FLIGHT {
-                let wanted = ((round.clone() * IN_FLIGHT + share) * self.threads + thread.clone()).convert(Type::U32);
+            for share in 0..in_flight {
+                let wanted = ((round.clone() * in_flight + share) * self.threads + thread.clone()).convert(Type::U32);
                 let at = code.value(".at", wanted.clone().at_most(total.clone() - 1));
                 let copy = code.value(
                     ".copy",
@@ -341,22 +361,22 @@ impl Tile<'_> {
                 let address = value_at(slab.origin.clone(), &[(self.header.variable, index)]).offset(distance);
                 let value = code.value(".loaded", address.target(slab.ty().clone(), aliasing).load());
                 let place = start.clone() + copy * pitch.clone() + word.clone() + quotient(word, per_row);
-                arrivals.push((wanted.below(total.clone()), self.room.clone().element(place), value));
+                // Under a condition, the store would draw its load in after it, and each would wait for the last.
+                let place = Expr::select(wanted.below(total.clone()), place, thread.clone().convert(Type::U32));
+                arrivals.push((self.room.clone().element(place), value));
             }
-            for (exists, place, value) in arrivals {
-                code.when(exists, |code| code.assign(place, value));
-            }
+            arrivals.into_iter().for_each(|(place, value)| code.assign(place, value));
         });
     }
 
     fn read_copies(&self, function: &Function, Staged { slab, layout, start }: &Staged, body: &mut Block) {
         let since = |index: VarId, first: &Expr| {
             let index = function.load(index);
-            (index.clone() - first.clone().convert(index.ty)).convert(Type::I32)
+            index.convert(Type::I64) - first.clone()
         };
-        let mut copy = start.clone().convert(Type::I32);
+        let mut copy = start.clone();
         if slab.moves {
-            copy = copy + since(self.header.variable, &self.first) * layout.pitch.clone().convert(Type::I32);
+            copy = copy + since(self.header.variable, &self.first) * layout.pitch.clone();
         }
         walk_places_mut(body, &mut |place| {
             let mut members = slab.members.iter().zip(&layout.members);

@@ -11,11 +11,12 @@
 //! ```
 
 use super::super::{Expander, in_order, level_loop};
-use super::jam::{Jam, Turn};
-use super::{Nest, SHARED_BYTES, each_thread, exact_trips, substitute, value_at};
+use super::{Declined, Nest, Outcome, SHARED_BYTES, each_thread, exact_trips, require};
 use crate::builder::{Arithmetic, Builder, Code};
+use crate::jam::{Jam, Turn};
 use crate::usage::{
-    base_variable, calls_or_stops, guarded_loads, has_loop, loaded_places, may_overlap, owned_variables, stored_places,
+    base_variable, guarded_loads, has_loop, loaded_places, may_overlap, owned_variables, stored_places, substitute,
+    value_at,
 };
 use acc_ir::*;
 use std::collections::BTreeSet;
@@ -49,26 +50,30 @@ struct Window<'a> {
     operands: Vec<Operand>,
 }
 
-pub fn expand(expander: &mut Expander, nest: &Nest) -> Option<String> {
-    let (iterations, threads, lanes) = (nest.iterations(expander)?, nest.staging_threads()?, nest.lanes());
-    let body = in_order(nest.body);
-    let function = &expander.code.function;
-    Jam::new(function, &body, [lanes.variable].into_iter())
-        .filter(|_| lanes.step.as_integer() == Some(1) && !calls_or_stops(&body))?;
-    let (position, inner, trips, places) = body.iter().enumerate().find_map(|(position, statement)| {
+pub fn expand(expander: &mut Expander, nest: &Nest) -> Outcome {
+    let (function, lanes, body) = (&expander.code.function, nest.lanes(), in_order(nest.body));
+    let found = body.iter().enumerate().find_map(|(position, statement)| {
         let inner = statement.as_loop().filter(|inner| !has_loop(&inner.body, |_| true))?;
         Some((position, inner, exact_trips(expander, inner)?, sliding_loads(function, nest, inner)?))
-    })?;
+    });
+    let (position, inner, trips, places) = found.ok_or(Declined::Unrelated)?;
+    let (iterations, threads) = (nest.iterations(expander)?, nest.staging_threads()?);
+    nest.can_copy_ahead()?;
+    Jam::new(function, &body, [lanes.variable].into_iter()).ok_or(Declined::Body)?;
     let (extent, sizes) = (threads * TURNS, places.iter().map(|load| (load.place.ty.size() as i64, load.slide)));
     let fixed: i64 = sizes.clone().filter(|(_, slide)| slide.is_some()).map(|(size, _)| size * extent).sum();
     let room = ((SHARED_BYTES - fixed) / sizes.map(|(size, _)| size).sum::<i64>()).min(MOST_TRIPS);
     let room = trips.as_integer().map_or(room, |trips| room.min(trips));
-    (room >= FEWEST_TRIPS || nest.is_eager && room > 0).then_some(())?;
+    let is_short = trips.as_integer().is_some_and(|trips| trips < FEWEST_TRIPS);
+    require(
+        room >= FEWEST_TRIPS || nest.is_eager && room > 0,
+        if is_short { Declined::FewTrips } else { Declined::SharedMemory },
+    )?;
 
     let name = base_variable(&places[0].place).map(|base| function.variables[base].name.clone()).unwrap_or_default();
     let fits = trips.clone().above(0).and(!trips.clone().above(room));
     let pays = (!trips.below(FEWEST_TRIPS))
-        .and(exact_trips(expander, lanes)?.above(extent / 2))
+        .and(exact_trips(expander, lanes).ok_or(Declined::UnknownTrips)?.above(extent / 2))
         .and(iterations.above(expander.units.clone() * extent));
     expander.launch_if(fits, pays, nest, |this| {
         let operand = |load: Load| {
@@ -91,7 +96,7 @@ pub fn expand(expander: &mut Expander, nest: &Nest) -> Option<String> {
         );
         this.launch(kernel, false);
     })?;
-    Some(format!("Sliding window of '{name}' cached in shared memory for large sizes"))
+    Ok(format!("Sliding window of '{name}' cached in shared memory for large sizes"))
 }
 
 /// The loads that slide, and then those that are the same for all the lanes. Nothing if none slides.

@@ -3,7 +3,7 @@
 
 use super::alignment::{rotate, skew};
 use super::interleave::interleave;
-use super::ranges::{Counter, Range, Share, first_iteration, gap, is_covered};
+use super::ranges::{Counter, Odometer, Range, Share, first_iteration, gap, is_covered};
 use crate::builder::{Arithmetic, Builder};
 use crate::kernel::group::Group;
 use crate::kernel::{Argument, Draft, i32_constant};
@@ -18,16 +18,18 @@ pub fn run_shares(draft: &mut Draft, band: &Band, facts: &LoopFacts, accumulator
     let mut facts = Some(facts.clone());
     let nest = ranges.iter().rev().fold(iteration, |body, range| {
         let (split, facts) = (range.split, facts.take().unwrap_or_default());
-        let induction = Induction::new(&draft.code.function, range, accumulators);
-        draft.nested(|draft| match &split.chunk {
-            Some(chunk) => run_chunks(draft, range, chunk, body),
-            None if draft.around.processor == Processor::Cores => run_chunk(draft, range, facts, body),
-            None if split.per_thread == 1 => {
-                induction.run_singly(draft, skew.clone().filter(|_| split.threads == Threads::Axis(0)), body)
+        draft.nested(|draft| {
+            let induction = Induction::new(draft, range, accumulators);
+            match &split.chunk {
+                Some(chunk) => run_chunks(draft, range, chunk, body),
+                None if draft.around.processor == Processor::Cores => run_chunk(draft, range, facts, body),
+                None if split.per_thread == 1 => {
+                    induction.run_singly(draft, skew.clone().filter(|_| split.threads == Threads::Axis(0)), body)
+                }
+                None if split.blocks.is_some() => induction.run_several_at_once(draft, body),
+                None if split.is_ragged => induction.run_in_rounds(draft, body),
+                None => induction.run_unrolled_then_rest(draft, body),
             }
-            None if split.blocks.is_some() => induction.run_several_at_once(draft, body),
-            None if split.is_ragged => induction.run_in_rounds(draft, body),
-            None => induction.run_unrolled_then_rest(draft, body),
         })
     });
     draft.append(nest);
@@ -61,7 +63,14 @@ fn run_chunk(draft: &mut Draft, range: &Range, facts: LoopFacts, body: Block) {
     let Share { block, blocks, .. } = Share::of(draft, range.split);
     let [start, end] = [block.clone(), block + 1].map(|block| range.trips.clone() * block / blocks.clone());
     let [Counter { variable, first, step, .. }] = range.counters.as_slice() else {
-        return draft.stride(start, end, Expr::index(1), |draft, index| range.run_one(draft, index, body));
+        let odometer = Odometer::start(&mut draft.code, range, start.clone(), Expr::index(1));
+        return draft.stride(start, end, Expr::index(1), |draft, index| match odometer {
+            Some(odometer) => {
+                let indices = odometer.advance(&mut draft.code);
+                draft.append([indices, body].concat())
+            }
+            None => range.run_one(draft, index, body),
+        });
     };
     let at = |index: Expr| first.clone() + index * step.clone();
     let counted = Loop { facts, ..Loop::new(*variable, at(start), at(end - 1), step.clone(), body) };
@@ -75,6 +84,8 @@ struct Induction<'a> {
     range: &'a Range<'a>,
     accumulators: &'a BTreeSet<VarId>,
     index: Option<VarId>,
+    /// For a lane's collapsed loops, whose iterations it then has to visit in order.
+    odometer: Option<Odometer>,
     ty: Type,
     first: Expr,
     last: Expr,
@@ -82,15 +93,20 @@ struct Induction<'a> {
 }
 
 impl<'a> Induction<'a> {
-    fn new(function: &Function, range: &'a Range, accumulators: &'a BTreeSet<VarId>) -> Induction<'a> {
+    fn new(draft: &mut Draft, range: &'a Range, accumulators: &'a BTreeSet<VarId>) -> Induction<'a> {
+        let (function, split) = (&draft.code.function, range.split);
         if let [Counter { variable, first, last, step, .. }] = range.counters.as_slice()
             && let (Some(step), ty @ (&Type::I32 | &Type::I64)) = (step.as_integer(), &function.variables[*variable].ty)
         {
             let (ty, first, last) = (ty.clone(), first.clone(), last.clone());
-            return Induction { range, accumulators, index: Some(*variable), ty, first, last, step };
+            return Induction { range, accumulators, index: Some(*variable), odometer: None, ty, first, last, step };
         }
         let (first, last) = (Expr::index(0), range.trips.clone() - 1);
-        Induction { range, accumulators, index: None, ty: Type::I64, first, last, step: 1 }
+        let is_a_lane = split.blocks.is_none() && split.chunk.is_none() && draft.around.processor == Processor::Device;
+        let share = is_a_lane.then(|| Share::of(draft, split));
+        let odometer =
+            share.and_then(|Share { place, width, .. }| Odometer::start(&mut draft.code, range, place, width));
+        Induction { range, accumulators, index: None, odometer, ty: Type::I64, first, last, step: 1 }
     }
 
     fn reaches(&self, at: Expr) -> Expr {
@@ -152,14 +168,18 @@ impl<'a> Induction<'a> {
         });
     }
 
-    fn run_at(&self, draft: &mut Draft, at: Expr, body: Block) {
-        match self.index {
-            Some(index) => {
-                draft.set(index, at);
-                draft.append(body);
-            }
-            None => self.range.run_one(draft, at, body),
+    /// The statements that set the indices for the next iteration, which is `at`.
+    fn indices_at(&self, draft: &mut Draft, at: Expr) -> Block {
+        match (&self.odometer, self.index) {
+            (Some(odometer), _) => odometer.advance(&mut draft.code),
+            (None, Some(index)) => draft.nested(|draft| draft.set(index, at)),
+            (None, None) => draft.nested(|draft| self.range.run_one(draft, at, Vec::new())),
         }
+    }
+
+    fn run_at(&self, draft: &mut Draft, at: Expr, body: Block) {
+        let indices = self.indices_at(draft, at);
+        draft.append([indices, body].concat());
     }
 
     /// `per_thread` iterations that lie `gap` apart, with no test between them, so that their loads overlap.
@@ -173,7 +193,7 @@ impl<'a> Induction<'a> {
                 let reads = statement.expressions_mut().into_iter();
                 reads.for_each(|expr| self.index.iter().for_each(|index| expr.substitute(*index, &at)));
             });
-            turns.push(draft.nested(|draft| self.run_at(draft, at, body)));
+            turns.push([self.indices_at(draft, at), body].concat());
         }
         interleave(&mut draft.code, turns, self.range.split, self.accumulators, draft.source.model.is_some());
     }

@@ -69,12 +69,61 @@ pub fn set_indices(code: &mut Code, counters: &[Counter], index: Expr) {
     for (position, counter) in counters.iter().enumerate().rev() {
         let mut own = rest.clone();
         if position > 0 {
-            let quotient = rest.clone().convert(Type::U64) / counter.trips.clone().convert(Type::U64);
-            rest = code.value(".outer", quotient.convert(Type::I64));
+            rest = code.value(".outer", unsigned_quotient(rest, counter.trips.clone()));
             own = own - rest.clone() * counter.trips.clone();
         }
         code.set(counter.variable, counter.first.clone() + own * counter.step.clone());
     }
+}
+
+/// Follows the indices of collapsed loops through iterations that lie a fixed distance apart, by additions with a carry.
+/// A division for each would take longer than a light body does, and its branch would keep their loads from overlapping.
+#[derive(Clone)]
+pub struct Odometer {
+    /// For each loop, from the fastest: its counter, the number of its current trip, and what a step adds to that.
+    digits: Vec<(Counter, VarId, Expr)>,
+}
+
+impl Odometer {
+    /// At iteration number `first`. Nothing where the loops have no divisions to save.
+    pub fn start(code: &mut Code, range: &Range, first: Expr, distance: Expr) -> Option<Odometer> {
+        range.counters.iter().skip(1).any(|counter| counter.trips.as_integer().is_none()).then_some(())?;
+        let (mut rests, mut digits) = ([first, distance], Vec::new());
+        for (position, counter) in range.counters.iter().enumerate().rev() {
+            let [at, step] = rests.each_mut().map(|rest| {
+                if position == 0 {
+                    return rest.clone();
+                }
+                let (whole, trips) = (rest.clone(), counter.trips.clone().at_least(1));
+                *rest = code.value(".outer", unsigned_quotient(whole.clone(), trips.clone()));
+                whole - rest.clone() * trips
+            });
+            digits.push((counter.clone(), code.variable(".trip", at), code.value(".step", step)));
+        }
+        Some(Odometer { digits })
+    }
+
+    /// Moves on by one step. Gives the statements that set the indices to those before the step.
+    pub fn advance(&self, code: &mut Code) -> Block {
+        let (mut carry, mut indices) = (Expr::index(0), Vec::new());
+        for (position, (counter, trip, step)) in self.digits.iter().enumerate() {
+            let now = code.value(".now", code.function.load(*trip));
+            indices.push((counter.variable, counter.first.clone() + now.clone() * counter.step.clone()));
+            let mut next = now + step.clone() + carry.clone();
+            if position + 1 < self.digits.len() {
+                next = code.value(".next", next);
+                let wraps = code.value(".wraps", !next.clone().below(counter.trips.clone()));
+                next = Expr::select(wraps.clone(), next.clone() - counter.trips.clone(), next);
+                carry = wraps.convert(Type::I64);
+            }
+            code.set(*trip, next);
+        }
+        code.nested(|code| indices.into_iter().for_each(|(index, value)| code.set(index, value)))
+    }
+}
+
+fn unsigned_quotient(dividend: Expr, divisor: Expr) -> Expr {
+    (dividend.convert(Type::U64) / divisor.convert(Type::U64)).convert(Type::I64)
 }
 
 impl Share {

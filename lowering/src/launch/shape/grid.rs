@@ -5,7 +5,7 @@ use super::{BLOCK_THREADS, RESIDENT_THREADS, Shape, UNKNOWN_OUTER_TRIPS, ones};
 use crate::builder::{Arithmetic, Builder, divide_up, product, round_up};
 use crate::kernel::Needs;
 use crate::schedule::{Gap, GroupKind, Schedule, Split, Threads};
-use crate::usage::UNKNOWN_TRIPS;
+use crate::usage::{UNKNOWN_TRIPS, cost_with, usual_trips};
 use acc_abi::gpu::MAX_GRID;
 use acc_ir::*;
 
@@ -103,29 +103,26 @@ impl Sizer<'_> {
 
     /// One gang for each host thread that has enough to do.
     pub(super) fn host_gangs(&mut self, schedule: &Schedule) -> [Expr; 3] {
-        let (mut grid, excess) = (ones(), self.excess_of_inner_trips(schedule));
-        for band in schedule.bands.values() {
+        let mut grid = ones();
+        walk_block(self.body, &mut |statement| {
+            let Some((band, outermost)) = schedule.band_at(statement).zip(statement.as_loop()) else { return };
             let trips: Vec<_> =
                 band.splits.iter().map(|split| self.trips(split, UNKNOWN_OUTER_TRIPS[0]).at_most(1 << 16)).collect();
-            let work = (product(trips.clone()) * (band.cost + 1)).at_most(1 << 30) * excess.clone() / WORK_FOR_A_THREAD;
+            let each = cost_with(band.body(outermost), &|statement| self.likely_trips(statement)) + 1;
+            let work = product(trips.clone()).at_most(1 << 30) * self.value(".cost", each) / WORK_FOR_A_THREAD;
             let axis = usize::from(band.splits[0].blocks.unwrap_or(0));
             grid[axis] =
                 grid[axis].clone().at_least(work.at_most(trips[0].clone()).at_most(self.construct.units.clone()));
-        }
+        });
         grid
     }
 
-    /// How many times longer than `cost` takes it to be the longest inner loop is.
-    fn excess_of_inner_trips(&mut self, schedule: &Schedule) -> Expr {
-        let mut excess = Expr::index(1);
-        walk_block(self.body, &mut |statement| {
-            let is_dealt =
-                |own: &Loop| schedule.splits().flat_map(Split::headers).any(|dealt| dealt.variable == own.variable);
-            let trips = statement.as_loop().filter(|own| !is_dealt(own)).map(Loop::trips);
-            if let Some(trips) = trips.filter(|trips| trips.as_integer().is_none()) {
-                excess = excess.clone().at_least(self.estimator.largest(&trips, 0) / UNKNOWN_TRIPS);
-            }
-        });
-        self.value(".excess", excess.at_most(1 << 30))
+    /// A guess may be from a stale copy, and too few threads cost more than too many.
+    fn likely_trips(&self, statement: &Statement) -> Expr {
+        match statement.as_loop().map(Loop::trips) {
+            Some(trips) if self.estimator.is_exact(&trips) => self.estimator.largest(&trips, UNKNOWN_TRIPS),
+            Some(trips) => self.estimator.largest(&trips, 0).at_least(UNKNOWN_TRIPS),
+            None => Expr::index(usual_trips(statement)),
+        }
     }
 }

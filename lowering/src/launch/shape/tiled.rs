@@ -11,6 +11,9 @@ use std::collections::HashMap;
 const UNKNOWN_TRIPS: i64 = 2048;
 /// Tiles pay even when they leave all but one in this many multiprocessors idle.
 const UNITS_FOR_A_TILE: i64 = 4;
+/// With more rows than this for each multiprocessor, a thread for each keeps memory busy.
+const FEW_ROWS: i64 = 160;
+const LONG_ROW: i64 = 256;
 
 impl Sizer<'_> {
     pub fn tiles_pay(&mut self, source: &KernelSource, schedule: &Schedule, addresses: &HashMap<VarId, Expr>) -> Expr {
@@ -30,6 +33,17 @@ impl Sizer<'_> {
             staged.into_iter().for_each(&mut require_trips);
         });
         pays.and(self.can_speculate(source, schedule, addresses))
+    }
+
+    pub fn has_few_long_rows(&mut self, source: &KernelSource, schedule: &Schedule) -> Expr {
+        let rows = product(schedule.splits().map(|split| self.trips(split, UNKNOWN_TRIPS)).collect::<Vec<_>>());
+        let mut holds = rows.below(self.construct.units.clone() * FEW_ROWS);
+        walk_block(&source.body, &mut |statement| {
+            if let Some(staged) = statement.as_loop().filter(|counted| schedule.stage_of(counted).is_some()) {
+                holds = holds.clone().and(!self.estimator.largest(&staged.trips(), 0).below(LONG_ROW));
+            }
+        });
+        holds
     }
 
     /// Their tiles are larger than the others, and there still have to be enough.
@@ -62,7 +76,7 @@ impl Sizer<'_> {
     /// The kernel arranges the threads itself, so the user's block serves if there is one.
     pub(super) fn tiled_shape(&mut self, schedule: &Schedule, tile: &Tile) -> Shape {
         let asked = self.asked_block(schedule);
-        let ours = [tile.threads[0], tile.threads[1], 1].map(Expr::index);
+        let ours = [tile.threads[0], tile.all_threads() / tile.threads[0], 1].map(Expr::index);
         let block =
             if asked.iter().any(Option::is_some) { asked.map(|size| size.unwrap_or(Expr::index(1))) } else { ours };
         let shape = self.as_asked(block);

@@ -10,6 +10,8 @@ pub struct Tile {
     pub threads: [i64; 2],
     /// A thread's iterations. It keeps their variables in registers, and runs them by turns.
     pub each: [i64; 2],
+    /// Further threads, which have no iteration and only help to copy.
+    pub copiers: i64,
     /// The bound of one side's loop that follows the other side's index, as in a triangle.
     pub edge: Option<Slope>,
     /// What its one staged loop does, where the tensor cores run that.
@@ -56,7 +58,7 @@ impl Tile {
     }
 
     pub fn all_threads(&self) -> i64 {
-        self.threads[0] * self.threads[1]
+        self.threads[0] * self.threads[1] + self.copiers
     }
 
     pub fn turns(&self) -> i64 {
@@ -113,10 +115,23 @@ impl Stage {
         }
     }
 
+    /// For tensor cores, a copy keeps the orientation that the operand has in memory, since turning it would make its stores
+    /// conflict. This is then the distance between its columns, which puts a fragment's elements in different banks.
+    pub fn column_pitch(&self, tile: &Tile, operand: &Operand) -> Option<i64> {
+        let side = operand.side().filter(|_| tile.product.is_some() && operand.transposed)?;
+        Some(self.shape(tile, operand).0 + [4, 2][side])
+    }
+
+    /// Of one buffer of the operand's copy.
+    pub fn buffer_elements(&self, tile: &Tile, operand: &Operand) -> i64 {
+        let (rows, columns) = self.shape(tile, operand);
+        self.column_pitch(tile, operand).map_or(rows * self.pitch(tile, operand), |pitch| columns * pitch)
+    }
+
     /// Of the operand's copy, which has two buffers where the next strip is loaded during the last.
     pub fn elements(&self, tile: &Tile, operand: &Operand) -> i64 {
         let buffers = if self.strip.is_some() && !self.is_in_place() { 2 } else { 1 };
-        buffers * self.shape(tile, operand).0 * self.pitch(tile, operand)
+        buffers * self.buffer_elements(tile, operand)
     }
 }
 

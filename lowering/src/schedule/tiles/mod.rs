@@ -5,6 +5,7 @@
 //! registers and shared memory allow. `model` prices each result beside the schedule without tiles, and the cheapest
 //! wins. Each iteration still does its own operations in their own order, and reductions are combined as in any kernel.
 
+mod few_rows;
 mod in_place;
 mod layout;
 mod model;
@@ -13,6 +14,7 @@ mod products;
 mod slopes;
 mod staging;
 
+pub use few_rows::for_few_rows;
 pub use layout::{Operand, Stage, Strip, Tile};
 pub use predicate::predicated;
 pub use products::{Product, on_tensor_cores};
@@ -173,7 +175,7 @@ impl Chooser<'_> {
         let most = (registers / bytes.max(4)).min(ENOUGH_WORK / work?).clamp(4, 64);
         let with_turns = |log: u32| {
             let each = [log / 2, log - log / 2].map(|log| 1 << log);
-            Tile { threads: [16, threads / 16], each, edge: self.nest.edge.clone(), product: None }
+            Tile { threads: [16, threads / 16], each, copiers: 0, edge: self.nest.edge.clone(), product: None }
         };
         let mut tiles = (2..=most.ilog2()).rev().map(with_turns);
         Some((tiles.find(|tile| shared_bytes(tile, &stages) <= SHARED_BYTES).unwrap_or(with_turns(2)), stages))
@@ -184,7 +186,7 @@ impl Chooser<'_> {
         let (bytes, work): (i64, _) = (stage.operands.iter().map(Operand::bytes).sum(), cost(self.nest.body));
         let side = if bytes <= 4 && work < 40 { 2 * WARP } else { WARP };
         let threads = [WARP, self.asked_threads.unwrap_or(USUAL_THREADS) / WARP];
-        let tile = Tile { threads, each: [side / WARP, side / threads[1]], edge: None, product: None };
+        let tile = Tile { threads, each: [side / WARP, side / threads[1]], copiers: 0, edge: None, product: None };
         (work < ENOUGH_WORK / 4).then(|| (tile, vec![stage]))
     }
 
@@ -223,7 +225,7 @@ impl Chooser<'_> {
             _ if walks_rows(stage) => 16,
             _ => 128,
         });
-        Tile { threads: [self.asked_threads.unwrap_or(usual), 1], each: [1, 1], edge: None, product: None }
+        Tile { threads: [self.asked_threads.unwrap_or(usual), 1], each: [1, 1], copiers: 0, edge: None, product: None }
     }
 
     fn staged_loops(&self, stages: &[Stage]) -> Vec<Loop> {

@@ -36,7 +36,7 @@ pub fn on_tensor_cores(function: &Function, source: &KernelSource, tiled: &Sched
         }
     });
     let mut schedule = tiled.clone();
-    let tile = Tile { threads: THREADS, each: EACH, edge: None, product: Some(product?) };
+    let tile = Tile { threads: THREADS, each: EACH, copiers: 0, edge: None, product: Some(product?) };
     schedule.stages[0].strip.as_mut()?.trips = STRIP_TRIPS;
     (shared_bytes(&tile, &schedule.stages) <= MAX_TENSOR_SHARED_BYTES)
         .then_some(Schedule { tile: Some(tile), ..schedule })

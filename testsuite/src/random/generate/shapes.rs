@@ -1,5 +1,5 @@
 //! The nests for which the compiler has schedules of their own: products, transposes, all pairs, stencils,
-//! histograms and sums down columns. Other statements may stand around their work.
+//! histograms, sweeps and sums down columns. Other statements may stand around their work.
 
 use super::Generator;
 use super::loops::Span;
@@ -12,7 +12,7 @@ impl Generator {
         if self.chance(4) {
             return self.ordered_nest();
         }
-        let (sizes, work): (&[usize], fn(&mut Self) -> Lines) = match self.choices.below(14) {
+        let (sizes, work): (&[usize], fn(&mut Self) -> Lines) = match self.choices.below(17) {
             0..3 => (&[0, 1], Self::product),
             3 => (&[2, 0, 1], Self::product),
             4 | 5 => (&[0, 1], Self::transpose),
@@ -22,6 +22,9 @@ impl Generator {
             10 => (&[0], Self::histogram),
             11 => (&[0], Self::product_by_rows),
             12 => (&[0], Self::sparse_row),
+            13 => (&[0], Self::nested_sums),
+            14 => (&[0], Self::sweep),
+            15 => (&[0], Self::scatter),
             _ => (&[1], Self::line_sum),
         };
         let spans: Vec<_> = sizes.iter().map(|size| Span::Size(*size)).collect();
@@ -113,6 +116,32 @@ impl Generator {
 
     fn line_sum(&mut self) -> Lines {
         self.contract(Span::Size(0), |this| (this.read_across(&[0, 1]).joined("*", this.read_across(&[0])), Vec::new()))
+    }
+
+    /// Each trip of a loop starts with a sum of its own, as in a search for the nearest centre.
+    fn nested_sums(&mut self) -> Lines {
+        self.contract(Span::Size(1), |this| {
+            let lines = this.inner_fold(Span::Size(2), |this, fold| {
+                let difference = this.read_across(&[2, 0]).joined("-", this.read_across(&[1, 0]));
+                this.fold(fold, difference)
+            });
+            (this.scope.temporaries.last().cloned().expect("the fold left its result"), lines)
+        })
+    }
+
+    /// A walk along a column, with a branch on each level.
+    fn sweep(&mut self) -> Lines {
+        let claim = self.claim(1);
+        let lines = self.inner_fold(Span::Size(1), |this, fold| {
+            let level = this.read_across(&[0, 1]);
+            let (level, lines) = this.keep(level);
+            let (condition, folded) = (this.condition(), this.fold(fold, level.clone()));
+            let place = this.element_along(&claim, 0);
+            let store = this.update(&place, this.arrays[claim.array].kind, level);
+            [lines, this.language.branch(&condition, folded, Vec::new()), store].concat()
+        });
+        let result = self.scope.temporaries.last().cloned().expect("the fold left its result");
+        [lines, self.store_value(result)].concat()
     }
 
     fn transpose(&mut self) -> Lines {

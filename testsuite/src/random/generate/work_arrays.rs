@@ -56,6 +56,23 @@ impl Generator {
 
     /// Fills a work array and reads it. A free nest may leave it partly as an earlier iteration had it.
     pub(super) fn work_array(&mut self) -> Lines {
+        self.work_array_around(|_, _| Vec::new())
+    }
+
+    /// In between, a loop adds to the elements that a table chooses.
+    pub(super) fn scatter(&mut self) -> Lines {
+        self.work_array_around(|this, array| {
+            this.sequential_loop(Span::Size(1), &mut |this| {
+                let (index, Array { extents, margin, kind, .. }) = (this.any_index(), &this.arrays[array]);
+                let (length, kind) = (Position::constant(extents[0] - 2 * margin), *kind);
+                let chosen = if this.index_by_data() { this.table_entry(index) } else { index };
+                let (place, value) = (this.work_element_at(array, this.modulo(chosen, &length)), this.value());
+                this.add_to(&place, kind, value)
+            })
+        })
+    }
+
+    fn work_array_around(&mut self, work: fn(&mut Self, usize) -> Lines) -> Lines {
         let length = if self.scope.visits * 40 > self.plan.budget { 3 } else { self.choose(&[3, 5, 40]) };
         let array = self.add_work_array(length);
         let is_private = self.nest.is_promised || self.chance(3) && !self.nest.frames.is_empty();
@@ -78,6 +95,7 @@ impl Generator {
         }
         let (span, fill) = (Span::Whole(filled), &mut |this: &mut Self| this.fill_work_array(array));
         let lines = if self.chance(2) { self.band(&[span], fill) } else { self.sequential_loop(span, fill) };
+        let lines = [lines, work(self, array)].concat();
         self.scope.work_arrays.push(array);
         let text = self.work_element(array);
         let value = self.read_array(array, text);

@@ -59,6 +59,11 @@ impl Tiled<'_> {
         self.place[axis].clone() * group + (turn.clone() % group + turn / group * (threads[axis] * group))
     }
 
+    /// Whether the thread has iterations, and is not one of the tile's copiers.
+    fn computes(&self) -> Expr {
+        if self.tile.copiers == 0 { Expr::bool(true) } else { self.place[1].clone().below(self.tile.threads[1]) }
+    }
+
     fn axis_of(&self, index: VarId) -> usize {
         usize::from(self.sides[1].as_ref().is_some_and(|side| side.counter.variable == index))
     }
@@ -349,7 +354,7 @@ impl Tiled<'_> {
                     let is_inside =
                         has_row.and(move_to(&mut draft.code, self.sides[0].as_ref(), beside.clone(), indices));
                     let edge = self.tile.edge.iter().map(|edge| edge.holds(&draft.code.function));
-                    let is_inside = edge.fold(is_inside, Arithmetic::and);
+                    let is_inside = edge.fold(is_inside.and(self.computes()), Arithmetic::and);
                     visit(draft, &Turn { position: [across, down], offset: [beside, below], is_inside });
                 });
             });

@@ -3,7 +3,7 @@
 
 use super::strips::{Staged, other};
 use super::{Indices, barrier, read_copies};
-use crate::builder::Builder;
+use crate::builder::{Arithmetic, Builder};
 use crate::kernel::{Draft, i32_constant};
 use crate::schedule::{Product, Tile};
 use acc_abi::gpu::WARP;
@@ -11,8 +11,9 @@ use acc_ir::*;
 
 /// The trips that one step takes, and the lanes of a warp along the tile's first side.
 const DEPTH: i64 = 4;
-/// The steps that keep the tensor cores busy while the next strip is stored.
-const STEPS_BEFORE_LOADS: i64 = 2;
+/// After which each half of the warps copies its part of the next strip. The other half keeps the tensor cores busy.
+const EARLY_STEP: i64 = 0;
+const LATE_STEP: i64 = 2;
 
 pub fn place_in_fragments(tile: &Tile, rank: Expr) -> [Expr; 2] {
     let (warp, lane, across) = (rank.clone() / WARP, rank % WARP, tile.threads[0] / DEPTH);
@@ -30,10 +31,16 @@ impl Staged<'_> {
                 barrier(draft);
             }
             self.multiply(draft, product, factors);
-            if step == STEPS_BEFORE_LOADS - 1 {
+            let is_early = draft.position.rank.clone().below(self.tiled.tile.all_threads() / 2);
+            let copies = match step {
+                EARLY_STEP => is_early,
+                LATE_STEP => !is_early,
+                _ => Expr::bool(false),
+            };
+            draft.when(copies, |draft| {
                 self.store_operands(draft, other(buffer));
                 self.load_operands(draft, start.clone() + 2 * self.strip.trips, Indices::Exact);
-            }
+            });
         }
     }
 
@@ -45,8 +52,8 @@ impl Staged<'_> {
             let mut holder = Statement::when(&draft.code.span, product.factors[side].clone(), Vec::new());
             read_copies(self.stage, &mut holder, &|position| {
                 let operand = &self.stage.operands[position];
-                let start = self.row_start(operand, buffer.clone(), in_row.clone() + first);
-                self.copies[position].element(if operand.varies[side] { start + column.clone() } else { start })
+                let column = if operand.varies[side] { column.clone() } else { i32_constant(0) };
+                self.copies[position].element(self.position(operand, buffer.clone(), in_row.clone() + first, column))
             });
             draft.value(".factor", holder.expressions()[0].clone())
         };

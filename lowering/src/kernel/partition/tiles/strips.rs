@@ -36,9 +36,15 @@ impl Staged<'_> {
         rows.chain(trips).fold(Expr::bool(true), Arithmetic::and)
     }
 
-    /// Where a row of one of the two buffers starts in the operand's copy.
-    pub fn row_start(&self, operand: &Operand, buffer: Expr, row: Expr) -> Expr {
-        (buffer * self.strip.trips + row) * self.stage.pitch(self.tiled.tile, operand)
+    /// Where an element of one of the two buffers is in the operand's copy.
+    pub fn position(&self, operand: &Operand, buffer: Expr, row: Expr, column: Expr) -> Expr {
+        let (stage, tile) = (self.stage, self.tiled.tile);
+        let at = match stage.column_pitch(tile, operand) {
+            Some(pitch) => buffer * stage.buffer_elements(tile, operand) + column * pitch + row,
+            None => (buffer * self.strip.trips + row) * stage.pitch(tile, operand) + column,
+        };
+        // Multiplied out, the constants become part of the instructions. Ordinary tiles were measured to lose by it.
+        if tile.product.is_some() || tile.copiers > 0 { Affine::of(&at).into_expr() } else { at }
     }
 }
 
@@ -85,19 +91,21 @@ impl Tiled<'_> {
             });
             let start = staged.last_start.clone().unwrap_or(whole.clone());
             let first = if staged.last_start.is_some() { whole - start.clone() } else { Expr::index(0) };
-            staged.run_tested_trips(draft, &staged.along(start.clone()), current, [first, trips - start]);
+            draft.when(self.computes(), |draft| {
+                staged.run_tested_trips(draft, &staged.along(start.clone()), current, [first, trips - start])
+            });
         });
     }
 
     /// An array of the values that the thread's iterations take from one row of a copy.
-    fn read_row(&self, draft: &mut Draft, operand: &Operand, copy: &SharedCopy, start: Expr) -> Place {
+    fn read_row(&self, draft: &mut Draft, operand: &Operand, copy: &SharedCopy, at: impl Fn(Expr) -> Expr) -> Place {
         let count = operand.side().map_or(1, |side| self.tile.each[side]);
         let values = draft.array(".operand", operand.place.ty.clone(), Expr::index(count), Home::Local);
         draft.push(StatementKind::Declare(values));
         let values = draft.code.function.place(values);
         draft.repeat(i32_constant(count), |draft, turn| {
             let column = operand.side().map_or(i32_constant(0), |side| self.offset(side, turn.clone()));
-            draft.assign(values.clone().element(turn), copy.element(start + column).load());
+            draft.assign(values.clone().element(turn), copy.element(at(column)).load());
         });
         values
     }
@@ -136,11 +144,13 @@ impl Staged<'_> {
                 (!first.clone().below(common.first.clone())).and(!(first + (depth - 1)).above(common.last.clone()))
             }
         };
-        draft.either(
-            is_common,
-            |draft| self.run_whole_strip(draft, along, buffer.clone()),
-            |draft| self.run_tested_trips(draft, along, buffer.clone(), [0, depth].map(Expr::index)),
-        );
+        draft.when(self.tiled.computes(), |draft| {
+            draft.either(
+                is_common,
+                |draft| self.run_whole_strip(draft, along, buffer.clone()),
+                |draft| self.run_tested_trips(draft, along, buffer.clone(), [0, depth].map(Expr::index)),
+            )
+        });
         self.store_operands(draft, other(buffer));
         barrier(draft);
     }
@@ -189,7 +199,7 @@ impl Staged<'_> {
     pub fn store_operands(&self, draft: &mut Draft, buffer: Expr) {
         for ((operand, &array), copy) in self.stage.operands.iter().zip(&self.loaded).zip(&self.copies) {
             for_each_share(draft, self.tiled.tile, self.stage, operand, |draft, share, row, column| {
-                let at = self.row_start(operand, buffer.clone(), row) + column;
+                let at = self.position(operand, buffer.clone(), row, column);
                 draft.assign(copy.element(at), draft.code.function.place(array).element(share).load());
             });
         }
@@ -198,7 +208,7 @@ impl Staged<'_> {
     fn run_trip(&self, draft: &mut Draft, along: &Side, buffer: Expr, trip: Expr, is_made: Expr) {
         let Staged { tiled, stage, .. } = self;
         let read = |(operand, copy)| {
-            tiled.read_row(draft, operand, copy, self.row_start(operand, buffer.clone(), trip.clone()))
+            tiled.read_row(draft, operand, copy, |column| self.position(operand, buffer.clone(), trip.clone(), column))
         };
         let values: Vec<_> = stage.operands.iter().zip(&self.copies).map(read).collect();
         let for_turn = |turn: [Expr; 2]| {
