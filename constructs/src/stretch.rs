@@ -89,8 +89,7 @@ struct Planner<'a> {
 impl Action {
     /// For a compute construct. The caller answers for the expressions in its clauses.
     pub fn of_region(directive: &Directive) -> Action {
-        let is_queued = directive.has(ClauseKind::Async) || directive.has(ClauseKind::Wait);
-        if is_queued { Action::Observes(Observer::Directive) } else { Action::Region }
+        if directive.has(ClauseKind::Wait) { Action::Observes(Observer::Directive) } else { Action::Region }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The repeated nests of a file that could share a kernel. One pass of `stretch` collects them, and a later one fuses them.
 
 use crate::analysis::Nest;
-use acc_ir::{Expr, Function, Span, VarId};
+use acc_ir::{Block, Expr, Function, Span, VarId};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 #[derive(Default)]
@@ -13,6 +13,8 @@ pub struct Nests {
     pub loops: Vec<Vec<Option<usize>>>,
     /// Whether any of the file's stencils can take several steps at once.
     pub has_steps: bool,
+    /// The code that would then describe its kernels.
+    pub footprints: Vec<Block>,
 }
 
 pub struct Candidate {

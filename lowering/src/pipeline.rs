@@ -143,6 +143,7 @@ fn passes() -> Passes {
         pass("take_counters_by_blocks", algorithms::take_counters_by_blocks),
         pass("count_histograms_atomically", algorithms::count_histograms_atomically),
         pass("sum_arrays_in_fixed_point", algorithms::sum_arrays_in_fixed_point),
+        pass("collect_footprints", crate::stretch::collect_footprints),
         pass("announce_sweeps", crate::stretch::announce_sweeps),
         pass("collect_nests", crate::stretch::collect_nests),
         pass("balance_long_rows", algorithms::balance_long_rows),
@@ -174,6 +175,7 @@ fn passes() -> Passes {
         step("extract_parameters", kernel::extract_parameters),
     ];
     let program = vec![
+        pass("announce_footprints", crate::stretch::announce_footprints),
         pass("fuse_repeated_nests", |program, session| crate::stretch::fuse_repeated_nests(program, session, &passes().kernel)),
         pass("specialize", |program, _| specialize::specialize(program)),
         pass("spill_arguments", |program, _| launch::spill_arguments(program)),

@@ -17,7 +17,7 @@ pub type Offset = [i64; 3];
 const LARGEST_OFFSET: i64 = 4;
 
 pub struct Stencil {
-    /// The loop of each axis, without its body.
+    /// The loop of each axis, without its body. Only a copy may have just one.
     pub loops: [Option<Loop>; 3],
     /// What one iteration does.
     pub body: Block,
@@ -37,8 +37,10 @@ impl Stencil {
         let (loops, body) = perfect_nest(function, &kernel.body, is_on_host)?;
         let (store, stored) = sole_store(function, &body)?;
         let context = Context::new(function, kernel, &Options::default());
-        let (reader, loops) =
-            Reader::new(function, &context, loops, stored, is_on_host).filter(|(_, loops)| loops[2].is_some())?;
+        let (reader, loops) = Reader::new(function, &context, loops, stored, is_on_host)?;
+        let copied = copied_place(&body)
+            .filter(|from| is_element(from) && is_memory(function, from) && from.holder() != stored.holder());
+        (loops[2].is_some() || copied.is_some()).then_some(())?;
 
         let mut reads = certain_loads(&body, |place| is_memory(function, place));
         let is_reread = |place: &Place| place == stored && !loaded_places(&body[..=store]).contains(place);
@@ -51,7 +53,10 @@ impl Stencil {
         {
             return None;
         }
-        let (centre, neighbours) = reader.source(stored, &reads).filter(|(_, loads)| lie_around_centre(loads))?;
+        let (centre, neighbours) = match copied {
+            Some(from) => (from.clone(), vec![(from.clone(), [0; 3])]),
+            None => reader.source(stored, &reads).filter(|(_, loads)| lie_around_centre(loads))?,
+        };
         reads.extend(
             loaded_places(&body).into_iter().chain(stored_places(&body)).filter(|place| place.as_variable().is_some()),
         );
@@ -71,9 +76,13 @@ impl Stencil {
     }
 
     pub fn is_copy(&self) -> bool {
-        let is_load = |statement: &Statement| matches!(&statement.kind, StatementKind::Assign { value, .. } if value.as_load().is_some());
-        matches!(&self.body[..], [only] if is_load(only)) && self.radius() == [0; 3]
+        copied_place(&self.body).is_some()
     }
+}
+
+fn copied_place(body: &[Statement]) -> Option<&Place> {
+    let [Statement { kind: StatementKind::Assign { value, .. }, .. }] = body else { return None };
+    value.as_load()
 }
 
 /// Only then is the box itself sure to be on the device, among the bytes that are read.

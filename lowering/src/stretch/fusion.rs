@@ -1,8 +1,7 @@
 //! Gives each **run** of repeated nests a fused kernel, and has each of its members describe itself to the runtime.
 //!
 //! Nothing is proved here. The nests may be in different procedures, and only the runtime sees which arrays they have. It
-//! chooses the members that go together each time, and the others do nothing. See `acc_abi::fusion`. In a file with a stencil
-//! that can take several steps at once, a nest with no seat describes itself too, since it may be one along the boundary.
+//! chooses the members that go together each time, and the others do nothing. See `acc_abi::fusion`.
 //!
 //! ```text
 //! is_fused = nest(3)    =>    is_fused = fuse(its cells, its values, how its accesses move, its seats)
@@ -10,9 +9,10 @@
 
 use super::members::{Run, launcher};
 use super::nests::PLACEHOLDER;
+use super::records::{Fields, cells, records, walk, words};
 use crate::analysis::Access;
 use crate::builder::{Builder, Code};
-use crate::fusible::{Candidate, Nests};
+use crate::fusible::Candidate;
 use crate::kernel::KernelPass;
 use crate::pass::Session;
 use crate::usage::cost;
@@ -44,7 +44,7 @@ pub fn fuse_repeated_nests(program: &mut Program, session: &mut Session, passes:
     let runs: Vec<_> = runs.iter().enumerate().map(run).collect();
     for entry in program.entries.iter_mut().filter(|_| !nests.all.is_empty()) {
         let mut body = mem::take(&mut entry.body);
-        fill_placeholders(entry, &mut body, &nests, &runs);
+        fill_placeholders(entry, &mut body, &nests.all, &runs);
         entry.body = body;
     }
     mem::swap(program, &mut session.program);
@@ -94,14 +94,14 @@ fn report(nest: &Candidate, runs: &[Run], session: &mut Session) {
     session.report.fill(nest.remark, format!("Loop shares a kernel with {partners}, where their data allow"));
 }
 
-fn fill_placeholders(entry: &mut Function, block: &mut Block, nests: &Nests, runs: &[Run]) {
+fn fill_placeholders(entry: &mut Function, block: &mut Block, all: &[Candidate], runs: &[Run]) {
     for mut statement in mem::take(block) {
-        statement.blocks_mut().into_iter().for_each(|inner| fill_placeholders(entry, inner, nests, runs));
+        statement.blocks_mut().into_iter().for_each(|inner| fill_placeholders(entry, inner, all, runs));
         match statement.kind {
             StatementKind::Call { symbol, arguments, result: Some(result) } if symbol == PLACEHOLDER => {
-                let nest = &nests.all[arguments[0].as_integer().expect("it is the nest's number") as usize];
+                let nest = &all[arguments[0].as_integer().expect("it is the nest's number") as usize];
                 block.extend(Code::emit(entry, &statement.span, |code| {
-                    let is_fused = announce(code, nest, runs, nests.has_steps);
+                    let is_fused = announce(code, nest, runs);
                     code.assign(result, is_fused);
                 }));
             }
@@ -111,14 +111,19 @@ fn fill_placeholders(entry: &mut Function, block: &mut Block, nests: &Nests, run
 }
 
 /// Returns whether the runtime has fused the nest.
-fn announce(code: &mut Code, candidate: &Candidate, runs: &[Run], has_steps: bool) -> Expr {
+fn announce(code: &mut Code, candidate: &Candidate, runs: &[Run]) -> Expr {
     let seats = runs.iter().flat_map(|run| run.positions(candidate).map(move |position| seat(run, position)));
     let seats: Vec<_> = seats.collect();
-    if seats.is_empty() && !has_steps {
+    if seats.is_empty() {
         return Expr::index(0);
     }
+    let start = |access: &Access| {
+        let holder = candidate.values.iter().find(|(variable, _)| Some(*variable) == access.place.holder());
+        holder.map_or(Expr::index(0), |(_, value)| value.clone())
+    };
     let accesses = candidate.nest.accesses.iter().zip(&candidate.biases);
-    let walks: Vec<_> = accesses.map(|(access, bias)| walk(candidate, access, bias)).collect();
+    let walks: Vec<_> =
+        accesses.map(|(access, bias)| walk(access, &candidate.addresses, start(access), bias.clone())).collect();
     let mut fields = vec![
         (offset_of!(abi::Nest, reduces), Expr::index(candidate.reduces().into())),
         (offset_of!(abi::Nest, walk_count), Expr::index(walks.len() as i64)),
@@ -126,18 +131,12 @@ fn announce(code: &mut Code, candidate: &Candidate, runs: &[Run], has_steps: boo
         (offset_of!(abi::Nest, seat_count), Expr::index(seats.len() as i64)),
         (offset_of!(abi::Nest, seats), records::<abi::Seat>(code, seats)),
     ];
-    let firsts = candidate.nest.axes.iter().map(|axis| axis.as_ref().map_or(Expr::index(0), |axis| axis.first.clone()));
-    let counts = candidate.nest.axes.iter().map(|axis| axis.as_ref().map_or(Expr::index(1), Loop::trips));
-    fields.extend(words(offset_of!(abi::Nest, operands.cells.firsts), firsts));
-    fields.extend(words(offset_of!(abi::Nest, operands.cells.counts), counts));
+    fields.extend(cells(offset_of!(abi::Nest, operands.cells), &candidate.nest));
     fields
         .extend(words(offset_of!(abi::Nest, operands.values), candidate.values.iter().map(|(_, value)| value.clone())));
     let nest = records::<abi::Nest>(code, vec![fields]);
     code.call(&format!("{ENTRY_PREFIX}fuse"), vec![nest], Type::I64)
 }
-
-/// A record's values, each with its offset.
-type Fields = Vec<(usize, Expr)>;
 
 fn seat(run: &Run, position: usize) -> Fields {
     vec![
@@ -146,37 +145,4 @@ fn seat(run: &Run, position: usize) -> Fields {
         (offset_of!(abi::Seat, reduces), Expr::index(run.reducer().is_some().into())),
         (offset_of!(abi::Seat, is_flat), Expr::index(run.is_flat().into())),
     ]
-}
-
-fn walk(candidate: &Candidate, Access { place, is_store, walk }: &Access, bias: &Expr) -> Fields {
-    let holder = place.holder().and_then(|holder| candidate.values.iter().find(|(variable, _)| *variable == holder));
-    let (address, strides, bytes) = match walk {
-        Some(walk) => (walk.first_address(&candidate.addresses), walk.strides.clone(), place.ty.size()),
-        None => (holder.expect("the host has each array's address").1.clone(), [0; 3].map(Expr::index), 0),
-    };
-    let mut fields = vec![
-        (offset_of!(abi::Walk, address), address),
-        (offset_of!(abi::Walk, bytes), Expr::index(bytes as i64)),
-        (offset_of!(abi::Walk, is_store), Expr::index((*is_store).into())),
-        (offset_of!(abi::Walk, bias), bias.clone()),
-    ];
-    fields.extend(words(offset_of!(abi::Walk, strides), strides.map(|stride| stride.convert(Type::I64))));
-    fields
-}
-
-/// The elements of an array of 64-bit words.
-fn words(start: usize, values: impl IntoIterator<Item = Expr>) -> impl Iterator<Item = (usize, Expr)> {
-    (start..).step_by(size_of::<u64>()).zip(values)
-}
-
-/// Fills an array of the runtime's `T` on the stack, and returns its address.
-fn records<T>(code: &mut Code, records: Vec<Fields>) -> Expr {
-    let array = code.local(".records", Type::bytes((records.len() * size_of::<T>()) as u64, align_of::<T>() as u64));
-    let array = code.function.place(array);
-    for (start, fields) in (0..).step_by(size_of::<T>()).zip(records) {
-        for (offset, value) in fields {
-            code.assign(array.clone().member("", (start + offset) as u64, value.ty.clone()), value);
-        }
-    }
-    array.address()
 }

@@ -1,14 +1,17 @@
 //! What lowering does for the stretches that the front ends have found. See `acc_constructs::stretch`.
 
+mod boundaries;
 mod cell;
 mod frame;
 mod fusion;
 mod kernels;
 mod members;
 mod nests;
+mod records;
 mod steps;
 mod sweeps;
 
+pub use boundaries::{announce_footprints, collect_footprints};
 pub use fusion::fuse_repeated_nests;
 pub use nests::collect_nests;
 pub use sweeps::announce_sweeps;
@@ -36,6 +39,11 @@ pub fn confirm_stretches(entry: &mut Entry, session: &mut Session) {
 /// Whether the runtime may be told of launches before they come.
 fn may_put_off(options: &Options) -> bool {
     (options.targets.nvidia || options.targets.emulate) && !options.no_join && !options.check
+}
+
+/// The program may use their targets in ways that the runtime does not see.
+fn has_device_pointers(function: &Function) -> bool {
+    function.variables.iter().filter_map(Variable::host).any(|host| host.coverage == Coverage::DevicePointer)
 }
 
 /// Says of each `Region` statement whether a loop is around it.

@@ -7,7 +7,7 @@
 //!                         if !is_fused: kernel { ... }
 //! ```
 
-use super::{find_regions, may_put_off};
+use super::{find_regions, has_device_pointers, may_put_off};
 use crate::analysis::{Access, Nest, Stencil};
 use crate::builder::{Arithmetic, Builder, Code};
 use crate::entry::{Bindings, Entry, KernelSite, Role, replace_regions};
@@ -29,8 +29,7 @@ const MOST_ACCESSES: usize = 24;
 pub fn collect_nests(entry: &mut Entry, session: &mut Session) {
     let Entry { function, role: Role::Main, data, analysis, kernels, .. } = entry else { return };
     let Some(whole) = analysis.analysed.as_ref().filter(|_| may_put_off(session.options)) else { return };
-    let has_device_pointers =
-        function.variables.iter().filter_map(Variable::host).any(|host| host.coverage == Coverage::DevicePointer);
+    let has_device_pointers = has_device_pointers(function);
     let (mut body, mut in_loops, mut sequence) = (mem::take(&mut function.body), Vec::new(), Vec::new());
     find_regions(&body, false, &mut in_loops);
     let (mut sites, assigned) = (kernels.iter().zip(in_loops), assigned_variables(&whole.body));
@@ -94,7 +93,7 @@ impl Candidate {
             addresses: data.addresses.clone(),
             own,
             is_sweep: Stencil::of(function, kernel, is_on_host)
-                .is_some_and(|stencil| stencil.is_copy() || stencil.radius() != [0; 3]),
+                .is_some_and(|stencil| stencil.is_copy() && stencil.loops[2].is_some() || stencil.radius() != [0; 3]),
             remark: 0,
         })
     }

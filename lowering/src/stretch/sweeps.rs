@@ -97,9 +97,8 @@ fn remark(stencil: &Stencil, steps: Option<&Steps>) -> Option<String> {
             "Up to {} time steps run in one pass, where only loops along the boundary come between them",
             steps.most
         )),
-        None => {
-            stencil.is_copy().then(|| "Copy becomes a swap of buffers, where it takes turns with a stencil".to_owned())
-        }
+        None => (stencil.is_copy() && stencil.loops[2].is_some())
+            .then(|| "Copy becomes a swap of buffers, where it takes turns with a stencil".to_owned()),
     }
 }
 

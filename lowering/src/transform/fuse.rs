@@ -35,19 +35,21 @@ pub fn fuse_nests(function: &mut Function, context: &Context, body: &mut Block) 
     });
 }
 
-/// The scalar that a statement declares, or sets to a constant, as for a sum.
+/// The scalar that a statement declares, or sets from other scalars, as for a sum.
 fn as_preparation(context: &Context, statement: &Statement) -> Option<VarId> {
+    let mut is_other = |part: &Expr| part.place().is_some_and(|place| !context.memory.is_scalar_place(place));
     let variable = match &statement.kind {
         StatementKind::Declare(variable) => Some(*variable),
-        StatementKind::Assign { place, value } if value.variables().is_empty() => place.as_variable(),
+        StatementKind::Assign { place, value } if !value.any(&mut is_other) => place.as_variable(),
         _ => None,
     };
     variable.filter(|variable| context.memory.is_scalar(*variable))
 }
 
 fn may_pass(context: &Context, nest: &Statement, preparations: &[Statement]) -> bool {
-    let used = used_variables(slice::from_ref(nest));
+    let (used, changed) = (used_variables(slice::from_ref(nest)), assigned_variables(slice::from_ref(nest)));
     preparations.iter().filter_map(|statement| as_preparation(context, statement)).all(|set| !used.contains(&set))
+        && used_variables(preparations).is_disjoint(&changed)
 }
 
 fn fused(

@@ -399,6 +399,8 @@ macro_rules! entry_points {
             fn launch(kernel: *const Kernel, shape: *const Shape, arguments: *const u8, keeps_scratch: i64);
             // Returns 1 if the runtime takes the work over. `sweep_end` follows the launches, or their absence.
             fn sweep(sweep: *mut $crate::sweep::Sweep) -> i64;
+            // Describes the launches that follow, up to a `sweep_end`. They have no other effect.
+            fn footprint(nests: *mut $crate::sweep::Footprint, count: i64);
             fn sweep_end();
             // Returns 1 if the nest has been fused with those before it. Otherwise its own launches follow.
             fn fuse(nest: *const $crate::fusion::Nest) -> i64;

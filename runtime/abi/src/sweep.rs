@@ -1,5 +1,6 @@
 //! How generated code describes a repeated stencil, or a repeated copy of a box, to the runtime.
 
+use crate::fusion::{Cells, Walk};
 use crate::{Kernel, Shape};
 
 /// Launches that set each cell of a box in one array from the cells around the same one in another, and from data that
@@ -44,6 +45,14 @@ pub struct Template {
     pub kernel: *const Kernel,
     pub shape: *const Shape,
     pub arguments: *const u8,
+}
+
+/// All the memory that one of a kernel's nests may touch.
+#[repr(C)]
+pub struct Footprint {
+    pub cells: Cells,
+    pub walks: *mut Walk,
+    pub walk_count: i64,
 }
 
 pub const FRAME_WORDS: usize = 15;

@@ -18,11 +18,12 @@ use crate::thread::{self, HostThread, enter, enter_from};
 use crate::tuning;
 use crate::{check, exit, managed, observe, session};
 use crate::{output, units};
-use acc_abi::sweep::{Sweep, Template};
+use acc_abi::sweep::{Footprint, Sweep, Template};
 use acc_abi::{
     ASYNC_SYNC, Access, Compute, Directive, Family, Item, Kernel, Placement, Queue, Shape, Site, StretchPoint,
     UNSPECIFIED, Unit, WAIT_ALL, option,
 };
+use smallvec::SmallVec;
 use std::ffi::c_char;
 
 macro_rules! forward_entries {
@@ -224,6 +225,11 @@ extern "C" fn fuse(nest: *const acc_abi::fusion::Nest) -> i64 {
     let (walks, seats) = (slice(nest.walks, nest.walk_count), slice(nest.seats, nest.seat_count));
     let nest = session::Nest { operands: &nest.operands, reduces: nest.reduces != 0, walks, seats };
     in_region(|thread| thread.fuse(nest)).into()
+}
+
+extern "C" fn footprint(nests: *mut Footprint, count: i64) {
+    let nests = slice(nests, count).iter().map(|nest| (&nest.cells, &*slice(nest.walks, nest.walk_count)));
+    in_region(|thread| thread.footprint(&nests.collect::<SmallVec<[_; 4]>>()));
 }
 
 extern "C" fn sweep_end() {

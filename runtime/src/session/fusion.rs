@@ -10,7 +10,6 @@ use super::walks::{are_apart, volume};
 use crate::device::Launch;
 use crate::error::Result;
 use crate::place::Place;
-use crate::queue::QueueId;
 use acc_abi::fusion::{Cells, Fusion, MOST_MEMBERS, MOST_VALUES, Operands, Seat, Walk};
 use std::mem::{self, MaybeUninit};
 use std::ops::Range;
@@ -194,7 +193,7 @@ impl Session {
         let proposal = seats.find_map(|seat| group.propose(nest, *seat));
         if proposal.is_none() {
             self.finish_group()?;
-            if !nest.reduces && !nest.seats.is_empty() {
+            if !nest.reduces {
                 let place = self.place;
                 self.state.group.add(place, nest);
             }
@@ -227,13 +226,13 @@ impl Session {
     }
 
     pub fn finish_group(&mut self) -> Result {
-        let group = &mut self.state.group;
+        let (queue, group) = (self.holding_queue(), &mut self.state.group);
         let Some(first) = group.members.first().map(|member| member.place) else { return Ok(()) };
         group.members.clear();
         group.walks.clear();
         group.seats.clear();
         let mut launches = mem::take(&mut group.launches);
-        let own = (mem::replace(&mut self.place, first), mem::replace(&mut self.queue, QueueId::SYNCHRONOUS));
+        let own = (mem::replace(&mut self.place, first), mem::replace(&mut self.queue, queue));
         let was_open = self.state.sweeps.set_open(true);
         let launched = launches.drain(..).try_for_each(|held| self.launch(held.kernel, held.shape, &held.arguments));
         self.state.sweeps.set_open(was_open);

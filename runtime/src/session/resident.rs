@@ -16,8 +16,8 @@ use std::sync::Arc;
 
 #[derive(Default)]
 pub struct HeldBack {
-    /// The thread whose stretch this is for.
-    owner: Option<u32>,
+    /// The thread whose stretch this is for, and the queue of its regions.
+    owner: Option<(u32, QueueId)>,
     /// The least recently used first. No two overlap.
     pub residents: Vec<Resident>,
     /// Whether the program has no other thread, once that has been asked.
@@ -67,8 +67,13 @@ impl Resident {
 impl Session {
     /// One thread at a time may hold things back. `check` is about the program as it was written.
     pub fn claim_held_back(&mut self) -> bool {
-        let thread = process::thread_number();
-        !self.is_asynchronous() && !self.is_checked() && *self.state.held_back.owner.get_or_insert(thread) == thread
+        let own = (process::thread_number(), self.queue);
+        !self.is_checked() && *self.state.held_back.owner.get_or_insert(own) == own
+    }
+
+    /// For the work that has been put off.
+    pub(super) fn holding_queue(&self) -> QueueId {
+        self.state.held_back.owner.map_or(self.queue, |(_, queue)| queue)
     }
 
     pub(super) fn has_put_off(&self) -> bool {

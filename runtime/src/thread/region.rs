@@ -16,6 +16,7 @@ use crate::queue::{Clauses, QueueId};
 use crate::session::{self, Attachments, Context, Delivery, Nest, Session, Transfers};
 use crate::settings::settings;
 use crate::tuning;
+use acc_abi::fusion::{Cells, Walk};
 use acc_abi::sweep::Sweep;
 use acc_abi::{ASYNC_SYNC, Compute, Item, Kernel, Placement, Shape, option};
 use std::borrow::Cow;
@@ -34,7 +35,7 @@ struct Region {
     runner: Runner,
     /// Whether the current device is the host's cores, so that the region uses captured data.
     sees_captures: bool,
-    /// Between `sweep` and `sweep_end`, if the session was told.
+    /// Between `sweep` or `footprint` and `sweep_end`, if the session was told.
     is_sweeping: bool,
     /// While a fused kernel's launches are being prepared.
     is_proposing: bool,
@@ -128,8 +129,9 @@ impl HostThread {
             let threads = if offload { cores::threads(id.kind, place) } else { 1 };
             (Runner::Cores(threads), cores_id(threads), ASYNC_SYNC)
         };
-        if matches!(runner, Runner::Cores(_)) {
-            self.catch_up(place)?;
+        match runner {
+            Runner::Device(_, queue) if self.holds_back_on(queue) => {}
+            _ => self.catch_up(place)?,
         }
         let comparison = match runner {
             Runner::Device(context, queue) if place.has_option(option::AUTOCOMPARE) => {
@@ -190,6 +192,7 @@ impl HostThread {
         if !region.sees_captures
             && region.comparison.is_none()
             && self.is_in_stretch()
+            && !session.is_asynchronous()
             && self.may_hold_back(&mut session)
         {
             session.lend_residents(items)?;
@@ -347,6 +350,13 @@ impl HostThread {
         session.begin_sweep(sweep, attachments)
     }
 
+    pub fn footprint(&self, nests: &[(&Cells, &[Walk])]) -> Result {
+        let region = &mut *self.region();
+        let Some(mut session) = self.session_for_putting_off(region) else { return Ok(()) };
+        region.is_sweeping = session.begin_boundary(nests)?;
+        Ok(())
+    }
+
     pub fn sweep_end(&self) {
         let mut region = self.region();
         if std::mem::take(&mut region.is_sweeping) {
@@ -357,7 +367,7 @@ impl HostThread {
     /// Whether the nest has been fused with those before it. Reports are about each region's own kernels.
     pub fn fuse(&self, nest: Nest) -> Result<bool> {
         let Some(mut session) = self.session_for_putting_off(&self.region()) else { return Ok(false) };
-        if session.holds_with_steps(nest)? || observe::is_reporting() {
+        if session.is_capturing() || observe::is_reporting() {
             return Ok(false);
         }
         let Some(proposal) = session.meet_nest(nest)? else { return Ok(false) };

@@ -14,8 +14,8 @@ pub struct Stretch {
     is_running: Cell<bool>,
     /// How many more have begun inside it, in the procedures that it calls. Leaving one early ends them all.
     nested: Cell<u32>,
-    /// The device that may hold something back.
-    holder: Cell<Option<&'static Context>>,
+    /// The device that may hold something back, and the one queue for which it does.
+    holder: Cell<Option<(&'static Context, QueueId)>>,
 }
 
 impl HostThread {
@@ -42,9 +42,13 @@ impl HostThread {
     pub(super) fn may_hold_back(&self, session: &mut Session) -> bool {
         let may = session.claim_held_back();
         if may {
-            self.stretch.holder.set(Some(session.context));
+            self.stretch.holder.set(Some((session.context, session.queue)));
         }
         may
+    }
+
+    pub(super) fn holds_back_on(&self, queue: QueueId) -> bool {
+        self.stretch.holder.get().is_some_and(|(_, own)| own == queue)
     }
 
     /// Outside a stretch, a region holds work back only until its own end.
@@ -55,8 +59,8 @@ impl HostThread {
 
     /// Leaves the program's memory as it would be had each region been on its own.
     pub(super) fn catch_up(&self, place: Place) -> Result {
-        let Some(context) = self.stretch.holder.take() else { return Ok(()) };
-        let mut session = context.session(place, QueueId::SYNCHRONOUS);
+        let Some((context, queue)) = self.stretch.holder.take() else { return Ok(()) };
+        let mut session = context.session(place, queue);
         session.release_held_back()?;
         session.finish()
     }

@@ -1,4 +1,4 @@
-/* With traps on, nothing that the source guards is computed ahead of its guard. */
+/* With traps on, nothing that the source guards is computed ahead of its guard, and a maximum raises nothing. */
 //@ flags: -Ktrap=fp
 #include "check.h"
 
@@ -20,5 +20,9 @@ int main(int count, char **words) {
   }
 
   for (int i = 0; i < N; i++) CHECK_CLOSE(y[i], (x[i] != 0 ? 1 / x[i] : 0) + (x[i] > 0 ? sqrt(x[i]) : 0), 1e-15);
+  double most = -9;
+#pragma acc kernels copyin(x)
+  for (int i = 0; i < N; i++) most = fmax(most, x[i]);
+  CHECK(most == 2);
   return 0;
 }

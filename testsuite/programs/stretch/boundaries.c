@@ -12,6 +12,8 @@
 //@ [nvidia emulate] stderr: block=32 queue
 //@ [nvidia emulate] stderr: case copied_in_part
 //@ [nvidia emulate] stderr: block=32 queue
+//@ [nvidia emulate] stderr: case queued
+//@ [nvidia emulate] stderr: block=32 queue
 //@ [nvidia emulate] stderr: case disturbed
 //@ [nvidia emulate] stderr: block=32 queue
 //@ [nvidia emulate] stderr: case solid
@@ -77,6 +79,27 @@ static void copied_whole(int *u, int *v, int *f) {
 
 static void copied_in_part(int *u, int *v, int *f) {
   for (int t = 0; t < STEPS; t++) step(v, u, f), copy(u, v, 3);
+}
+
+// One region has several loops and a lone statement, the copy has one loop, and all are on a queue.
+static void queued(int *u, int *v, int *f) {
+  for (int t = 0; t < STEPS; t++) {
+#pragma acc parallel loop collapse(2) async(2) if(on) present(v[0:n * m], u[0:n * m])
+    for (int j = 1; j < m - 1; j++)
+      for (int i = 1; i < n - 1; i++) v[j * n + i] = (u[j * n + i - 1] + u[(j + 1) * n + i] - u[(j - 1) * n + i]) & 1023;
+#pragma acc parallel async(2) if(on) present(v[0:n * m])
+    {
+#pragma acc loop
+      for (int j = 2; j < m - 2; j++) v[j * n] = v[j * n + 1];
+#pragma acc loop
+      for (int i = 2; i < n - 2; i++) v[i] = v[n + i];
+    }
+#pragma acc serial async(2) if(on) present(v[0:n * m])
+    v[n + 1] = t;
+#pragma acc parallel loop async(2) if(on) present(v[0:n * m], u[0:n * m])
+    for (int at = 0; at < n * m; at++) u[at] = v[at];
+  }
+#pragma acc wait(2)
 }
 
 // A loop that changes the coefficients, and one in the middle, are not along the boundary.
@@ -151,5 +174,5 @@ static void check(const char *name, void (*run)(int *, int *, int *)) {
 int main(void) {
   int is_gpu = acc_get_device_type() == acc_device_nvidia;
   n = is_gpu ? 3501 : 131, m = is_gpu ? 2707 : 53;
-  CASE(periodic), CASE(sponge), CASE(copied), CASE(copied_whole), CASE(copied_in_part), CASE(disturbed), CASE(solid), CASE(converged);
+  CASE(periodic), CASE(sponge), CASE(copied), CASE(copied_whole), CASE(copied_in_part), CASE(queued), CASE(disturbed), CASE(solid), CASE(converged);
 }

@@ -20,6 +20,8 @@ struct Generator<'a> {
     /// In C, an array is one row of elements.
     is_flat: bool,
     has_data_region: bool,
+    /// Most regions go on a queue, and the others wait for it.
+    is_queued: bool,
 }
 
 pub fn generate(name: &str, language: Language, mut choices: Choices) -> (Program, Decisions) {
@@ -31,7 +33,9 @@ pub fn generate(name: &str, language: Language, mut choices: Choices) -> (Progra
     let sizes = options[..rank].iter().map(|sizes| sizes[choices.below(sizes.len())]).collect();
     let margins = (0..rank).map(|_| if rank == 2 { [1, 1, 2, 0, 3][choices.below(5)] } else { 1 }).collect();
     let (is_flat, has_data_region) = (language == Language::C && choices.below(2) == 1, choices.below(2) == 1);
-    let mut generator = Generator { choices, language, name, kind, sizes, margins, is_flat, has_data_region };
+    let is_queued = has_data_region && choices.below(3) == 2;
+    let mut generator =
+        Generator { choices, language, name, kind, sizes, margins, is_flat, has_data_region, is_queued };
     let mut procedures: Vec<_> = (0..SWEEPS).map(|number| generator.sweep(number)).collect();
     procedures.extend([
         generator.copy(),
@@ -115,11 +119,18 @@ impl Generator<'_> {
             let c = format!("for (int {index} = {margin}; {index} < {size} - {margin}; {index}++)");
             self.language.repeat(&self.language.pick(c, format!("do {index} = {margin}, {size} - 1 - {margin}")), body)
         });
+        let waits = self.is_queued && (!clauses.is_empty() || self.chance(8));
+        let queue = if waits {
+            " wait(1)"
+        } else if self.is_queued {
+            " async(1)"
+        } else {
+            ""
+        };
         match self.chance(3) {
-            true => self.language.construct("kernels", "", nest),
-            false => {
-                [self.language.directive(format!("parallel loop collapse({}){clauses}", axes.len())), nest].concat()
-            }
+            true => self.language.construct("kernels", queue, nest),
+            false => [self.language.directive(format!("parallel loop collapse({}){clauses}{queue}", axes.len())), nest]
+                .concat(),
         }
     }
 
@@ -273,7 +284,7 @@ impl Generator<'_> {
         let element = language.pick(format!("{array}[{at}]"), format!("{array}({at} + 1)"));
         let section = language.pick(format!("{array}[0:{count}]"), array.to_owned());
         let update = |side| {
-            if self.has_data_region { language.directive(format!("update {side}({section})")) } else { Vec::new() }
+            if self.has_data_region { language.directive(format!("update {side}({section}) wait")) } else { Vec::new() }
         };
         let action = match self.choices.below(6) {
             0 => {
@@ -310,6 +321,7 @@ impl Generator<'_> {
         let mut work = language.repeat(&header, body);
         if self.has_data_region {
             let sections = ["a", "b", "c"].map(|array| language.pick(format!("{array}[0:{count}]"), array.to_owned()));
+            work.extend(language.directive("wait".to_owned()));
             work = language.construct("data", &format!(" copy({})", commas(sections)), work);
         }
         let ty = language.type_name(self.kind);

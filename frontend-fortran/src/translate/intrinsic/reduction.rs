@@ -2,7 +2,7 @@
 
 use super::Call;
 use crate::semantics::{Result, Ty};
-use crate::translate::builder::{Builder, against, equal, number};
+use crate::translate::builder::{Builder, against, all, equal, number};
 use crate::translate::constructor::{linear_position, positions};
 use crate::translate::value::Value;
 use crate::tree::Operator;
@@ -174,11 +174,18 @@ impl Builder<'_> {
         })
     }
 
-    /// NaNs are passed over unless there is nothing else. The extreme alone cannot tell an infinity from NaNs or from
-    /// no elements, so a second total ranks what was seen. It is real too, since LLVM vectorises `fmax` only
+    /// NaNs are passed over unless there is nothing else, so the extreme starts as one. Under a mask it could then not tell
+    /// NaNs from no elements, so a second total ranks what was seen. It is real too, since LLVM vectorises `fmax` only
     /// beside its like.
     fn extreme_real(&mut self, name: &str, masked: &Masked, op: BinaryOp) -> Result<Value> {
         let ty = self.computed_type(masked.array.ty)?;
+        if masked.mask.is_none() {
+            let has_elements =
+                all(self.extents(&masked.array)?.iter().map(|extent| against(extent, BinaryOp::Greater, 0)));
+            let start = Expr::select(has_elements, Expr::float(ty.clone(), f64::NAN), worst(op, &ty));
+            let extreme = self.accumulate(name, masked, op, start, &|builder, element, _| builder.load(element))?;
+            return Ok(Value::scalar(masked.array.ty, extreme));
+        }
         let [nothing, nan, a_number] =
             [0, 1, 2].map(|rank| number(&ty, if op == BinaryOp::Max { rank } else { -rank }));
         let starts = [identity(op, &ty), nothing.clone()];

@@ -67,7 +67,10 @@ impl<'c> Frame<'_, 'c> {
             symbol = format!("__nv_{}{symbol}", if is_fast { "fast_" } else { "" });
         }
         let value = code.call_external(&symbol, Some(result), arguments).expect("it has a result");
-        if self.flavor == Flavor::Cores && !code.trapping {
+        if code.trapping {
+            // LLVM would replace `fmax` with an instruction that traps on the NaN from which a maximum starts.
+            code.mark(code.module.get_function(&symbol).expect("it was just called"), &["nobuiltin"]);
+        } else if self.flavor == Flavor::Cores {
             // A region cannot read `errno`, so the call can be moved and merged like arithmetic.
             code.mark_pure(value);
         }

@@ -63,21 +63,33 @@ impl Layout {
             let inside = self.inside(*depth);
             let is_clear =
                 |array| walks.iter().all(|walk| are_apart((walk, cells), (&self.walk(array, &inside), &inside)));
-            inside == NOTHING || arrays.into_iter().all(is_clear)
+            arrays.into_iter().all(is_clear)
         };
-        let is_harmless = |walk: &Walk| walk.bytes > 0 && (walk.is_store == 0 || spares(walk, cells, others));
-        (walks.iter().all(is_harmless) && keeps_out(&MOST_DEPTH)).then(|| (0..=MOST_DEPTH).find(keeps_out))?
+        let is_harmless = |walk: &Walk| walk.is_store == 0 || spares(walk, cells, others);
+        let depths = (0..=MOST_DEPTH).filter(|depth| self.inside(*depth) != NOTHING);
+        let may_keep_out =
+            walks.iter().all(is_harmless) && depths.clone().next_back().is_some_and(|depth| keeps_out(&depth));
+        depths.filter(|_| may_keep_out).find(keeps_out)
+    }
+
+    /// The counts of a copy along one axis, as whole rows and planes.
+    fn fold(&self, copy: &Sweep) -> Option<[i64; 3]> {
+        let [element, row, plane] = self.strides;
+        let (bytes, row) = (copy.counts[0] * element, if row == 0 { plane } else { row });
+        let is_whole = copy.strides == [element, 0, 0] && [row % element, plane % row, bytes % plane] == [0; 3];
+        is_whole.then_some([row / element, plane / row, bytes / plane])
     }
 
     /// If the copy goes back from a sweep's second array to its first: its cells, and the depth from which it takes all.
     pub fn place_of_copy(&self, [from, to]: [usize; 2], others: &[[i64; 2]], copy: &Sweep) -> Option<(Cells, i64)> {
         let (mut rest, mut firsts) = (copy.to.wrapping_sub(from) as i64, [0; 3]);
-        (copy.strides == self.strides && copy.from.wrapping_sub(to) as i64 == rest).then_some(())?;
+        let counts = if copy.strides == self.strides { copy.counts } else { self.fold(copy)? };
+        (copy.from.wrapping_sub(to) as i64 == rest).then_some(())?;
         for (first, stride) in firsts.iter_mut().zip(self.strides).rev().filter(|(_, stride)| *stride != 0) {
             *first = rest.checked_add(stride / 2)?.div_euclid(stride);
             rest -= *first * stride;
         }
-        let cells = Cells { firsts, counts: copy.counts };
+        let cells = Cells { firsts, counts };
         let gaps = (0..3).flat_map(|axis| [firsts[axis], self.counts[axis] - firsts[axis] - cells.counts[axis]]);
         let is_near = rest == 0 && gaps.clone().all(|gap| gap.abs() <= MOST_DEPTH);
         (is_near && spares(&self.walk(from, &cells), &cells, others)).then(|| (cells, gaps.fold(0, i64::max)))

@@ -14,12 +14,12 @@ mod frames;
 mod rounds;
 mod steps;
 
-use super::{Nest, Session};
+use super::Session;
 use crate::device::{Allocation, Launch};
 use crate::error::Result;
 use crate::observe;
 use crate::place::{Name, Place};
-use crate::queue::QueueId;
+use acc_abi::fusion::{Cells, Walk};
 use acc_abi::sweep::Sweep;
 use rounds::Rounds;
 use std::collections::BTreeMap;
@@ -37,7 +37,7 @@ pub struct Sweeps {
     rounds: Option<Rounds>,
     /// The work that is being submitted is a sweep's own, or older.
     is_open: bool,
-    /// The next launch belongs to the latest work that `steps` holds. So do all of an open sweep's.
+    /// It belongs to the latest work that `steps` holds.
     is_capturing: bool,
     step_lengths: Lengths,
     round_lengths: Lengths,
@@ -118,15 +118,16 @@ impl Sweeps {
 
     /// Returns whether the launch has been put off.
     pub(super) fn capture(&mut self, launch: impl FnOnce() -> Launch) -> bool {
-        let is_wanted = self.is_capturing;
-        self.is_capturing &= self.is_open;
-        is_wanted && self.steps.as_mut().is_some_and(|steps| steps.capture(launch()))
+        self.is_capturing && self.steps.as_mut().is_some_and(|steps| steps.capture(launch()))
     }
 }
 
 impl Session {
     /// Returns whether the sweep's own launches are to be left out. They may go to other arrays.
     pub fn begin_sweep(&mut self, sweep: &mut Sweep, attachments: Attachments) -> Result<bool> {
+        if self.is_capturing() {
+            return Ok(false);
+        }
         self.finish_put_off_on_retired()?;
         self.state.sweeps.is_open = true;
         let is_held = match attachments.frame.as_ref() {
@@ -144,17 +145,19 @@ impl Session {
         (self.state.sweeps.is_open, self.state.sweeps.is_capturing) = (false, false);
     }
 
-    /// Whether the nest's own launch is put off with the steps of a stencil, and so has to follow as it is.
-    pub fn holds_with_steps(&mut self, nest: Nest) -> Result<bool> {
+    /// Returns whether the launches of these nests are put off with the steps of a stencil, until `end_sweep`.
+    pub fn begin_boundary(&mut self, nests: &[(&Cells, &[Walk])]) -> Result<bool> {
         self.finish_put_off_on_retired()?;
-        if self.state.sweeps.is_open {
-            return Ok(self.state.sweeps.is_capturing);
+        if self.state.sweeps.is_renamed() || !self.nests_between_steps(nests) {
+            return Ok(false);
         }
-        let is_held = !self.state.sweeps.is_renamed() && self.nest_between_steps(nest);
-        if is_held {
-            self.finish_rounds()?;
-        }
-        self.hold_launches(is_held)
+        self.state.sweeps.is_open = true;
+        self.finish_rounds()?;
+        self.hold_launches(true)
+    }
+
+    pub fn is_capturing(&self) -> bool {
+        self.state.sweeps.is_capturing
     }
 
     /// A group is older than what is held, so it must not grow any more.
@@ -171,8 +174,9 @@ impl Session {
         if sweeps.is_open || sweeps.is_empty() {
             return Ok(());
         }
-        (sweeps.is_open, sweeps.is_capturing) = (true, false);
-        let queue = mem::replace(&mut self.queue, QueueId::SYNCHRONOUS);
+        sweeps.is_open = true;
+        let holding = self.holding_queue();
+        let queue = mem::replace(&mut self.queue, holding);
         let finished = self.finish_steps().and_then(|()| self.finish_rounds());
         self.keep_retired();
         (self.queue, self.state.sweeps.is_open) = (queue, false);

@@ -10,9 +10,9 @@ use super::{Attachments, LONG, Layout, Spare, patience, with_words};
 use crate::device::{Allocation, Kind, Launch};
 use crate::error::Result;
 use crate::place::{Name, Place};
+use crate::session::Session;
 use crate::session::walks::volume;
-use crate::session::{Nest, Session};
-use acc_abi::fusion::Cells;
+use acc_abi::fusion::{Cells, Walk};
 use acc_abi::sweep::Sweep;
 use smallvec::SmallVec;
 
@@ -223,14 +223,22 @@ impl Session {
         }
     }
 
-    /// Returns whether the nest's launch is to be held.
-    pub(super) fn nest_between_steps(&mut self, Nest { operands, reduces, walks, .. }: Nest) -> bool {
-        let (place, kind, cells) = (self.place, self.context.id.kind, &operands.cells);
-        let is_shared = walks.iter().any(|walk| self.is_shared(walk));
-        let is_plain = !reduces && !is_shared && cells.counts.iter().all(|count| *count > 0);
-        let Some(steps) = self.state.sweeps.steps.as_mut().filter(|_| is_plain) else { return false };
-        let depth = steps.layout.depth_of_nest(steps.arrays, &steps.others, walks, cells);
-        depth.filter(|depth| steps.admits(*depth, kind)).map(|depth| steps.hold(place, Role::Nest { depth })).is_some()
+    /// Returns whether their launches are to be held.
+    pub(super) fn nests_between_steps(&mut self, nests: &[(&Cells, &[Walk])]) -> bool {
+        let Some(steps) = &self.state.sweeps.steps else { return false };
+        let deepen = |depth: i64, &(cells, walks): &(&Cells, &[Walk])| {
+            let own = steps.layout.depth_of_nest(steps.arrays, &steps.others, walks, cells)?;
+            (!walks.iter().any(|walk| self.is_shared(walk))).then_some(depth.max(own))
+        };
+        let depth = nests.iter().filter(|(cells, _)| cells.counts.iter().all(|count| *count > 0)).try_fold(0, deepen);
+        let (place, depth) = (self.place, depth.filter(|depth| steps.admits(*depth, self.context.id.kind)));
+        self.state
+            .sweeps
+            .steps
+            .as_mut()
+            .zip(depth)
+            .map(|(steps, depth)| steps.hold(place, Role::Nest { depth }))
+            .is_some()
     }
 
     pub(super) fn finish_steps(&mut self) -> Result {
