@@ -1,5 +1,5 @@
-void reflect(int n, int steps, double (*restrict u)[n]) {
-#pragma acc kernels present(u[0:n])
+void reflect(int n, int steps, float (*restrict u)[64]) {
   for (int step = 0; step < steps; step++)
-    for (int j = 0; j < n; j++) u[j][0] = u[j][1] + step;
+#pragma acc parallel loop present(u[0:n])
+    for (int j = 0; j < n; j++) u[j][0] = u[j][1];
 }

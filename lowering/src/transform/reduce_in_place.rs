@@ -14,26 +14,22 @@ use acc_ir::*;
 use std::collections::HashMap;
 
 pub fn reduce_in_place(function: &mut Function, context: &Context, body: &mut Block) {
-    if !jumps(body).is_empty() {
-        return;
-    }
+    while jumps(body).is_empty() && in_block(function, context, body, &count_uses(body)) {}
+}
+
+fn count_uses(block: &[Statement]) -> HashMap<VarId, u32> {
     let mut uses = HashMap::new();
-    count_uses(body, &mut uses);
-    in_block(function, context, body, &uses);
+    let mut count = |variable: Option<VarId>| variable.into_iter().for_each(|used| *uses.entry(used).or_default() += 1);
+    walk_expressions(block, &mut |expr| count(expr.place().and_then(Place::root_variable)));
+    walk_block(block, &mut |statement| {
+        count(statement.destination().and_then(Place::root_variable));
+        count(statement.implied_result());
+    });
+    uses
 }
 
-fn count_uses(block: &[Statement], uses: &mut HashMap<VarId, u32>) {
-    let mut count =
-        |place: &Place| place.root_variable().into_iter().for_each(|used| *uses.entry(used).or_default() += 1);
-    walk_places_mut(&mut block.to_vec(), &mut |place| count(place));
-}
-
-fn in_block(function: &Function, context: &Context, block: &mut Block, uses: &HashMap<VarId, u32>) {
-    for statement in
-        block.iter_mut().filter(|statement| statement.as_loop().is_none_or(|counted| !counted.facts.parallel))
-    {
-        statement.blocks_mut().into_iter().for_each(|inner| in_block(function, context, inner, uses));
-    }
+/// Changes one reduction, and returns whether it found any. `uses` are those in the whole region.
+fn in_block(function: &Function, context: &Context, block: &mut Block, uses: &HashMap<VarId, u32>) -> bool {
     for end in (0..block.len()).rev() {
         let Some((start, temporary, scalar)) = find_reduction(function, context, &block[..=end], uses) else {
             continue;
@@ -42,7 +38,11 @@ fn in_block(function: &Function, context: &Context, block: &mut Block, uses: &Ha
         if matches!(&block[end].kind, StatementKind::Assign { value, .. } if value.as_variable() == Some(scalar)) {
             block.remove(end);
         }
+        return true;
     }
+    let sequential =
+        block.iter_mut().filter(|statement| statement.as_loop().is_none_or(|counted| !counted.facts.parallel));
+    sequential.flat_map(Statement::blocks_mut).any(|inner| in_block(function, context, inner, uses))
 }
 
 /// If the last statement takes a reduction's result: where that starts, its temporary, and the scalar.
@@ -64,9 +64,8 @@ fn find_reduction(
         let reduces = |counted: &Loop| {
             counted.facts.parallel && counted.facts.reductions.iter().any(|one| one.item.variable == temporary)
         };
-        let (start, mut own) = (before.iter().rposition(sets)?, HashMap::new());
-        let work = &before[start..];
-        count_uses(&block[start..], &mut own);
+        let start = before.iter().rposition(sets)?;
+        let (work, own) = (&before[start..], count_uses(&block[start..]));
         let is_free = own.get(&temporary) == uses.get(&temporary)
             && own.get(&scalar) == Some(&1)
             && !work[0].expressions().iter().any(|read| read.variables().contains(&temporary))

@@ -69,7 +69,7 @@ pub fn forget_deferred_work() {
 impl Session {
     pub fn launch(&mut self, kernel: &'static Kernel, shape: Shape, arguments: &[u8]) -> Result {
         let launch = || Launch { kernel, shape, arguments: SmallVec::from_slice(arguments) };
-        if self.state.sweeps.capture(launch) || self.starts_group(launch) {
+        if self.capture(launch) || self.starts_group(launch) {
             return Ok(());
         }
         self.finish_put_off()?;

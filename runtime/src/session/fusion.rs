@@ -220,7 +220,7 @@ impl Session {
 
     /// Holds the launch, and returns true, if it is that of a new group's first member.
     pub(super) fn starts_group(&mut self, launch: impl FnOnce() -> Launch) -> bool {
-        let is_awaited = !self.state.group.is_empty() && self.state.group.launches.is_empty() && self.claim_held_back();
+        let is_awaited = !self.state.group.is_empty() && self.state.group.launches.is_empty() && self.is_holder();
         self.state.group.launches.extend(is_awaited.then(launch));
         is_awaited
     }

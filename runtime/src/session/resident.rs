@@ -71,6 +71,10 @@ impl Session {
         !self.is_checked() && *self.state.held_back.owner.get_or_insert(own) == own
     }
 
+    pub(super) fn is_holder(&self) -> bool {
+        self.state.held_back.owner == Some((process::thread_number(), self.queue))
+    }
+
     /// For the work that has been put off.
     pub(super) fn holding_queue(&self) -> QueueId {
         self.state.held_back.owner.map_or(self.queue, |(_, queue)| queue)

@@ -288,7 +288,8 @@ impl HostThread {
         }
     }
 
-    /// Sets one of the region's results in pinned memory, unless a kernel could tell. Returns whether it did.
+    /// Sets one of the region's results in pinned memory, unless a kernel could tell. Returns whether it did. No launch that
+    /// uses such a scalar is ever put off, so a wait finishes all of them.
     pub fn put(&self, address: usize, value: usize, bytes: usize) -> bool {
         let Region { runner, lists, .. } = &*self.region();
         let is_free = matches!(runner, Runner::Device(_, QueueId::SYNCHRONOUS))

@@ -5,7 +5,7 @@
 //! | a sweep from `u` to `v`, the same from `v` to `u`, and so on | several steps in one launch, and the last one alone, so that both arrays are right | `steps` |
 //! | the same with a reduction, which the host reads at each step | the same, before the program asks for them | `steps` |
 //! | a sweep from `a` to `next`, a copy back, and so on | sweeps between `a` and a spare copy of it, which are then like those above | `rounds` |
-//! | either, with loops along the boundary between the sweeps | several steps in one launch, and single ones near the boundary | `frames` |
+//! | any of those without a reduction, with loops along the boundary between the sweeps | several steps in one launch, and single ones near the boundary | `frames` |
 //!
 //! Any other work finishes what has been put off, and so does the end of the stretch. Starting and finishing cost a little,
 //! so a sequence first has to last a while, unless the last one that began at the same place was long.
@@ -115,11 +115,6 @@ impl Sweeps {
     pub(super) fn set_open(&mut self, is_open: bool) -> bool {
         mem::replace(&mut self.is_open, is_open)
     }
-
-    /// Returns whether the launch has been put off.
-    pub(super) fn capture(&mut self, launch: impl FnOnce() -> Launch) -> bool {
-        self.is_capturing && self.steps.as_mut().is_some_and(|steps| steps.capture(launch()))
-    }
 }
 
 impl Session {
@@ -156,8 +151,14 @@ impl Session {
         self.hold_launches(true)
     }
 
+    /// Other threads' launches may come between the begin and the end, and go to the device as ever.
     pub fn is_capturing(&self) -> bool {
-        self.state.sweeps.is_capturing
+        self.state.sweeps.is_capturing && self.is_holder()
+    }
+
+    /// Returns whether the launch has been put off.
+    pub(super) fn capture(&mut self, launch: impl FnOnce() -> Launch) -> bool {
+        self.is_capturing() && self.state.sweeps.steps.as_mut().is_some_and(|steps| steps.capture(launch()))
     }
 
     /// A group is older than what is held, so it must not grow any more.

@@ -43,6 +43,7 @@ pub struct Steps {
     length: u32,
     /// Of the last sequence that began at the same place.
     last_length: Option<u32>,
+    /// Oldest first. With a reduction these are the sweeps of a pass that has been made, in case it has to be made again.
     held: Vec<Held>,
     /// Where the inner half of a frame is saved.
     spare: Option<Spare>,
@@ -186,6 +187,7 @@ impl Session {
 
     /// Returns the address of the step's results, or 0 if the step has to run.
     fn anticipate_step(&mut self, steps: &mut Steps) -> Result<usize> {
+        // All the steps of the last pass have come, so it stands.
         if steps.held.len() == steps.most {
             steps.held.clear();
         }
