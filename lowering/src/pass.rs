@@ -86,6 +86,6 @@ impl Unit for Function {
 
 impl Unit for Program {
     fn visit_ir(&self, visit: &mut dyn FnMut(&Function)) {
-        self.kernels.iter().for_each(|kernel| visit(&kernel.function))
+        self.kernels.iter().map(|kernel| &kernel.function).chain(&self.entries).for_each(visit)
     }
 }
