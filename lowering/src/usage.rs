@@ -300,3 +300,13 @@ fn put_value(expr: &mut Expr, values: &[(VarId, Expr)]) {
         None => expr.refold(),
     }
 }
+
+/// Puts a value in a variable's place, also in the clauses and facts of loops.
+pub fn substitute_in(block: &mut [Statement], variable: VarId, value: &Expr) {
+    walk_block_mut(block, &mut |statement| {
+        statement.expressions_mut().into_iter().for_each(|expr| expr.substitute(variable, value));
+        if let StatementKind::Loop(inner) = &mut statement.kind {
+            inner.annotations_mut().1.into_iter().for_each(|expr| expr.substitute(variable, value));
+        }
+    });
+}

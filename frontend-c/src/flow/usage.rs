@@ -41,6 +41,17 @@ fn origin(object: &Expr) -> Option<&Symbol> {
     }
 }
 
+/// Those whose addresses the value may be. A region may leave it in one of the host's pointers.
+fn scalars_pointed_to(value: &Expr) -> Vec<Symbol> {
+    match &*value.without_conversions().kind {
+        ExprKind::AddressOf(object) if object.ty.is_scalar() => object.as_symbol().cloned().into_iter().collect(),
+        ExprKind::Conditional(_, then, otherwise) => {
+            [then, otherwise].into_iter().flat_map(scalars_pointed_to).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
 impl Usage {
     pub fn of(statement: &Statement) -> Usage {
         let mut usage = Usage::default();
@@ -104,6 +115,7 @@ impl Usage {
                 self.written.extend(origin(target).cloned());
                 self.object(target, false);
                 self.value(value);
+                self.reachable_on_host.extend(scalars_pointed_to(value).into_iter().filter(|_| self.is_in_region));
                 // The assignment's own value may be a second pointer to the same data.
                 self.copied.extend(target.as_symbol().cloned());
             }

@@ -3,7 +3,7 @@
 use super::Builder;
 use super::entry::address_of;
 use crate::Result;
-use crate::flow::outline;
+use crate::flow::{Usage, outline};
 use crate::parse::parse_clause;
 use crate::syntax::{Binding, CType, Expr, Symbol, constant, typing};
 use acc_constructs::{Evaluation, Outline, Scope};
@@ -112,7 +112,12 @@ impl Builder<'_, '_> {
             let (origin, subscripts) = (self.path_address(&path)?, if is_pointer { &[] } else { subscripts });
             let extent = self.section(&path, origin, subscripts, action)?;
             let pointer = path.variable.as_ref().filter(|_| is_pointer && !means_target);
-            let action = pointer.map_or(action, |pointer| self.action_on_bare_pointer(pointer, action));
+            let action = match pointer {
+                Some(pointer) => self.action_on_bare_pointer(pointer, action),
+                // Only its target need be present.
+                None if means_target && action == DataAction::Present => DataAction::CopyIn,
+                None => action,
+            };
             items.push(DataItem {
                 action,
                 holds_numbers: holds_numbers && !is_pointer,
@@ -220,6 +225,7 @@ impl Builder<'_, '_> {
         match action {
             _ if path.ty.pointee().is_none() => (true, false),
             _ if !subscripts.is_empty() => (false, true),
+            Present if self.sets_mapped_pointer(path) => (true, true),
             Present | NoCreate | Attach | Detach => (false, true),
             Delete | CopyOut if is_exit => (self.may_be_mapped(path) && path.variable.is_some(), true),
             UpdateDevice | UpdateSelf if !self.may_be_mapped(path) => (false, true),
@@ -231,6 +237,14 @@ impl Builder<'_, '_> {
     fn may_be_mapped(&self, pointer: &Path) -> bool {
         let (Some(symbol), Some(site)) = (&pointer.variable, self.site) else { return true };
         !symbol.is_automatic() || site.usage.mapped.contains(symbol) || site.usage.address_taken.contains(symbol)
+    }
+
+    /// Whether this is a `serial` region that sets a pointer which is static or in a data clause.
+    fn sets_mapped_pointer(&self, pointer: &Path) -> bool {
+        let (Some(symbol), Some(site)) = (&pointer.variable, self.site) else { return false };
+        self.clauses().directive.kind == DirectiveKind::Compute(acc_directives::Compute::Serial)
+            && (!symbol.is_automatic() || site.usage.mapped.contains(symbol))
+            && site.directed.body.as_ref().is_some_and(|body| Usage::of(body).may_change(symbol))
     }
 
     fn holder(&mut self, pointer: &Path, action: DataAction) -> Result<Option<Holder>> {

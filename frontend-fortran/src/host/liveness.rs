@@ -153,6 +153,10 @@ impl<'a> Liveness<'a> {
                 _ if symbols.procedure(symbol).is_some() => self.call(index, symbol),
                 _ if gives_other_name(statement, placement.is_executable) => drop(self.escaped.insert(symbol)),
                 Role::Read if !declares => self.reads.entry(symbol).or_default().push(index),
+                // A defined assignment may keep some of the old value.
+                Role::Set if !in_region && symbols.variable(symbol).is_some_and(is_record) => {
+                    self.reads.entry(symbol).or_default().push(index)
+                }
                 Role::Set => drop(self.sets.insert(index, (symbol, in_region))),
                 _ => {}
             }
@@ -183,6 +187,10 @@ fn is_local(variable: &Variable) -> bool {
     let attributes = variable.attributes;
     let is_shared = attributes.pointer || attributes.target || attributes.in_common || attributes.equivalenced;
     !is_shared && (!attributes.dummy || attributes.value) && variable.declared == Coverage::None
+}
+
+fn is_record(variable: &Variable) -> bool {
+    matches!(variable.ty, Some(crate::tree::TypeSpec::Derived { .. }))
 }
 
 fn has_own_variables(statement: &Statement) -> bool {

@@ -445,6 +445,8 @@ pub struct WrittenRoots {
     pub given_pointers: BTreeSet<VarId>,
     /// Whether the block calls a routine, or stores through a pointer of unknown origin.
     pub unknown: bool,
+    /// Those in which, or in whose own targets, plain bytes are stored, as by `memcpy`.
+    pub given_bytes: BTreeSet<VarId>,
 }
 
 pub fn written_roots(function: &Function, block: &[Statement]) -> WrittenRoots {
@@ -456,6 +458,9 @@ pub fn written_roots(function: &Function, block: &[Statement]) -> WrittenRoots {
     written
         .given_pointers
         .extend(of_pointers.flat_map(|store| memory.origins(&store.location)).filter_map(|location| location.root));
+    let of_bytes = effects.stores.iter().filter(|store| store.ty.size() == 1 && store.member.is_none());
+    let near = of_bytes.flat_map(|store| memory.origins(&store.location)).filter(|location| location.hops.len() <= 1);
+    written.given_bytes.extend(near.filter_map(|location| location.root));
     for location in effects.stores.iter().flat_map(|store| memory.origins(&store.location)) {
         match location.root {
             Some(root) if location.hops.is_empty() => _ = written.variables.insert(root),

@@ -132,7 +132,13 @@ impl<'a> Summary<'a> {
             is_whole_region: true,
             ranges,
         };
-        let mut walk = Walk { summary, scope: None, pending: BTreeSet::new(), has_returned: false, statements: 0 };
+        let mut makes_pointers = false;
+        walk_expressions(block, &mut |expr| {
+            makes_pointers |=
+                expr.ty == Type::Pointer && matches!(&expr.kind, ExprKind::Convert(number) if number.ty.is_integer());
+        });
+        let mut walk =
+            Walk { summary, scope: None, pending: BTreeSet::new(), has_returned: false, statements: 0, makes_pointers };
         walk.scoped(ScopeKind::Root, Vec::new(), context.memory.effects(block), |walk| walk.block(block));
         walk.summary
     }
@@ -205,6 +211,8 @@ struct Walk<'a> {
     pending: BTreeSet<Label>,
     has_returned: bool,
     statements: usize,
+    /// Whether an address that has become an integer may be followed.
+    makes_pointers: bool,
 }
 
 impl<'a> Walk<'a> {
@@ -332,6 +340,10 @@ impl<'a> Walk<'a> {
             ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right) => {
                 self.expr(left, at);
                 self.arm(left, *op == BinaryOp::And, right, at);
+            }
+            ExprKind::Convert(pointer) if self.makes_pointers && expr.ty.size() == 8 && expr.ty.is_integer() => {
+                self.expr(pointer, at);
+                self.escape(pointer, AccessKind::Escape { writes: true }, at);
             }
             _ => expr.children().into_iter().for_each(|child| self.expr(child, at)),
         }

@@ -6,7 +6,8 @@
 
 use super::allocate;
 use super::inferred::Evaluator;
-use super::placement::item_for;
+use super::placement::{is_mapped, item_for};
+use super::values::in_order;
 use crate::analysis::written_roots;
 use crate::builder::{Arithmetic, Builder, Code};
 use crate::entry::{Bindings, Construct, Entry};
@@ -30,6 +31,7 @@ pub fn map_data(entry: &mut Entry, _: &mut Session) {
             tests.iter_mut().for_each(|(assumptions, _)| evaluator.prepare_assumptions(assumptions));
             protect_locals(&code.function, region, &mut items);
             map_items(code, data, construct, items);
+            take_given_pointers(code, data, region);
             copy_firstprivate(code, data, region);
             bind_remaining(code, data);
             tests.iter().for_each(|(assumptions, holds)| choose_version(code, construct, assumptions, *holds));
@@ -91,9 +93,10 @@ pub fn list_items(
             item.read_only = !stored && !written.unknown;
         }
         let is_pointer = function.variables[variable].ty == Type::Pointer && !item.through_pointer;
+        let is_copied_to = !item.holds_numbers && written.given_bytes.contains(&variable);
         item.usage.stores_pointers |= (!item.implicit || item.action == DataAction::Present)
             && !item.read_only
-            && (is_pointer || written.given_pointers.contains(&variable));
+            && (is_pointer || written.given_pointers.contains(&variable) || is_copied_to);
         if item.read_only && item.implicit && item.action == DataAction::Copy {
             item.action = DataAction::CopyIn;
         }
@@ -126,10 +129,43 @@ fn map_items(code: &mut Code, data: &mut Bindings, construct: &Construct, mut it
                 data.on_host.insert(local, (variable, readable));
             }
             None if !item.through_pointer => {
-                data.addresses.insert(variable, host.offset(bias));
+                let is_result = data.on_device.contains(&variable) && !item.read_only;
+                let address = match is_result && code.function.language == Language::Fortran {
+                    true => or_spare(code, host.offset(bias), variable),
+                    false => host.offset(bias),
+                };
+                data.addresses.insert(variable, address);
                 data.on_host.insert(variable, (variable, readable));
             }
             _ => {}
+        }
+    }
+}
+
+/// A kernel hands back its result even to an absent argument, which no iteration has touched.
+fn or_spare(code: &mut Code, address: Expr, scalar: VarId) -> Expr {
+    let (cell, ty) = (code.variable(".cell", address), code.function.variables[scalar].ty.clone());
+    code.when(code.function.place(scalar).address().equals(0), |code| {
+        let spare = code.local(".spare", ty.clone());
+        let address = allocate(code, Expr::index(ty.size() as i64), Some(code.function.place(spare).address()));
+        code.set(cell, address);
+    });
+    code.get(cell)
+}
+
+/// Whether the pointer itself may be on the device.
+pub(super) fn may_have_copy(function: &Function, region: &Region, pointer: VarId) -> bool {
+    let is_bare = |item: &DataItem| item.holder.is_some() && matches!(item.extent, DataExtent::Unsized(_));
+    is_mapped(function, region, pointer) || item_for(&region.data, pointer, true).is_some_and(is_bare)
+}
+
+/// A pointer that has a copy on the device may have been set there.
+fn take_given_pointers(code: &mut Code, data: &Bindings, region: &Region) {
+    for (variable, local) in in_order(&data.values) {
+        if code.function.variables[local].ty == Type::Pointer && may_have_copy(&code.function, region, variable) {
+            let arguments = vec![code.function.place(variable).address(), code.get(local)];
+            let current = code.call(&format!("{}given_pointer", acc_abi::ENTRY_PREFIX), arguments, Type::Pointer);
+            code.set(local, current);
         }
     }
 }

@@ -4,7 +4,7 @@
 //! section is first worked out from the host's values. If that much is present, it serves. Otherwise the section is
 //! worked out again from the current ones.
 
-use super::data::item_expressions;
+use super::data::{item_expressions, may_have_copy};
 use crate::analysis::Inference;
 use crate::builder::{Arithmetic, Builder, Code};
 use acc_ir::*;
@@ -77,8 +77,30 @@ impl Evaluator<'_> {
             setup.push(Statement::assign(&self.code.span, self.code.function.place(holds), test));
         }
         self.use_values(&mut setup);
+        self.read_pointers(&mut setup);
         self.read_in(Side::Current, &mut setup);
         self.append(setup);
+    }
+
+    /// Kernels follow the device's copies of pointers, which an earlier kernel may have set.
+    fn read_pointers(&mut self, block: &mut Block) {
+        let (changing, mut found) = (assigned_variables(block), HashMap::new());
+        walk_expressions_mut(block, &mut |expr| {
+            let is_copied = |place: &&Place| {
+                let is_member = matches!(place.steps.last(), Some(Step::Member { name, .. }) if !name.starts_with('.'));
+                let has_copy = |variable| may_have_copy(&self.code.function, self.region, variable);
+                place.ty == Type::Pointer
+                    && (is_member || place.as_variable().is_some_and(has_copy))
+                    && expr.variables().is_disjoint(&changing)
+            };
+            let Some(member) = expr.as_load().filter(is_copied).cloned() else { return };
+            let read = |member: &Place| {
+                let mut address = member.clone().address();
+                self.read_current(&mut address);
+                self.call(&format!("{}table_entry", acc_abi::ENTRY_PREFIX), vec![address], Type::Pointer)
+            };
+            *expr = found.entry(member).or_insert_with_key(read).clone();
+        });
     }
 
     fn use_values(&self, block: &mut Block) {

@@ -101,7 +101,7 @@ fn find_combined(block: &[Statement], alone: bool, combined: &mut BTreeSet<VarId
     }
 }
 
-/// The variables that many threads may touch. The others are read and written a few times in a launch.
+/// The variables that many threads may touch, also through pointers. The others are read and written a few times in a launch.
 fn busy_variables(function: &Function, region: &Region, body: &[Statement], plan: Option<&Plan>) -> BTreeSet<VarId> {
     let mut busy = BTreeSet::new();
     let mut note = |statement: &Statement| {
@@ -123,5 +123,5 @@ fn busy_variables(function: &Function, region: &Region, body: &[Statement], plan
     if plan.is_none() {
         whole_reductions(&region.reductions).for_each(|variable| _ = busy.remove(&variable));
     }
-    busy
+    &busy | &addressed_variables(body)
 }

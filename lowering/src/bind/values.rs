@@ -60,7 +60,7 @@ fn use_locals(
     values
 }
 
-fn in_order(values: &HashMap<VarId, VarId>) -> BTreeMap<VarId, VarId> {
+pub(super) fn in_order(values: &HashMap<VarId, VarId>) -> BTreeMap<VarId, VarId> {
     values.iter().map(|(variable, local)| (*variable, *local)).collect()
 }
 

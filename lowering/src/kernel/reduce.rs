@@ -155,7 +155,7 @@ pub fn hand_back(code: &mut Code, operator: ReductionOp, copy: &PrivateCopy, ind
     let makes_truth = code.function.language == Language::C && matches!(operator, And | Or);
     if copy.is_single() && !total.ty.is_record() {
         return store_result(code, total.clone(), combine(operator, total.load(), partial.load()));
-    } else if copy.is_single() || makes_truth {
+    } else if copy.is_single() && operator.locates() || makes_truth {
         return accumulate(code, operator, total, partial);
     }
     for_each_scalar(code, [total, partial], &|code, [total, partial]| {

@@ -98,7 +98,7 @@ fn order_block(draft: &mut Draft, block: &mut Block) {
 fn ordered_results(function: &Function, statement: &Statement) -> Vec<Ordered> {
     let facts = &statement.as_loop().expect("a band starts at a loop").facts;
     let fits_keys = |variable: &&VarId| {
-        matches!(function.variables[**variable].ty, Type::Bool | Type::Integer { .. } | Type::F32 | Type::F64)
+        function.variables[**variable].is_scalar() && !function.variables[**variable].ty.is_record()
     };
     let stored = facts.stored_back.iter().filter(fits_keys).map(|variable| (*variable, None));
     let reduced = facts.reductions.iter().filter(|Reduction { operator, item }| {
@@ -190,30 +190,48 @@ impl Nest<'_> {
         let place = code.function.place(variable);
         let index_bytes: u64 =
             self.loops.iter().map(|counted| code.function.variables[counted.variable].ty.size()).sum();
-        let (width, bits) = (if index_bytes <= 4 { 32 } else { 16 }, place.ty.size() as i64 * 8);
-        let (mask, word) = ((1 << width) - 1, Type::Integer { bits: bits as u8, signed: false });
-        let mut start = |shift| (shift, self.start_partial(code, ReductionOp::Max, Expr::integer(Type::U64, 0)));
-        let keys: Vec<_> = (0..bits).step_by(width as usize).map(&mut start).collect();
+        let width = if index_bytes <= 4 { 32 } else { 16 };
+        let mask = (1 << width) - 1;
+        let mut keys = Vec::new();
+        for (word, Place { ty, .. }) in words_of(&place).into_iter().enumerate() {
+            for shift in (0..ty.size() as i64 * 8).step_by(width as usize) {
+                keys.push((word, shift, self.start_partial(code, ReductionOp::Max, Expr::integer(Type::U64, 0))));
+            }
+        }
+        let bits_of = |ty: &Type| Type::Integer { bits: ty.size() as u8 * 8, signed: false };
         let number = (self.iteration.clone() + 1).convert(Type::U64).apply(BinaryOp::ShiftLeft, width);
         let is_store = |statement: &Statement| statement.destination() == Some(&place);
         replace_statements(code, &mut self.body, &is_store, &|code, statement| {
-            let value = reinterpret(divert(code, statement, variable, None), &word).convert(Type::U64);
+            let value = divert(code, statement, variable, None);
+            let words = words_of(value.as_load().expect("the value is in a variable"));
             let number = code.value(".number", number.clone());
-            let is_latest = !number.clone().apply(BinaryOp::BitOr, mask).below(keys[0].1.clone().load());
+            let is_latest = !number.clone().apply(BinaryOp::BitOr, mask).below(keys[0].2.clone().load());
             code.when(is_latest, |code| {
-                for (shift, key) in &keys {
-                    let part = value.clone().apply(BinaryOp::ShiftRight, *shift).apply(BinaryOp::BitAnd, mask);
+                for (word, shift, key) in &keys {
+                    let bits = reinterpret(words[*word].clone().load(), &bits_of(&words[*word].ty)).convert(Type::U64);
+                    let part = bits.apply(BinaryOp::ShiftRight, *shift).apply(BinaryOp::BitAnd, mask);
                     code.assign(key.clone(), number.clone().with(BinaryOp::BitOr, part));
                 }
             });
         });
-        let part = |(shift, key): &(i64, Place)| {
+        let part = |(_, shift, key): &(usize, i64, Place)| {
             key.clone().load().apply(BinaryOp::BitAnd, mask).apply(BinaryOp::ShiftLeft, *shift)
         };
-        let value =
-            keys.iter().map(part).fold(Expr::integer(Type::U64, 0), |all, part| all.with(BinaryOp::BitOr, part));
-        let value = reinterpret(value.convert(word), &place.ty);
-        code.nested(|code| code.when(keys[0].1.clone().load().differs(0), |code| code.assign(place, value)))
+        code.nested(|code| {
+            code.when(keys[0].2.clone().load().differs(0), |code| {
+                let last = code.local(".last", place.ty.clone());
+                let last = code.function.place(last);
+                for (word, own) in words_of(&last).into_iter().zip(keys.chunk_by(|one, other| one.0 == other.0)) {
+                    let bits = own
+                        .iter()
+                        .map(part)
+                        .fold(Expr::integer(Type::U64, 0), |all, part| all.with(BinaryOp::BitOr, part));
+                    let value = reinterpret(bits.convert(bits_of(&word.ty)), &word.ty);
+                    code.assign(word, value);
+                }
+                code.assign(place, last.load());
+            })
+        })
     }
 
     /// Hands `fold` what each update of the variable makes of the operator's identity, `start`.
@@ -300,6 +318,19 @@ impl Nest<'_> {
             );
         })
     }
+}
+
+/// A local scalar as parts of at most 64 bits: itself, or else the bytes that hold its value.
+fn words_of(scalar: &Place) -> Vec<Place> {
+    let Some(precision) = scalar.ty.precision().filter(|_| !matches!(scalar.ty, Type::F32 | Type::F64)) else {
+        return vec![scalar.clone()];
+    };
+    let is_padding = |byte: &i64| precision == Float::F80 && byte % 16 >= 10;
+    let bytes = scalar.clone().address().target(Type::Integer { bits: 8, signed: false }, Aliasing::Any);
+    (0..scalar.ty.size() as i64)
+        .filter(|byte| !is_padding(byte))
+        .map(|byte| bytes.clone().element(Expr::index(byte)))
+        .collect()
 }
 
 /// For a complex number its square, which is farther from 1.

@@ -88,12 +88,7 @@ fn count_trips(function: &mut Function, counted: &mut Loop, span: &Span) {
     let (index, trip) = (counted.variable, function.add_local(".trip", Type::I64));
     let value = counted.index_after(function.load(trip)).convert(function.variables[index].ty.clone());
     let mut is_named = extent_variables(function, &counted.body).contains(&index);
-    walk_block_mut(&mut counted.body, &mut |statement| {
-        statement.expressions_mut().into_iter().for_each(|expr| expr.substitute(index, &value));
-        if let StatementKind::Loop(inner) = &mut statement.kind {
-            inner.annotations_mut().1.into_iter().for_each(|expr| expr.substitute(index, &value));
-        }
-    });
+    crate::usage::substitute_in(&mut counted.body, index, &value);
     is_named |= used_variables(&counted.body).contains(&index);
     if is_named {
         let set = Statement::assign(span, function.place(index), value);

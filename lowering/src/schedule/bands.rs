@@ -126,8 +126,17 @@ fn can_sink(function: &Function, outer: &Loop) -> bool {
     varying.insert(outer.variable);
     before.iter().all(scalar)
         && inner.expressions().iter().all(|bound| bound.variables().is_disjoint(&varying))
+        && inner.as_loop().is_some_and(|counted| !reduces_by(counted, &varying))
         && (&assigned_variables(nest) | &addressed_variables(nest)).is_disjoint(&used_variables(before))
         && loads_are_stable(function, before, nest)
+}
+
+/// Whether any of the variables says which elements the loop reduces.
+fn reduces_by(counted: &Loop, variables: &BTreeSet<VarId>) -> bool {
+    counted.facts.reductions.iter().any(|Reduction { item, .. }| {
+        let mut bounds = item.run.iter().flat_map(|run| [&run.first, &run.count]);
+        variables.contains(&item.variable) || bounds.any(|bound| !bound.variables().is_disjoint(variables))
+    })
 }
 
 /// Whether `writer` cannot change what `reader` loads from memory.

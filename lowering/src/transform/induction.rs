@@ -13,7 +13,7 @@
 use crate::Options;
 use crate::analysis::{Context, Effects};
 use crate::builder::Arithmetic;
-use crate::usage::{extent_variables, may_fault};
+use crate::usage::{extent_variables, may_fault, substitute_in};
 use acc_ir::*;
 use std::collections::BTreeSet;
 use std::slice;
@@ -130,8 +130,7 @@ fn replace(function: &Function, counted: &mut Loop, variable: VarId) -> Expr {
         Type::Pointer => start.clone().with(BinaryOp::Offset, by),
         _ => (start.clone().convert(Type::I64) + by).convert(start.ty.clone()),
     };
-    let done = (function.load(counted.variable).convert(Type::I64) - counted.first.clone()) / counted.step.clone();
-    let (earlier, mut so_far) = (moved(done * each.clone()), Expr::index(0));
+    let (earlier, mut so_far) = (moved(trips_done(function, counted) * each.clone()), Expr::index(0));
     counted.body.retain_mut(|statement| {
         if let Some(by) = step_of(statement) {
             so_far = so_far.clone() + by;
@@ -141,11 +140,21 @@ fn replace(function: &Function, counted: &mut Loop, variable: VarId) -> Expr {
             Type::Pointer => earlier.clone().with(BinaryOp::Offset, so_far.clone()),
             _ => earlier.clone() + so_far.clone().convert(start.ty.clone()),
         };
-        walk_block_mut(slice::from_mut(statement), &mut |inner| {
-            inner.expressions_mut().into_iter().for_each(|expr| expr.substitute(variable, &now));
-        });
+        substitute_in(slice::from_mut(statement), variable, &now);
         true
     });
     let all = counted.trips() * each.clone();
     moved(if may_fault(function, &each) { Expr::select(counted.trips().above(0), all, Expr::index(0)) } else { all })
+}
+
+/// With long steps, a 64-bit index can get farther from its start than an `I64` holds.
+fn trips_done(function: &Function, Loop { variable, first, step, .. }: &Loop) -> Expr {
+    let index = function.load(*variable);
+    if index.ty.size() < 8 || step.as_integer().is_some_and(|step| step.unsigned_abs() < 1 << 20) {
+        return (index.convert(Type::I64) - first.clone()) / step.clone();
+    }
+    let [index, first, size] = [index, first.clone(), step.clone()].map(|value| value.convert(Type::U64));
+    let rising = (index.clone() - first.clone()) / size.clone();
+    let falling = (first - index) / (Expr::integer(Type::U64, 0) - size);
+    Expr::select(step.clone().above(0), rising, falling).convert(Type::I64)
 }

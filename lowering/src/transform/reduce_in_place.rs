@@ -9,7 +9,7 @@
 //! ```
 
 use crate::analysis::Context;
-use crate::usage::{calls_or_stops, jumps};
+use crate::usage::{calls_or_stops, extent_variables, jumps};
 use acc_ir::*;
 use std::collections::HashMap;
 
@@ -17,13 +17,17 @@ pub fn reduce_in_place(function: &mut Function, context: &Context, body: &mut Bl
     while jumps(body).is_empty() && in_block(function, context, body, &count_uses(body)) {}
 }
 
+/// Also as a loop's index, and in its clauses.
 fn count_uses(block: &[Statement]) -> HashMap<VarId, u32> {
-    let mut uses = HashMap::new();
-    let mut count = |variable: Option<VarId>| variable.into_iter().for_each(|used| *uses.entry(used).or_default() += 1);
-    walk_expressions(block, &mut |expr| count(expr.place().and_then(Place::root_variable)));
-    walk_block(block, &mut |statement| {
-        count(statement.destination().and_then(Place::root_variable));
-        count(statement.implied_result());
+    let (mut block, mut uses) = (block.to_vec(), HashMap::new());
+    let mut count = |used: VarId| *uses.entry(used).or_default() += 1;
+    walk_places_mut(&mut block, &mut |place| place.root_variable().into_iter().for_each(&mut count));
+    walk_block_mut(&mut block, &mut |statement| {
+        if let StatementKind::Loop(counted) = &mut statement.kind {
+            let (named, sizes) = counted.annotations_mut();
+            named.into_iter().for_each(|used| count(*used));
+            sizes.into_iter().flat_map(|size| size.variables()).for_each(&mut count);
+        }
     });
     uses
 }
@@ -70,6 +74,7 @@ fn find_reduction(
             && own.get(&scalar) == Some(&1)
             && !work[0].expressions().iter().any(|read| read.variables().contains(&temporary))
             && !declared_variables(work).contains(&scalar)
+            && !extent_variables(function, work).contains(&scalar)
             && !calls_or_stops(work);
         (is_free && work.iter().filter_map(Statement::as_loop).any(reduces)).then_some((start, temporary, scalar))
     })

@@ -371,8 +371,10 @@ macro_rules! entry_points {
 
             fn region_begin(site: *const Site, kind: Compute, offload: i64, queue: *const Queue,
                             placement: *mut Placement);
-            // The pointer in a table of rows, or null if nothing can be read there.
+            // The pointer that kernels will find in a table or a record, as a host address. Null if nothing can be read there.
             fn table_entry(address: *const u8) -> *const u8;
+            // The device's copy of a pointer, if a kernel may have set that.
+            fn given_pointer(address: *const u8, otherwise: *const u8) -> *const u8;
             fn note_span(first: i64, last: i64, is_written: i64);
             fn spans_are_apart() -> i64;
             fn region_data(items: *mut Item, count: i64);

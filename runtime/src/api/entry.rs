@@ -188,12 +188,20 @@ extern "C" fn region_begin(
     queue: *const Queue,
     placement: *mut Placement,
 ) {
+    spans::forget_page();
     slice(placement, 1)[0] =
         enter(place(site), |thread| thread.region_begin(place(site), kind, offload != 0, clauses(queue)));
 }
 
 extern "C" fn table_entry(address: *const u8) -> *const u8 {
-    spans::table_entry(address as usize) as *const u8
+    spans::table_entry(address as usize, |page| in_region(|thread| thread.given_pointers(page, true))) as *const u8
+}
+
+extern "C" fn given_pointer(address: *const u8, otherwise: *const u8) -> *const u8 {
+    let bytes = address as usize..address as usize + size_of::<usize>();
+    in_region(|thread| thread.given_pointers(bytes, false))
+        .pop_first()
+        .map_or(otherwise, |(_, pointer)| pointer as *const u8)
 }
 
 extern "C" fn note_span(first: i64, last: i64, is_written: i64) {

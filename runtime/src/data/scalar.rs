@@ -8,6 +8,8 @@ use crate::present::section::{Section, has};
 use crate::session::{Delivery, Session};
 use acc_abi::{Item, flag};
 use smallvec::SmallVec;
+use std::collections::BTreeMap;
+use std::ops::Range;
 
 const RESULT_LIMIT: usize = 256;
 
@@ -115,6 +117,22 @@ impl Session {
     /// Copies a scalar to `result` from the device if it is present there, and else from the host.
     pub fn read_scalar(&mut self, scalar: usize, result: usize, bytes: usize) -> Result {
         self.current_value(scalar, result, bytes).map(|current| host::copy(result, current, bytes))
+    }
+
+    /// By their host addresses, the device's words among these bytes of the mappings in which kernels may have stored pointers.
+    pub fn given_pointers(&mut self, bytes: Range<usize>) -> Result<BTreeMap<usize, usize>> {
+        const WORD: usize = size_of::<usize>();
+        let given = self.state.table.overlapping(bytes.clone()).filter(|mapping| mapping.was_given_pointers);
+        let (spans, mut found): (Vec<_>, _) = (given.map(|mapping| mapping.span()).collect(), BTreeMap::new());
+        for span in spans {
+            let first = span.start.max(bytes.start).next_multiple_of(WORD);
+            let mut words = vec![0usize; span.end.min(bytes.end).saturating_sub(first) / WORD];
+            if !words.is_empty() {
+                self.read_present(span.start, first, words.as_mut_ptr() as usize, words.len() * WORD)?;
+            }
+            found.extend((first..).step_by(WORD).zip(words));
+        }
+        Ok(found)
     }
 
     fn read_present(&mut self, start: usize, scalar: usize, result: usize, bytes: usize) -> Result {

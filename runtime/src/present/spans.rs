@@ -1,8 +1,10 @@
 //! The run-time test that the rows behind tables of pointers, as in `double **`, do not overlap.
 
 use super::pages::{PAGE, is_readable};
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::mem::ManuallyDrop;
+use std::ops::Range;
 
 /// The addresses from `first` to `last`.
 #[derive(Clone, Copy)]
@@ -15,22 +17,41 @@ struct Span {
 thread_local! {
     // It is never dropped, since exit handlers run after a thread's variables are destroyed.
     static NOTED: RefCell<ManuallyDrop<Vec<Span>>> = const { RefCell::new(ManuallyDrop::new(Vec::new())) };
-    /// The page that this test last read, and whether it could.
-    static LAST_PAGE: Cell<Option<(usize, bool)>> = const { Cell::new(None) };
+    static LAST_PAGE: RefCell<ManuallyDrop<Option<Page>>> = const { RefCell::new(ManuallyDrop::new(None)) };
 }
 
-/// The pointer at this address, or 0 if nothing can be read there.
-pub fn table_entry(address: usize) -> usize {
-    let can_read = |page: usize| {
-        let known = LAST_PAGE.get().filter(|known| known.0 == page).unwrap_or_else(|| (page, is_readable(page * PAGE)));
-        LAST_PAGE.set(Some(known));
-        known.1
-    };
-    let mut pointer = [0; size_of::<usize>()];
-    if can_read(address / PAGE) && can_read(address.wrapping_add(pointer.len() - 1) / PAGE) {
-        pointer.copy_from_slice(crate::host::bytes(address, size_of::<usize>()));
-    }
-    usize::from_ne_bytes(pointer)
+/// One that the region's tests have read pointers from.
+struct Page {
+    start: usize,
+    is_readable: bool,
+    /// By their addresses, those that kernels may have set.
+    given: BTreeMap<usize, usize>,
+}
+
+/// The pointer at this address, or 0 if nothing can be read there. `given` finds those of a page that kernels may have set.
+pub fn table_entry(address: usize, given: impl FnOnce(Range<usize>) -> BTreeMap<usize, usize>) -> usize {
+    let (start, last_byte) = (address - address % PAGE, address.wrapping_add(size_of::<usize>() - 1));
+    let known = LAST_PAGE.with_borrow_mut(|last| last.take()).filter(|page| page.start == start);
+    let page = known.unwrap_or_else(|| Page {
+        start,
+        is_readable: is_readable(start),
+        given: given(start..start.saturating_add(PAGE)),
+    });
+    let exists = page.is_readable && (last_byte / PAGE == start / PAGE || is_readable(last_byte));
+    let pointer = page.given.get(&address).copied().unwrap_or_else(|| if exists { read_anywhere(address) } else { 0 });
+    LAST_PAGE.with_borrow_mut(|last| **last = Some(page));
+    pointer
+}
+
+/// A pointer past the end of a table may lead to any readable bytes, even to this thread's own frames.
+fn read_anywhere(address: usize) -> usize {
+    // SAFETY: the caller has found that the bytes can be read.
+    usize::from_ne_bytes(unsafe { (address as *const [u8; size_of::<usize>()]).read_volatile() })
+}
+
+/// For the start of a region.
+pub fn forget_page() {
+    LAST_PAGE.with_borrow_mut(|last| **last = None);
 }
 
 pub fn note(first: i64, last: i64, is_written: bool) {
@@ -41,7 +62,6 @@ pub fn note(first: i64, last: i64, is_written: bool) {
 
 /// Whether no written span among those noted shares an address with another. It forgets them.
 pub fn are_apart() -> bool {
-    LAST_PAGE.set(None);
     let mut spans = NOTED.with_borrow_mut(|spans| std::mem::take(&mut **spans));
     // Rows mostly come in runs of rising addresses, which a merge sort takes in linear time.
     spans.sort_by_key(|span| span.first);

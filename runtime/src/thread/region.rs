@@ -21,6 +21,8 @@ use acc_abi::sweep::Sweep;
 use acc_abi::{ASYNC_SYNC, Compute, Item, Kernel, Placement, Shape, option};
 use std::borrow::Cow;
 use std::cell::RefMut;
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::time::Instant;
 
 /// Regions nest when a kernel on the host calls a function that has one.
@@ -255,6 +257,18 @@ impl HostThread {
             .data_session(&[])
             .map_or(Ok(scalar), |mut session| session.current_value(scalar, spare, bytes))?;
         Ok(if current == scalar { readable_or_zero(scalar, spare, bytes) } else { current })
+    }
+
+    /// By their addresses, the pointers among the host's bytes that kernels may have set. `for_host` gives them as the
+    /// host's addresses, and leaves out those that lead to no present data.
+    pub fn given_pointers(&self, bytes: Range<usize>, for_host: bool) -> Result<BTreeMap<usize, usize>> {
+        let Some(mut session) = self.region().data_session(&[]) else { return Ok(BTreeMap::new()) };
+        let mut pointers = session.given_pointers(bytes)?;
+        if for_host && !pointers.is_empty() {
+            let host = session.state.table.host_pointers();
+            pointers.retain(|_, pointer| std::mem::replace(pointer, host.translate(*pointer)) != *pointer);
+        }
+        Ok(pointers)
     }
 
     pub fn present_bytes(&self, host: usize) -> usize {

@@ -26,6 +26,11 @@ int main(int count, char **words) {
   for (long i = -9 * STEP; i <= 8 * STEP; i += STEP) chain[i / STEP + 10] = 2 * chain[i / STEP + 9] + chain[1] + 1;
   CHECK_EQUAL(chain[18], 393214);
 
+  int next = 0, numbers[18];
+#pragma acc kernels
+  for (long i = -9 * STEP; i <= 8 * STEP; i += STEP) numbers[next++] = i / STEP;
+  CHECK(next == 18 && numbers[0] == -9 && numbers[17] == 8);
+
   // The range of `guarded` lies wholly before it, and is never reached.
 #pragma acc data copyin(table[0:37], guarded[0:11])
 #pragma acc kernels default(present)

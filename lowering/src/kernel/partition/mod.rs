@@ -190,7 +190,11 @@ fn rows_can_keep_in_step(draft: &Draft, nest: &Statement, body: &Block, band: &B
             return draft.code.function.variables[array].elements().is_some_and(|count| count.as_integer().is_none());
         }
         let leads_to_band = schedule.band_at(inner).is_none() && schedule.has_band(slice::from_ref(inner));
-        leads_to_band && inner.expressions().iter().any(|expr| !expr.variables().is_disjoint(&varying))
+        // The rows combine a reduction's elements one by one.
+        let reductions = inner.as_loop().into_iter().flat_map(|counted| &counted.facts.reductions);
+        let lengths = reductions.filter_map(|reduction| Some(&reduction.item.run.as_ref()?.count));
+        let controls = inner.expressions().into_iter().filter(|_| leads_to_band);
+        controls.chain(lengths).any(|expr| !expr.variables().is_disjoint(&varying))
     };
     matches!(band.splits.as_slice(), [Split { threads: Threads::Rows, chunk: None, .. }])
         && !has_labels(body)
