@@ -72,10 +72,13 @@ pub fn analyse(function: &mut Function, context: &Context, nest: &mut Statement,
     annotate(function, context, slice::from_mut(nest), Some(live_after), &mut Diagnostics::default());
 }
 
-/// Whether the loop's bounds are the same before, during and after the block.
+/// Whether the loop's bounds, and the sizes and sections in its clauses, are the same before, during and after the block.
 pub fn has_steady_bounds(context: &Context, counted: &Loop, block: &[Statement]) -> bool {
     let effects = context.memory.effects(block);
-    [&counted.first, &counted.last, &counted.step].into_iter().all(|bound| context.memory.is_invariant(bound, &effects))
+    let mut written = Loop { facts: LoopFacts::default(), ..counted.clone() };
+    let in_clauses = written.annotations_mut().1.into_iter().map(|expr| &*expr);
+    let mut bounds = in_clauses.chain([&counted.first, &counted.last, &counted.step]);
+    bounds.all(|bound| context.memory.is_invariant(bound, &effects))
 }
 
 pub fn has_same_range(ours: &Loop, theirs: &Loop) -> bool {

@@ -18,6 +18,12 @@ int main(int count, char **words) {
     rows[i] = bins[first + 1];
   }
   for (int i = 0; i < n; i++) CHECK_EQUAL(rows[i], 48 / (i % 3 + 2));
+  int counts[12] = {0};
+#pragma acc kernels
+  for (int t = 1; t < 7; t++)
+#pragma acc loop independent reduction(+:counts[t:t])
+    for (int i = 0; i < 2 * n; i++) counts[t + i % t]++;
+  CHECK(counts[1] == 60 && counts[5] == 20 + 15 + 12 && counts[11] == 10);
   int cells[30][6][8] = {0};
 #pragma acc parallel loop gang num_workers(4)
   for (int i = 0; i < n; i++)
