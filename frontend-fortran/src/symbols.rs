@@ -160,8 +160,6 @@ pub struct Attributes {
     pub value: bool,
     /// Also by an initial value or a `data` statement.
     pub save: bool,
-    /// By the word alone.
-    pub says_save: bool,
     pub external: bool,
     pub in_common: bool,
     /// Whether a `data` statement sets some of it.

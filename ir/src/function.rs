@@ -109,8 +109,6 @@ pub struct Variable {
     pub dimensions: Vec<Dimension>,
     pub home: Home,
     pub span: Span,
-    /// The source keeps its value between calls, but here each call starts from its initial value.
-    pub is_restarted: bool,
 }
 
 /// All `I64`, and constant for as long as the variable lives.
@@ -218,14 +216,7 @@ impl Function {
     /// A new `Local` scalar.
     pub fn add_local(&mut self, name: &str, ty: Type) -> VarId {
         let span = self.span.clone();
-        self.add_variable(Variable {
-            name: name.to_owned(),
-            ty,
-            dimensions: Vec::new(),
-            home: Home::Local,
-            span,
-            is_restarted: false,
-        })
+        self.add_variable(Variable { name: name.to_owned(), ty, dimensions: Vec::new(), home: Home::Local, span })
     }
 
     pub fn add_label(&mut self) -> Label {

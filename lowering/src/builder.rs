@@ -102,14 +102,7 @@ pub trait Builder: Sized {
     /// Adds a one-dimensional array, without declaring it.
     fn array(&mut self, name: &str, ty: Type, count: Expr, home: Home) -> VarId {
         let (dimensions, span) = (Dimension::dense(&ty, &[count]), self.code().span.clone());
-        self.function().add_variable(Variable {
-            name: name.to_owned(),
-            ty,
-            dimensions,
-            home,
-            span,
-            is_restarted: false,
-        })
+        self.function().add_variable(Variable { name: name.to_owned(), ty, dimensions, home, span })
     }
 
     /// The statements that `fill` appends.

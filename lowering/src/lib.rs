@@ -26,7 +26,6 @@ mod private_copy;
 mod privatize;
 mod report;
 mod resources;
-mod restarts;
 mod schedule;
 mod specialize;
 mod stored;

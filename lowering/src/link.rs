@@ -3,7 +3,7 @@
 
 use crate::stored::Stored;
 use crate::transform::{Interfaces, Routines, has_indirect_calls, inline_calls, resolve_indirect_calls};
-use crate::{CudaCode, Options, limits, restarts};
+use crate::{CudaCode, Options, limits};
 use acc_ir::{Candidate, Function, Linkage, Module, Span, Statement, StatementKind, walk_block_mut};
 use acc_source::{Diagnostic, Diagnostics};
 use std::borrow::Cow;
@@ -53,7 +53,6 @@ pub fn join_file(module: Module, options: &Options, diagnostics: &mut Diagnostic
     for entry in &mut entries {
         let (written, calls) = (written.next(), inline_calls(entry, &known, options, diagnostics));
         diagnostics.check(limits::check(entry));
-        restarts::check(entry, &calls.functions, diagnostics);
         functions.extend(calls.functions);
         let open = open_symbols(entry, &calls.reached, &known, &interfaces);
         if let Some((symbol, span)) = calls.missing.first() {
@@ -198,7 +197,6 @@ fn join_entries(mut module: Module, routines: &Routines, options: &Options, diag
     for entry in &mut module.entries {
         let calls = inline_calls(entry, routines, options, diagnostics);
         diagnostics.check(limits::check(entry));
-        restarts::check(entry, &calls.functions, diagnostics);
         module.routines.extend(calls.functions);
         for (symbol, span) in calls.missing {
             let error = Diagnostic::error(

@@ -113,14 +113,7 @@ impl Builder<'_, '_> {
         let ty = pointee.filter(|ty| ty.size() > 0).unwrap_or(Type::I64);
         let count = self.kept((bytes + (ty.size() as i64 - 1)) / ty.size() as i64);
         let (name, dimensions) = (format!("*{}", symbol.name), Dimension::dense(&ty, std::slice::from_ref(&count)));
-        let array = Variable {
-            name,
-            ty: ty.clone(),
-            dimensions,
-            home: Home::Local,
-            span: self.span.clone(),
-            is_restarted: false,
-        };
+        let array = Variable { name, ty: ty.clone(), dimensions, home: Home::Local, span: self.span.clone() };
         let array = self.function.add_variable(array);
         self.emit(ir::StatementKind::Declare(array));
         let start = self.function.place(array).element(ir::Expr::index(0)).address();

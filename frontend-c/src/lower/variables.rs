@@ -40,7 +40,7 @@ impl Builder<'_, '_> {
 
     pub(super) fn add_variable(&mut self, symbol: &Symbol, ty: Type, dimensions: Vec<Dimension>, home: Home) -> VarId {
         let (name, span) = (symbol.name.to_string(), self.file.source.lines.span(symbol.at));
-        let variable = self.function.add_variable(Variable { name, ty, dimensions, home, span, is_restarted: false });
+        let variable = self.function.add_variable(Variable { name, ty, dimensions, home, span });
         self.variables.insert(symbol.clone(), variable);
         self.symbols.insert(variable, symbol.clone());
         variable

@@ -278,9 +278,7 @@ impl<'a> Builder<'a> {
     pub(super) fn save_all(&mut self, scope: ScopeId) {
         for symbol in self.own_symbols(scope) {
             self.update(symbol, |variable| {
-                if !variable.attributes.dummy && !variable.attributes.parameter {
-                    (variable.attributes.save, variable.attributes.says_save) = (true, true);
-                }
+                variable.attributes.save |= !variable.attributes.dummy && !variable.attributes.parameter
             });
         }
     }
@@ -339,7 +337,7 @@ pub(super) fn set_attribute(variable: &mut Variable, attribute: Attribute) {
         "external" => attributes.external = true,
         "optional" => attributes.optional = true,
         "pointer" => attributes.pointer = true,
-        "save" | "static" => (attributes.save, attributes.says_save) = (true, true),
+        "save" | "static" => attributes.save = true,
         // Like a target, these may be read and written where their names do not appear.
         "target" | "asynchronous" => attributes.target = true,
         "volatile" => (attributes.target, attributes.volatile) = (true, true),

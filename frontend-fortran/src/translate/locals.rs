@@ -134,7 +134,8 @@ impl Builder<'_> {
                 self.initial_object(symbol)?
             }
             attributes if attributes.save && !self.is_only_scratch(symbol) => {
-                self.restarted_object(symbol, variable)?
+                let help = "make it a 'parameter', drop 'save' and its initial value, or move it to a module";
+                return self.refuse(format!("'{name}' is saved between calls, which device code cannot do"), help);
             }
             attributes if attributes.allocatable => {
                 if !self.heap.variables.contains(&symbol) {
@@ -158,22 +159,6 @@ impl Builder<'_> {
         if variable.attributes.dummy && !variable.is_indirect() && is_routines_own {
             self.note_if_steady(&object, name, variable);
         }
-        Ok(object)
-    }
-
-    /// A variable that only its initial value saves, as C's programmers write it. Lowering decides where that may pass.
-    fn restarted_object(&mut self, symbol: SymbolId, variable: &Variable) -> Result<Object> {
-        let (name, attributes) = (&self.symbols.symbols[symbol].name, variable.attributes);
-        if variable.value.is_none() || attributes.says_save || attributes.target || variable.is_indirect() {
-            let help = "make it a 'parameter', drop 'save' and its initial value, or move it to a module";
-            return self.refuse(format!("'{name}' is saved between calls, which device code cannot do"), help);
-        }
-        let (object, initial) = (self.automatic_object(symbol, variable)?, self.initial_object(symbol)?);
-        if let Some(own) = object.place.root_variable() {
-            let own = &mut self.function.variables[own];
-            (own.is_restarted, own.span) = (true, self.symbols.symbols[symbol].span.clone());
-        }
-        self.copy_into(&object.clone().into(), &initial.into())?;
         Ok(object)
     }
 

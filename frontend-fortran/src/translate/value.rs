@@ -292,7 +292,7 @@ impl Builder<'_> {
 
     pub fn add_variable(&mut self, name: &str, ty: Ty, geometry: &Geometry, home: Home) -> Result<Object> {
         let (name, dimensions, span) = (name.to_owned(), geometry.in_storage_order(), self.span.clone());
-        let variable = Variable { name, ty: self.storage(ty)?, dimensions, home, span, is_restarted: false };
+        let variable = Variable { name, ty: self.storage(ty)?, dimensions, home, span };
         let variable = self.function.add_variable(variable);
         Ok(Object::new(ty, self.function.place(variable), geometry))
     }

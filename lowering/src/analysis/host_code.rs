@@ -29,14 +29,7 @@ impl Temporaries {
     pub fn add(&mut self, ty: Type, span: &Span) -> Place {
         let id = VarId::from_usize(self.first + self.variables.len());
         let (name, span) = (".range".to_owned(), span.clone());
-        self.variables.push(Variable {
-            name,
-            ty: ty.clone(),
-            dimensions: Vec::new(),
-            home: Home::Local,
-            span,
-            is_restarted: false,
-        });
+        self.variables.push(Variable { name, ty: ty.clone(), dimensions: Vec::new(), home: Home::Local, span });
         Place::variable(id, ty)
     }
 

@@ -65,14 +65,8 @@ impl Builder {
 
     fn own_array(&mut self, home: Home, extent: i64) -> Place {
         let dimensions = Dimension::dense(&Type::F32, &[Expr::index(extent)]);
-        let variable = self.function.add_variable(Variable {
-            name: "t".into(),
-            ty: Type::F32,
-            dimensions,
-            home,
-            span: span(),
-            is_restarted: false,
-        });
+        let variable =
+            self.function.add_variable(Variable { name: "t".into(), ty: Type::F32, dimensions, home, span: span() });
         self.function.place(variable)
     }
 

@@ -349,14 +349,7 @@ impl Rewriter<'_> {
     fn vote(&mut self, is_for: Expr, result: VarId) -> Block {
         let Ballot { round, votes } = *self.ballot.get_or_insert_with(|| {
             let (dimensions, span) = (Dimension::dense(&Type::I32, &[Expr::index(2)]), self.span.clone());
-            let votes = Variable {
-                name: ".votes".into(),
-                ty: Type::I32,
-                dimensions,
-                home: Home::Shared,
-                span,
-                is_restarted: false,
-            };
+            let votes = Variable { name: ".votes".into(), ty: Type::I32, dimensions, home: Home::Shared, span };
             Ballot { round: self.function.add_local(".round", Type::I32), votes: self.function.add_variable(votes) }
         });
         let (number, old) = (self.function.load(round), self.function.add_local(".old", Type::I32));

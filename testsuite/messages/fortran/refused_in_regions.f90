@@ -15,14 +15,14 @@ contains
   subroutine counter(x)
     !$acc routine seq
     real :: x
-    integer, save :: calls = 0
+    integer :: calls = 0
     calls = calls + 1  !~ error: 'calls' is saved between calls
   end subroutine
 
   subroutine tables(x)
     !$acc routine seq
     real :: x
-    real, save :: changed(2) = [1, 2]
+    real :: changed(2) = [1, 2]
     real, target :: pointed_to = 1
     real, pointer :: p
     p => pointed_to  !~ error: 'pointed_to' is saved between calls

@@ -43,17 +43,6 @@ contains
     end do
   end subroutine
 
-  integer function halvings(k)
-    !$acc routine seq
-    integer, value :: k
-    integer :: steps = 0  !~ warning: 'steps' is saved ... each call starts from that value
-    do while (k > 1)
-      k = k / 2
-      steps = steps + 1
-    end do
-    halvings = steps
-  end function
-
   subroutine fill(d)
     integer :: d(40)
     !$acc kernels deviceptr(d)
@@ -94,11 +83,6 @@ program leniencies
     call first_above(v, 10 * i, found(i))
   end do
   if (any(found /= [11, 21, 31])) error stop 'found'
-  !$acc parallel loop copyout(found)
-  do i = 1, 3
-    found(i) = halvings(10 * i)
-  end do
-  if (any(found /= [3, 4, 4])) error stop 'halvings'
 
   total = 100
   !$acc parallel num_gangs(7) copy(v, total)

@@ -37,14 +37,7 @@ struct Maker<'r> {
 
 fn host(function: &mut Function, name: &str, ty: Type, dimensions: Vec<Dimension>) -> VarId {
     let home = home_at(Expr::null(), Aliasing::Exclusive);
-    function.add_variable(Variable {
-        name: name.to_owned(),
-        ty,
-        dimensions,
-        home,
-        span: Span::default(),
-        is_restarted: false,
-    })
+    function.add_variable(Variable { name: name.to_owned(), ty, dimensions, home, span: Span::default() })
 }
 
 impl Nest {
