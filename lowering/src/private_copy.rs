@@ -63,7 +63,16 @@ impl PrivateCopy {
 
     /// Makes the statements use the copy.
     pub fn redirect(&self, function: &mut Function, block: &mut [Statement]) {
-        usage::rename(function, block, &HashMap::from([(self.original, self.name)]));
+        PrivateCopy::redirect_all(std::slice::from_ref(self), function, block);
+    }
+
+    /// The same in one pass for copies of different variables.
+    pub fn redirect_all(copies: &[PrivateCopy], function: &mut Function, block: &mut [Statement]) {
+        // The first copy of a variable takes all of its uses.
+        let renames: HashMap<_, _> = copies.iter().rev().map(|copy| (copy.original, copy.name)).collect();
+        if !renames.is_empty() {
+            usage::rename(function, block, &renames);
+        }
     }
 
     pub fn is_single(&self) -> bool {

@@ -101,13 +101,15 @@ fn gang_iteration(statement: &mut Statement) -> &mut Block {
 
 fn prepend_copies(code: &mut Code, block: &mut Block, copies: &[GangCopy]) {
     let start = code.nested(|code| {
+        let mut declared = Vec::new();
         for (item, initialised) in copies {
             let copy = PrivateCopy::declare(code, item);
-            copy.redirect(&mut code.function, block);
             if *initialised {
                 copy.copy_in(code);
             }
+            declared.push(copy);
         }
+        PrivateCopy::redirect_all(&declared, &mut code.function, block);
     });
     block.splice(0..0, start);
 }

@@ -60,8 +60,8 @@ fn privatize_loop(code: &mut Code, counted: &mut Loop, span: &Span, outer_last: 
     counted.body = code.nested(|code| {
         code.span = span.clone();
         let copies: Vec<_> = items.iter().map(|item| PrivateCopy::declare(code, item)).collect();
+        PrivateCopy::redirect_all(&copies, &mut code.function, &mut body);
         for (item, copy) in items.iter().zip(&copies) {
-            copy.redirect(&mut code.function, &mut body);
             if mirrored.contains(&item.variable) {
                 mirror_stores(&mut body, copy.name, item.variable, &Expr::bool(true));
             } else if last_values.contains(&item.variable) && !is_scalar(code, item) {

@@ -1,7 +1,7 @@
 //! Names that `associate` and `select type` give around a region, and what they may share with other names.
 
 use crate::semantics::{Result, Ty};
-use crate::symbols::{ScopeId, Shape, SymbolId, SymbolKind, Variable};
+use crate::symbols::{ScopeId, ScopeKind, Shape, SymbolId, SymbolKind, Variable};
 use crate::translate::Site;
 use crate::translate::builder::Builder;
 use crate::translate::object::Object;
@@ -55,7 +55,15 @@ impl Builder<'_> {
 
     /// The other names by which the region reaches some of what it reaches by this one.
     pub(super) fn other_names(&self, name: &str) -> Vec<&str> {
-        let Some(site) = self.site else { return Vec::new() };
+        let is_associate =
+            |&symbol: &SymbolId| matches!(self.symbols.symbols[symbol].kind, SymbolKind::Associate { .. });
+        let associates = |scope: ScopeId| {
+            let scope = &self.symbols.scopes[scope];
+            scope.kind == ScopeKind::Construct && scope.names.values().any(is_associate)
+        };
+        let Some(site) = self.site.filter(|site| self.symbols.chain(site.scope).any(associates)) else {
+            return Vec::new();
+        };
         let used = self.usage.whole.iter().map(|written| (root(written), self.true_path(site.scope, written)));
         let (own, others): (Vec<_>, Vec<_>) = used.partition(|(root, _)| *root == name);
         let overlap = |one: &str, other: &str| one == other || leads_through(one, other) || leads_through(other, one);
