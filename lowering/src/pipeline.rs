@@ -180,7 +180,7 @@ fn passes() -> Passes {
         pass("specialize", |program, _| specialize::specialize(program)),
         pass("spill_arguments", |program, _| launch::spill_arguments(program)),
     ];
-    let output = pass("expand_output", |unit: &mut Emitting, _| unit.prints = emit::expand_output(&mut unit.program));
+    let output = pass("expand_output", |unit: &mut Emitting, session| unit.prints = emit::expand_output(&mut unit.program, session.options));
     let listing = vec![
         pass("tidy", |listed: &mut Listed, _| listing::tidy(&mut listed.function)),
         pass("find_published_memory", |listed, _| if listed.is_opencl() {

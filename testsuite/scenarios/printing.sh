@@ -67,3 +67,18 @@ done
 ACC_DEVICE_TYPE=emulate ACC_CUDA_PRINTFIFOSIZE=48000 fails ./many
 said 'FATAL ERROR: the output of 4000 print statements did not fit'
 said 'file:many.c main line:[45]'
+
+# Many statements share one routine that takes room in the buffer.
+{
+  printf '#include <stdio.h>\nint main(void) {\nchar word[] = "whole";\n#pragma acc parallel loop\nfor (int i = 0; i < 5000; i++) {\n'
+  for ((k = 0; k < 20; k++)); do echo "if (i % 20 == $k) printf(\"%d %s %d\\n\", i, word, -i);"; done
+  echo '}}'
+} > sites.c
+for target in $TARGETS; do
+  succeeds accc -ta="$target" sites.c -o sites
+  ACC_DEVICE_TYPE=$target ./sites | sort -n | cmp - lines.txt || fail "broken lines from many statements on $target"
+done
+succeeds accc -ta=nvidia,emulate,keep sites.c -o sites
+(($(grep -c 'atom.*add' sites.ptx) < 10)) || fail "each statement has its own atomic additions"
+ACC_DEVICE_TYPE=emulate ACC_CUDA_PRINTFIFOSIZE=48000 fails ./sites
+said 'FATAL ERROR: the output of 4000 print statements did not fit'

@@ -169,7 +169,11 @@ impl<'c> Generator<'c> {
         let routines = if flavor.is_device() { &self.program.device_routines } else { &self.program.routines };
         let routine = routines.iter().find(|routine| routine.symbol == symbol)?;
         let compiled = self.llvm.module.get_function(&flavor.symbol(symbol));
-        Some((routine, compiled.unwrap_or_else(|| Frame::define(self, routine, flavor, None))))
+        let function = compiled.unwrap_or_else(|| Frame::define(self, routine, flavor, None));
+        if symbol == super::output::RESERVE {
+            self.llvm.mark(function, &["noinline"]);
+        }
+        Some((routine, function))
     }
 
     pub fn helper(&self, helper: &Helper, flavor: Flavor, span: &Span) -> FunctionValue<'c> {

@@ -4,6 +4,7 @@
 use super::abi::fields;
 use super::generator::Generator;
 use super::llvm::{Value, function_address};
+use crate::Options;
 use crate::builder::{Arithmetic, Builder, Code};
 use acc_abi::ENTRY_PREFIX;
 use acc_abi::gpu::MAX_BLOCK_THREADS;
@@ -17,6 +18,10 @@ const TABLE: &str = "accc.prints";
 /// The parameters that stand for an `acc_abi::output::Arguments`.
 const PARAMETERS: [(&str, Type); 3] =
     [(".output", Type::Pointer), (".output_capacity", Type::U32), (".first_print", Type::U32)];
+/// NVIDIA's assembler takes a tenth of a second over each statement's atomic additions. From this many statements on,
+/// they are made once, in a routine.
+const MANY_PRINTS: usize = 16;
+pub const RESERVE: &str = "accc_reserve_output";
 
 #[derive(Default)]
 pub struct Prints {
@@ -26,6 +31,8 @@ pub struct Prints {
     /// The device routines that do: all or none.
     routines: BTreeSet<String>,
     has_long_messages: bool,
+    /// Whether the device's statements call `RESERVE`.
+    reserves_by_call: bool,
 }
 
 struct Description {
@@ -52,11 +59,19 @@ fn prints(function: &Function) -> bool {
 }
 
 /// Devices get their own copies of the routines first, since they print in another way.
-pub fn expand(program: &mut Program) -> Prints {
+pub fn expand(program: &mut Program, options: &Options) -> Prints {
     program.device_routines = program.routines.clone();
     let continues = |kind: &StatementKind| matches!(kind, StatementKind::Print { message, .. } if message.continues);
     let has_long_messages = program.device_functions().any(|function| has_statement(function, continues));
-    let mut all = Prints { has_long_messages, ..Prints::default() };
+    let mut count = 0;
+    for function in program.device_functions() {
+        walk_block(&function.body, &mut |statement| {
+            count += usize::from(matches!(statement.kind, StatementKind::Print { .. }))
+        });
+    }
+    // OpenCL's kernels call no routines.
+    let reserves_by_call = count >= MANY_PRINTS && !options.targets.opencl;
+    let mut all = Prints { has_long_messages, reserves_by_call, ..Prints::default() };
     if program.device_routines.iter().any(prints) {
         all.routines = program.device_routines.iter().map(|routine| routine.symbol.clone()).collect();
         program.device_routines.iter_mut().for_each(|routine| all.expand_in(routine, Processor::Device));
@@ -72,22 +87,47 @@ pub fn expand(program: &mut Program) -> Prints {
         all.expand_in(function, Processor::Cores);
     }
     program.entries.iter_mut().for_each(|entry| all.leave_room_in_launches(entry));
+    if reserves_by_call {
+        let span = program.device_functions().next().expect("one of them prints").span.clone();
+        program.device_routines.insert(0, all.reserving_routine(&span));
+    }
     all
+}
+
+fn add_parameters(function: &mut Function, parameters: [(&str, Type); 3]) -> [Expr; 3] {
+    parameters.map(|(name, ty)| {
+        let parameter = function.add_local(name, ty);
+        function.parameters.push(parameter);
+        function.load(parameter)
+    })
 }
 
 impl Prints {
     fn expand_in(&mut self, function: &mut Function, processor: Processor) {
-        let buffer = (processor == Processor::Device).then(|| {
-            PARAMETERS.map(|(name, ty)| {
-                let parameter = function.add_local(name, ty);
-                function.parameters.push(parameter);
-                function.load(parameter)
-            })
-        });
+        let buffer = (processor == Processor::Device).then(|| add_parameters(function, PARAMETERS));
         let (body, span) = (mem::take(&mut function.body), function.span.clone());
         let mut recorder = Recorder { code: Code::new(mem::take(function), &span), prints: self, buffer };
         let body = recorder.block(body);
         *function = Function { body, ..recorder.code.function };
+    }
+
+    /// It takes the buffer, its capacity and a record's bytes, and returns the record's address, or null if there is no room.
+    fn reserving_routine(&mut self, span: &Span) -> Function {
+        let (symbol, result) = (RESERVE.to_owned(), Some(Type::Pointer));
+        let mut function = Function {
+            name: symbol.clone(),
+            symbol,
+            result,
+            span: span.clone(),
+            linkage: Linkage::Internal,
+            ..Function::default()
+        };
+        let [buffer, capacity, bytes] =
+            add_parameters(&mut function, [PARAMETERS[0].clone(), PARAMETERS[1].clone(), (".record_bytes", Type::I64)]);
+        let mut recorder = Recorder { code: Code::new(function, span), prints: self, buffer: None };
+        recorder.reserve(buffer, capacity, bytes, |this, record| this.push(StatementKind::Return(Some(record))));
+        recorder.push(StatementKind::Return(Some(Expr::null())));
+        Function { body: recorder.code.block, ..recorder.code.function }
     }
 
     fn leave_room_in_launches(&self, entry: &mut Function) {
@@ -307,17 +347,32 @@ impl Recorder<'_> {
 
     fn append_to_buffer(&mut self, buffer: [Expr; 3], index: i64, bytes: Expr, fill: impl FnOnce(&mut Self, &Expr)) {
         let [buffer, capacity, first_number] = buffer;
-        let used = member(&buffer, "used", offset_of!(Tally, used), Type::U32);
-        let asked = bytes.clone().at_most(capacity.clone().convert(Type::I64)).convert(Type::U32);
-        let start = self.atomic(used.clone(), |old| old + asked).convert(Type::I64);
-        let write = |this: &mut Self| {
-            let record = this.value(".record", buffer.clone().offset(start.clone() + size_of::<Tally>() as i64));
+        let write = |this: &mut Self, record: Expr| {
             this.assign(member(&record, "bytes", offset_of!(Header, bytes), Type::U32), bytes.clone());
             if this.prints.has_long_messages {
                 this.assign(member(&record, "thread", offset_of!(Header, thread), Type::U64), thread_number());
             }
             fill(this, &record);
             this.atomic(member(&record, "number", offset_of!(Header, number), Type::U32), |_| first_number + index);
+        };
+        if !self.prints.reserves_by_call {
+            return self.reserve(buffer, capacity, bytes.clone(), write);
+        }
+        let record = self.local(".record", Type::Pointer);
+        let (arguments, result) = (vec![buffer, capacity, bytes.clone()], Some(self.function().place(record)));
+        self.push(StatementKind::Call { symbol: RESERVE.to_owned(), arguments, result });
+        let record = self.get(record);
+        self.when(record.clone().differs(0), |this| write(this, record));
+    }
+
+    /// Takes room for a record, and gives its address to `write` if there is any.
+    fn reserve(&mut self, buffer: Expr, capacity: Expr, bytes: Expr, write: impl FnOnce(&mut Self, Expr)) {
+        let used = member(&buffer, "used", offset_of!(Tally, used), Type::U32);
+        let asked = bytes.clone().at_most(capacity.clone().convert(Type::I64)).convert(Type::U32);
+        let start = self.atomic(used.clone(), |old| old + asked).convert(Type::I64);
+        let write = |this: &mut Self| {
+            let record = this.value(".record", buffer.clone().offset(start.clone() + size_of::<Tally>() as i64));
+            write(this, record);
         };
         let give_up = |this: &mut Self| {
             // This keeps the count from wrapping round.

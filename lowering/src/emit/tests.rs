@@ -95,7 +95,7 @@ impl Builder {
         let mut program =
             Program { file: "test.c".into(), kernels: [kernel].into_iter().collect(), ..Program::default() };
         let mut diagnostics = Diagnostics::default();
-        let prints = expand_output(&mut program);
+        let prints = expand_output(&mut program, options);
         expand_atomics(&mut program, options);
         emit(&program, &prints, &[], b"stored", options, &mut diagnostics)
             .ok_or_else(|| diagnostics.iter().map(ToString::to_string).collect())
