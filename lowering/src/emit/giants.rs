@@ -33,11 +33,9 @@ pub fn is_too_large_to_analyze(counted: &Loop) -> bool {
 }
 
 /// For the start of such a loop's body. The passes give up at an effect that they do not understand.
-pub fn spare_loop(code: &Code, is_on_cores: bool) {
+pub fn spare_loop(code: &Code) {
     code.opaque_effect();
-    if is_on_cores {
-        code.mark(code.function, &[NOT_VECTORIZED]);
-    }
+    code.mark(code.function, &[NOT_VECTORIZED]);
 }
 
 /// For the host's optimised module.
@@ -56,6 +54,9 @@ pub fn is_too_large_to_promote(function: FunctionValue) -> bool {
 
 /// For a GPU's optimised module. The back end then only selects instructions, and leaves the rest to the assembler.
 pub fn spare_strength_reduction(llvm: &Llvm, machine: &Machine) {
+    // The mark has done its work, and would also keep the back end from merging neighbouring accesses.
+    let mark = Attribute::get_named_enum_kind_id(NOT_VECTORIZED);
+    llvm.module.get_functions().for_each(|function| function.remove_enum_attribute(AttributeLoc::Function, mark));
     let giants: Vec<_> = llvm.module.get_functions().filter(|function| has_many_addresses(*function)).collect();
     if !giants.is_empty() {
         machine.optimize(&llvm.module, "function(nvptx-lower-args,infer-address-spaces)", false);

@@ -138,7 +138,7 @@ impl<'c> Frame<'_, 'c> {
         }
         let is_giant = matches!(self.flavor, Flavor::Cores | Flavor::Gpu) && is_too_large_to_analyze(counted);
         if is_giant {
-            spare_loop(&self.code, self.flavor == Flavor::Cores);
+            spare_loop(&self.code);
         }
         let (outer_group, outer_reductions) = (self.loop_group.get(), self.reductions.borrow().len());
         if self.flavor == Flavor::Cores && counted.facts.parallel {
