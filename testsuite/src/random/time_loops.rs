@@ -43,7 +43,16 @@ pub fn generate(name: &str, language: Language, mut choices: Choices) -> (Progra
         generator.update("update", rank),
         generator.update("stream", 1),
     ]);
-    procedures.extend([generator.sum("sum", rank), generator.sum("dot", 1), generator.main()]);
+    procedures.extend([generator.sum("sum", rank), generator.sum("dot", 1)]);
+    let main = generator.main();
+    let is_called = |procedure: &Lines| {
+        let name =
+            procedure[0].split('(').rfind(|part| part.contains(name)).and_then(|part| part.split(' ').next_back());
+        name.is_some_and(|name| main.iter().any(|line| line.contains(&format!("{name}("))))
+    };
+    procedures.retain(is_called);
+    let regions = procedures.len();
+    procedures.push(main);
     let text = match language {
         Language::C => procedures.concat(),
         Language::Fortran => {
@@ -52,10 +61,7 @@ pub fn generate(name: &str, language: Language, mut choices: Choices) -> (Progra
             [heading.into(), procedures.concat(), vec!["end module".to_owned()]].concat()
         }
     };
-    (
-        Program { name: name.to_owned(), text, routines: Default::default(), regions: SWEEPS + 6 },
-        generator.choices.finish(),
-    )
+    (Program { name: name.to_owned(), text, routines: Default::default(), regions }, generator.choices.finish())
 }
 
 impl Generator<'_> {
