@@ -14,7 +14,8 @@ use super::summary::{Access, AccessKind, ScopeId, ScopeKind};
 use crate::usage::speculatable;
 use acc_ir::verdict::{Cause, Conflict, Hazard, Obstacle};
 use acc_ir::*;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 /// The largest arrays, in bytes, that are copied for each thread without being asked for.
 const PRIVATE_LIMIT: i64 = 8192;
@@ -53,7 +54,7 @@ impl<'s, 'a> Judgement<'s, 'a> {
                 self.judge_trusted(group);
                 continue;
             }
-            let needs = self.needs(group, Pair::independence).or_else(|conflict| self.resolve(group, conflict));
+            let needs = self.needs_for_independence(group).or_else(|conflict| self.resolve(group, conflict));
             match needs.or_else(|conflict| self.needs_in_order(group).ok_or(conflict)) {
                 Ok(needs) => {
                     with_rows.extend(needs.distinct_rows.then_some(position));
@@ -138,6 +139,15 @@ impl<'s, 'a> Judgement<'s, 'a> {
             let shares = |other: &&'s Access<'a>| self.pair(group[0], other).own_slices().any(|own| own == slice);
             group.iter().all(|other| shares(other) && position(other, slice) == position(group[0], slice))
                 && group.iter().all(|other| other.all_subscripts().filter(|subscript| *subscript == slice).count() == 1)
+        })
+    }
+
+    /// Inlined calls repeat a few places many times, and the test does not depend on what is done there.
+    fn needs_for_independence(&self, group: &Group<'s, 'a>) -> Result<Needs, Conflict> {
+        let answers = RefCell::new(HashMap::new());
+        self.needs(group, |pair, sign| {
+            let places = [pair.first, pair.second].map(|access| (&access.path, &access.subscripts, access.scope));
+            answers.borrow_mut().entry((places, sign)).or_insert_with(|| pair.independence(sign)).clone()
         })
     }
 
