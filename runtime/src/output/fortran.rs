@@ -19,7 +19,7 @@ pub fn is_unit_held() -> bool {
     };
     let Some(flush) = flush else { return false };
     let (done, answer) = mpsc::channel();
-    let helper = process::spawn("acc output", STACK_BYTES, move || {
+    let helper = process::spawn("acc-output", STACK_BYTES, move || {
         flush(&OUTPUT_UNIT);
         _ = done.send(());
     });

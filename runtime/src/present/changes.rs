@@ -148,5 +148,5 @@ pub fn is_only_thread() -> bool {
         helpers.contains(&task.file_name())
             || !is_first && name().is_some_and(is_named_so) && helpers.insert(task.file_name())
     };
-    tasks.flatten().filter(|task| !is_helper(task)).nth(1).is_none()
+    tasks.flatten().filter(|task| !is_helper(task) && task.path().exists()).nth(1).is_none()
 }

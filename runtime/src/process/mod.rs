@@ -16,10 +16,11 @@ pub use exit::{begin_exit, exit, has_ended_program, system_thread_id};
 use crate::floating_point;
 use signals::Handlers;
 use std::cell::Cell;
-use std::ffi::c_int;
+use std::ffi::{CString, c_int};
 use std::fs::File;
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::thread::JoinHandleExt;
 use std::sync::Once;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use std::thread::{Builder, JoinHandle};
@@ -27,9 +28,15 @@ use std::thread::{Builder, JoinHandle};
 static FIRST_HELPER: Once = Once::new();
 static FORKS: AtomicUsize = AtomicUsize::new(0);
 
-/// Starts a helper, if the system allows another thread.
+/// Starts a helper, if the system allows another thread. It has its name on return, since `is_only_thread` goes by that.
 pub fn spawn(name: &str, stack_bytes: usize, work: impl FnOnce() + Send + 'static) -> Option<JoinHandle<()>> {
-    as_helper(|| Builder::new().name(name.into()).stack_size(stack_bytes).spawn(work).ok())
+    let (handle, name) = (
+        as_helper(|| Builder::new().name(name.into()).stack_size(stack_bytes).spawn(work).ok())?,
+        CString::new(name).ok()?,
+    );
+    // SAFETY: the thread has not been joined, and the name ends in a zero.
+    unsafe { libc::pthread_setname_np(handle.as_pthread_t(), name.as_ptr()) };
+    Some(handle)
 }
 
 /// Runs the slow calls in which a driver may start threads, open files, install handlers and run a compiler.

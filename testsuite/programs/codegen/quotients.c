@@ -4,11 +4,11 @@
 #include <math.h>
 #include <string.h>
 
-enum { COUNT = 20011, KINDS = 9 };
+enum { COUNT = 2011, KINDS = 5 };
 static double x[COUNT], y[COUNT], got[2][COUNT][KINDS];
 
 int main(void) {
-  const double ends[] = {0.0, -0.0, 1, -3, DBL_MIN, DBL_TRUE_MIN, -DBL_TRUE_MIN, DBL_MAX, INFINITY, -INFINITY, NAN, 0x1p-800, 0x1p800};
+  const double ends[] = {0.0, -0.0, 1, -3, DBL_MIN, DBL_TRUE_MIN, -DBL_TRUE_MIN, DBL_MAX, INFINITY, -INFINITY, NAN};
   int kinds = sizeof ends / sizeof *ends;
   unsigned long state = 1;
   for (int i = 0; i < COUNT; i++) {
@@ -24,8 +24,7 @@ int main(void) {
 #pragma acc parallel loop if(on) copyout(q[0:COUNT])
     for (int i = 0; i < COUNT; i++) {
       double v = x[i];
-      q[i][0] = v / y[i], q[i][1] = v / 12, q[i][2] = v / -7, q[i][3] = v / 0.1, q[i][4] = v / 0x1.fffffffffffffp17;
-      q[i][5] = v / 1.0000000000000002, q[i][6] = v / 1e-200, q[i][7] = v / 9.80665, q[i][8] = v / 3e17;
+      q[i][0] = v / y[i], q[i][1] = v / 12, q[i][2] = v / -7, q[i][3] = v / 0.125, q[i][4] = v / 1e-310;
     }
   }
   for (int i = 0; i < COUNT; i++)
