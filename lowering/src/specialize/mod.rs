@@ -1,6 +1,7 @@
 //! Rewrites of finished kernels, which only make them faster on their processor.
 
 mod block_shape;
+mod conditional_sums;
 mod sink_lanes;
 mod unit_strides;
 
@@ -20,7 +21,10 @@ pub fn specialize(program: &mut Program) {
             }
             Processor::Cores => {
                 let strides = unit_strides::dense_strides(&kernel.function);
-                version_on(&mut kernel.function, &strides, sink_lanes::sink_lanes)
+                version_on(&mut kernel.function, &strides, |kernel| {
+                    sink_lanes::sink_lanes(kernel);
+                    conditional_sums::hoist_conditional_sums(kernel)
+                })
             }
         }
     }
