@@ -24,7 +24,8 @@ const COST_FOR_A_STORE: i64 = 40;
 pub fn expand(expander: &mut Expander, nest: &Nest) -> Outcome {
     let (function, lanes) = (&expander.code.function, nest.lanes());
     let mut body = in_order(nest.body);
-    let arrays = chosen_arrays(function, &body).filter(|_| nest.has_one_level()).ok_or(Declined::Unrelated)?;
+    let arrays =
+        chosen_arrays(function, &body, nest.is_eager).filter(|_| nest.has_one_level()).ok_or(Declined::Unrelated)?;
     require(lanes.step.as_integer() == Some(1), Declined::Step)?;
     let (iterations, most_threads) = (nest.iterations(expander)?, nest.staging_threads()?);
     let bytes: i64 = arrays.iter().filter_map(|array| bytes_of(&function.variables[*array])).sum();
@@ -59,7 +60,7 @@ fn bytes_of(array: &Variable) -> Option<i64> {
 }
 
 /// Those that have subscripts from data. Nothing unless the stores to such elements are much of the work.
-fn chosen_arrays(function: &Function, body: &Block) -> Option<Vec<VarId>> {
+fn chosen_arrays(function: &Function, body: &Block, is_eager: bool) -> Option<Vec<VarId>> {
     let (declared, addressed) = (declared_variables(body), addressed_variables(body));
     let places = [loaded_places(body), stored_places(body)].concat();
     let is_element = |place: &Place, array: VarId| {
@@ -87,7 +88,7 @@ fn chosen_arrays(function: &Function, body: &Block) -> Option<Vec<VarId>> {
     let is_scattered =
         |place: &Place| place.root_variable().is_some_and(|own| arrays.contains(&own)) && is_chosen(place);
     let stores = if arrays.is_empty() { 0 } else { count_stores(body, &is_scattered) };
-    (cost(body) < stores * COST_FOR_A_STORE).then_some(arrays)
+    (cost(body) < stores * COST_FOR_A_STORE || is_eager && stores > 0).then_some(arrays)
 }
 
 /// How many a pass over the block makes, with loops as long as `cost` takes them to be.

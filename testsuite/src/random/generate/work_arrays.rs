@@ -56,12 +56,12 @@ impl Generator {
 
     /// Fills a work array and reads it. A free nest may leave it partly as an earlier iteration had it.
     pub(super) fn work_array(&mut self) -> Lines {
-        self.work_array_around(|_, _| Vec::new())
+        self.work_array_around(false, |_, _| Vec::new())
     }
 
     /// In between, a loop adds to the elements that a table chooses.
     pub(super) fn scatter(&mut self) -> Lines {
-        self.work_array_around(|this, array| {
+        self.work_array_around(true, |this, array| {
             this.sequential_loop(Span::Size(1), &mut |this| {
                 let (index, Array { extents, margin, kind, .. }) = (this.any_index(), &this.arrays[array]);
                 let (length, kind) = (Position::constant(extents[0] - 2 * margin), *kind);
@@ -72,10 +72,10 @@ impl Generator {
         })
     }
 
-    fn work_array_around(&mut self, work: fn(&mut Self, usize) -> Lines) -> Lines {
+    fn work_array_around(&mut self, prefers_private: bool, work: fn(&mut Self, usize) -> Lines) -> Lines {
         let length = if self.scope.visits * 40 > self.plan.budget { 3 } else { self.choose(&[3, 5, 40]) };
         let array = self.add_work_array(length);
-        let is_private = self.nest.is_promised || self.chance(3) && !self.nest.frames.is_empty();
+        let is_private = self.nest.is_promised || (self.chance(3) || prefers_private) && !self.nest.frames.is_empty();
         let filled = if !is_private && self.chance(4) { length - 1 } else { length };
         let mut declaration = Vec::new();
         if is_private && self.is_c() && self.chance(2) {
