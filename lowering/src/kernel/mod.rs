@@ -34,9 +34,10 @@ pub use scan::{Scan, scans_of};
 pub use serial_order::{iteration, keep_results_in_order};
 pub use sharing::find_shared_variables;
 
-use crate::builder::{geometry, i32_constant};
+use crate::builder::{Arithmetic, geometry, i32_constant};
 use crate::estimate::Estimator;
 use crate::schedule::{GroupKind, Schedule};
+use acc_abi::gpu::WARP;
 use acc_ir::*;
 use std::collections::HashMap;
 
@@ -54,12 +55,24 @@ pub struct Blueprint {
 impl Blueprint {
     /// Says how many lanes a row is likely to have, and how many rows a block if that is ours to choose.
     pub fn expect_rows(&mut self, schedule: &Schedule, [lanes, rows]: [i64; 2]) {
-        let Kernel { function, likely, .. } = &mut self.kernel;
-        if let Some(position) = self.arguments.iter().position(|argument| *argument == Argument::Lanes) {
-            likely.push((function.load(function.parameters[position]), lanes));
+        if let Some(parameter) = self.lanes_parameter() {
+            self.kernel.likely.push((parameter, lanes));
         } else if !schedule.lanes_apart {
-            likely.extend([(geometry(Geometry::BlockSize(0)), lanes), (geometry(Geometry::BlockSize(1)), rows)]);
+            self.kernel
+                .likely
+                .extend([(geometry(Geometry::BlockSize(0)), lanes), (geometry(Geometry::BlockSize(1)), rows)]);
         }
+    }
+
+    /// Says that a row is unlikely to be wider than a warp.
+    pub fn expect_narrow_rows(&mut self, schedule: &Schedule) {
+        let lanes = self.lanes_parameter().or((!schedule.lanes_apart).then(|| geometry(Geometry::BlockSize(0))));
+        self.kernel.likely.extend(lanes.map(|lanes| (lanes.above(WARP), 0)));
+    }
+
+    fn lanes_parameter(&self) -> Option<Expr> {
+        let position = self.arguments.iter().position(|argument| *argument == Argument::Lanes)?;
+        Some(self.kernel.function.load(self.kernel.function.parameters[position]))
     }
 }
 
@@ -116,6 +129,8 @@ pub struct Surroundings<'a> {
     pub processor: Processor,
     /// The kernel may run on OpenCL's devices, which allow less than CUDA does.
     pub is_portable: bool,
+    /// It is the version for those that allow the least.
+    pub is_for_small_devices: bool,
     pub omit_barrier: Option<BarrierKind>,
     pub estimator: &'a Estimator,
     /// The axes on which there will be a block for every iteration, so that loops need not stride over the grid.

@@ -135,7 +135,6 @@ impl Launcher<'_, '_> {
             usual_trips: self.site.usual_trips.as_ref(),
             processor: self.site.processor,
             most_threads: self.most_threads,
-            is_portable: self.session.options.targets.opencl,
             kernel: self.session.program.kernels.next_idx(),
             diagnostics: self.session.diagnostics,
         }
@@ -301,9 +300,15 @@ impl Launcher<'_, '_> {
         let resident = if has_large_sums { 1 } else { (PRODUCT_THREADS / most_threads).max(1) };
         blueprint.kernel.resident_blocks = is_product.then_some(resident as u32);
         let is_unknown = |header: &Loop| self.site.estimator.largest(&header.trips(), -1).as_integer() == Some(-1);
-        let is_sparse_row = |split: &Split| split.is_ragged && split.per_thread > 1 && split.headers().all(is_unknown);
+        // Under OpenCL every thread makes all the exchanges and barriers of the widest row, unless the width is a constant.
+        let is_portable = self.session.options.targets.opencl;
+        let is_sparse_row =
+            |split: &Split| split.is_ragged && (split.per_thread > 1 || is_portable) && split.headers().all(is_unknown);
         if schedule.uses(Threads::Rows) && schedule.splits().any(is_sparse_row) {
-            blueprint.expect_rows(schedule, SPARSE_ROW_BLOCK);
+            match is_portable && self.site.usual_trips.is_some() {
+                true => blueprint.expect_narrow_rows(schedule),
+                false => blueprint.expect_rows(schedule, SPARSE_ROW_BLOCK),
+            }
         }
     }
 
@@ -325,6 +330,7 @@ impl Launcher<'_, '_> {
                 addresses,
                 processor: self.site.processor,
                 is_portable: self.session.options.targets.opencl,
+                is_for_small_devices: self.most_threads < MAX_BLOCK_THREADS,
                 omit_barrier,
                 estimator: &self.site.estimator,
                 covered,

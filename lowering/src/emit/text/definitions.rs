@@ -166,9 +166,10 @@ impl File<'_> {
                 true => String::new(),
                 false => format!("if (!(fabs(term) < {LEAST_UNFLUSHED_TERM:?}f)) "),
             };
+            let own_space = if space == "local" { "shared" } else { space };
             let instruction = format!(
                 "#if {} >= 6\n  {is_exact}{{\n    \
-                 asm volatile(\"atom.global.add.{} %0, [%1], %0;\" : \"+{register}\"(term) : \"l\"(at) : \"memory\");\n    \
+                 asm volatile(\"atom.{own_space}.add.{} %0, [%1], %0;\" : \"+{register}\"(term) : \"l\"((ulong)at) : \"memory\");\n    \
                  return term;\n  }}\n#endif\n",
                 opencl::NVIDIA_MACRO,
                 suffix(ty),
@@ -180,7 +181,7 @@ impl File<'_> {
                 space = space,
                 word = word,
                 atomic = atomic,
-                instruction = if space == "global" { &instruction } else { "" },
+                instruction = instruction,
             )
         })
     }

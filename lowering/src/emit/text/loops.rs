@@ -76,7 +76,7 @@ impl Printer<'_> {
         let has_constant_bounds = bounds.iter().all(|(bound, _)| self.is_invariant(bound, counted));
         let counts_itself = self.plain.contains(counted.variable)
             && (is_long || is_unit_int && fits_int(&counted.first))
-            && (has_constant_bounds || is_long && !is_outside);
+            && (has_constant_bounds || (is_long || fits_int(&bound)) && !is_outside);
 
         let first = self.index(&counted.first).code;
         let values = bounds.map(|(bound, _)| self.index(bound));

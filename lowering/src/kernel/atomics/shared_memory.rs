@@ -37,7 +37,8 @@ struct Bins {
 pub fn gather_atomics_in_shared_memory(draft: &mut Draft) {
     let Some((array, op)) = array_of_bins(draft) else { return };
     let portable = PORTABLE_BYTES / array.ty.size() as i64;
-    let (gang, count) = (Group::gang(draft), Expr::index(if draft.around.is_portable { portable } else { MOST_BINS }));
+    let (gang, count) =
+        (Group::gang(draft), Expr::index(if draft.around.is_for_small_devices { portable } else { MOST_BINS }));
     // Shared memory has an atomic addition of 32 bits, but only a loop of swaps for 64.
     let is_in_halves = op == BinaryOp::Add && array.ty.is_integer() && array.ty.size() == 8;
     let (ty, words) = if is_in_halves { (Type::U32, count.clone() * 2) } else { (array.ty.clone(), count.clone()) };

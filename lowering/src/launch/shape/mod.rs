@@ -38,8 +38,6 @@ pub struct Sizer<'a> {
     pub processor: Processor,
     /// In a block.
     pub most_threads: i64,
-    /// The kernel may run on OpenCL's devices, which allow less than CUDA does.
-    pub is_portable: bool,
     pub kernel: KernelId,
     pub diagnostics: &'a mut Diagnostics,
 }

@@ -6,7 +6,7 @@ use crate::builder::{Arithmetic, Builder, power_of_two_above, product, round_up}
 use crate::kernel::Needs;
 use crate::schedule::{APART_BLOCK_THREADS, Schedule, Split, Threads};
 use acc_abi::Family;
-use acc_abi::gpu::{MAX_BLOCK_THREADS, WARP};
+use acc_abi::gpu::WARP;
 use acc_ir::*;
 
 /// Stands for a trip count that the host cannot guess. Inner loops of that kind are mostly a sparse matrix's rows.
@@ -65,7 +65,7 @@ impl Sizer<'_> {
         }
     }
 
-    /// A few long rows can keep memory busy only from the largest blocks, which OpenCL's devices may not allow.
+    /// A few long rows can keep memory busy only from the largest blocks.
     fn widest_row(&self, schedule: &Schedule) -> i64 {
         let may_be_long = |header: &Loop| {
             let trips = self.estimator.largest(&header.trips(), 0);
@@ -74,7 +74,7 @@ impl Sizer<'_> {
         let inner = || schedule.bands.values().filter(|band| band.splits[0].threads == Threads::Lanes);
         let pays = inner().all(|band| band.cost <= LIGHT_BODY)
             && inner().flat_map(|band| band.splits[0].headers()).any(may_be_long);
-        if pays && !self.is_portable { MAX_BLOCK_THREADS } else { BLOCK_THREADS }
+        if pays { self.most_threads } else { BLOCK_THREADS }
     }
 
     fn own_rows(&mut self, lanes: Expr, widest: i64, needs: &Needs) -> Shape {
