@@ -220,10 +220,13 @@ pub fn assigned_variables(block: &[Statement]) -> BTreeSet<VarId> {
     variables
 }
 
-/// The variables that the statements read, store to, or take an address in.
+/// The variables that the statements read, store to, or take an address in. The sizes in loops' clauses are read too.
 pub fn used_variables(block: &[Statement]) -> BTreeSet<VarId> {
     let mut variables = assigned_variables(block);
     walk_expressions(block, &mut |expr| variables.extend(expr.place().and_then(Place::root_variable)));
+    walk_block(block, &mut |statement| {
+        variables.extend(statement.as_loop().into_iter().flat_map(Loop::sizes_in_clauses).flat_map(Expr::variables))
+    });
     variables
 }
 
@@ -276,6 +279,16 @@ pub fn rename_variables(block: &mut [Statement], renames: &HashMap<VarId, VarId>
 }
 
 impl Loop {
+    /// The bounds of sections, and the widths.
+    pub fn sizes_in_clauses(&self) -> impl Iterator<Item = &Expr> {
+        self.clauses.iter().flat_map(|clauses| {
+            let items = clauses.private.iter().chain(clauses.reductions.iter().map(|reduction| &reduction.item));
+            let runs = items.flat_map(|item| &item.run).flat_map(|run| [&run.first, &run.count]);
+            let widths = clauses.gang.iter().chain(&clauses.worker).chain(&clauses.vector).chain(&clauses.tile);
+            runs.chain(widths.filter_map(Width::size)).chain(&clauses.gang_chunk)
+        })
+    }
+
     /// The loop's index, and the variables and expressions in its clauses and facts.
     pub fn annotations_mut(&mut self) -> (Vec<&mut VarId>, Vec<&mut Expr>) {
         let (mut variables, mut expressions) = (vec![&mut self.variable], Vec::new());

@@ -111,14 +111,7 @@ impl Liveness {
         live.retain(|variable| !private.contains(variable));
         live.extend(outside);
         live.remove(&counted.variable);
-        if let Some(clauses) = &counted.clauses {
-            let items = clauses.private.iter().chain(clauses.reductions.iter().map(|reduction| &reduction.item));
-            let runs = items.flat_map(|item| &item.run).flat_map(|run| [&run.first, &run.count]);
-            let widths = clauses.gang.iter().chain(&clauses.worker).chain(&clauses.vector).chain(&clauses.tile);
-            live.extend(
-                runs.chain(widths.filter_map(Width::size)).chain(&clauses.gang_chunk).flat_map(Expr::variables),
-            );
-        }
+        live.extend(counted.sizes_in_clauses().flat_map(Expr::variables));
     }
 
     fn repeated(&mut self, body: &[Statement], index: Option<VarId>, live: &mut Variables, record: bool) {

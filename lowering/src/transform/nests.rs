@@ -75,9 +75,7 @@ pub fn analyse(function: &mut Function, context: &Context, nest: &mut Statement,
 /// Whether the loop's bounds, and the sizes and sections in its clauses, are the same before, during and after the block.
 pub fn has_steady_bounds(context: &Context, counted: &Loop, block: &[Statement]) -> bool {
     let effects = context.memory.effects(block);
-    let mut written = Loop { facts: LoopFacts::default(), ..counted.clone() };
-    let in_clauses = written.annotations_mut().1.into_iter().map(|expr| &*expr);
-    let mut bounds = in_clauses.chain([&counted.first, &counted.last, &counted.step]);
+    let mut bounds = counted.sizes_in_clauses().chain([&counted.first, &counted.last, &counted.step]);
     bounds.all(|bound| context.memory.is_invariant(bound, &effects))
 }
 

@@ -24,6 +24,13 @@ int main(int count, char **words) {
 #pragma acc loop independent reduction(+:counts[t:t])
     for (int i = 0; i < 2 * n; i++) counts[t + i % t]++;
   CHECK(counts[1] == 60 && counts[5] == 20 + 15 + 12 && counts[11] == 10);
+#pragma acc kernels
+  for (int t = 0; t < 6; t++) {
+    k = t + 1;
+#pragma acc loop independent reduction(+:counts[0:k])
+    for (int i = 0; i < 2 * n; i++) counts[i % k]++;
+  }
+  CHECK(counts[0] == 147 && counts[5] == 47 + 10);
   int cells[30][6][8] = {0};
 #pragma acc parallel loop gang num_workers(4)
   for (int i = 0; i < n; i++)
