@@ -68,6 +68,7 @@ fn passes() -> Passes {
         pass("drop_needless_volatile", |entry, _| entry.each_region(|function, region| drop_needless_volatile(function, &mut region.body))),
         pass("structure_jumps", |entry, _| entry.each_region(|function, region| structure_jumps(function, &mut region.body))),
         pass("privatize_indices", |entry, _| entry.each_region(privatize_indices)),
+        pass("save_section_starts", |entry, _| entry.each_region(|function, region| save_section_starts(function, &mut region.body))),
         pass("forward_results", |entry, _| entry.each_region(|function, region| forward_results(function, region))),
         pass("copy_partial_results", |entry, _| entry.each_region(|function, region| if region.kind == Parallel {
             copy_partial_results(function, region)

@@ -94,12 +94,30 @@ pub fn share_between_kernels(entry: &mut Entry, _: &mut Session) {
             shared.extend(scalars_on_device(function, versions, on_device, &live));
         }
         shared.retain(|variable| matches!(function.variables[*variable].home, Home::Local));
+        versions.iter_mut().for_each(|version| capture_in_locals(function, version, &shared));
         let allocations = Code::emit(function, span, |code| {
             shared.into_iter().for_each(|local| move_to_device(code, data, local, exposed.contains(&local)))
         });
         versions.iter_mut().for_each(|version| usage::rename(function, version, &data.moved));
         [allocations, Vec::new()]
     });
+}
+
+/// An atomic statement cannot read into memory, so a shared variable gets its value afterwards.
+fn capture_in_locals(function: &mut Function, block: &mut Block, shared: &BTreeSet<VarId>) {
+    for mut statement in std::mem::take(block) {
+        statement.blocks_mut().into_iter().for_each(|inner| capture_in_locals(function, inner, shared));
+        let mut after = None;
+        if let StatementKind::Atomic { old, update, .. } = &mut statement.kind
+            && shared.contains(old)
+        {
+            let local = local_copy(function, *old);
+            update.iter_mut().for_each(|update| update.substitute(*old, &function.load(local)));
+            after = Some(Statement::assign(&statement.span, function.place(*old), function.load(local)));
+            *old = local;
+        }
+        block.extend([statement].into_iter().chain(after));
+    }
 }
 
 /// A scalar that one version moves is on the device in the others too, whose kernels may then have more to set.

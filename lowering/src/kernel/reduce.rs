@@ -77,6 +77,18 @@ pub fn combine(operator: ReductionOp, left: Expr, right: Expr) -> Expr {
     Expr::binary(op, left.convert(within.clone()), right.convert(within)).convert(ty)
 }
 
+/// Folds the copy into an original that other gangs may be updating.
+pub fn accumulate_atomically(code: &mut Code, operator: ReductionOp, copy: &PrivateCopy) {
+    copy.for_each_pair(code, &|code, partial, original| {
+        for_each_scalar(code, [original, partial], &|code, [target, partial]| {
+            let (old, partial) =
+                (code.function.add_local(".old", target.ty.clone()), code.value(".part", partial.load()));
+            let update = Some(combine(operator, code.function.load(old), partial));
+            code.push(StatementKind::Atomic { target, old, update });
+        })
+    });
+}
+
 /// Visits the corresponding scalars of places that have one type.
 fn for_each_scalar<B: Builder, const N: usize>(code: &mut B, places: [Place; N], visit: &impl Fn(&mut B, [Place; N])) {
     let Type::Record(record) = places[0].ty.clone() else { return visit(code, places) };

@@ -79,6 +79,28 @@ fn save_bounds(
     saves
 }
 
+/// Where a section in a loop's clause starts is needed before the loop and after it. If that is read from memory, a
+/// statement reads it once, which also shows the load to every analysis.
+pub fn save_section_starts(function: &mut Function, block: &mut Block) {
+    for mut statement in std::mem::take(block) {
+        statement.blocks_mut().into_iter().for_each(|inner| save_section_starts(function, inner));
+        let span = statement.span.clone();
+        let clauses = as_loop_mut(&mut statement).and_then(|counted| counted.clauses.as_mut());
+        let items = clauses.into_iter().flat_map(|clauses| {
+            clauses.private.iter_mut().chain(clauses.reductions.iter_mut().map(|reduction| &mut reduction.item))
+        });
+        for Run { first, .. } in items.filter_map(|item| item.run.as_mut()) {
+            if first.any(&mut |part| part.as_load().is_some() && part.as_variable().is_none()) {
+                let saved = function.add_local(".start", first.ty.clone());
+                let value = std::mem::replace(first, function.load(saved));
+                block.push(Statement::new(&span, StatementKind::Declare(saved)));
+                block.push(Statement::assign(&span, function.place(saved), value));
+            }
+        }
+        block.push(statement);
+    }
+}
+
 /// The index of a loop with a directive is private, so the variable of that name outside keeps its value. A loop that
 /// is meant to run in order is left alone: programs read the index at which it stopped.
 pub fn privatize_indices(function: &mut Function, region: &mut Region) {

@@ -37,7 +37,7 @@ pub use device_types::split_off_cores;
 pub use distribute::distribute_loops;
 pub use few_iterations::run_few_iterations_in_turn;
 pub use fuse::fuse_nests;
-pub use headers::{privatize_indices, save_changing_bounds};
+pub use headers::{privatize_indices, save_changing_bounds, save_section_starts};
 pub use indexed_extremes::name_extremes;
 pub use induction::replace_inductions;
 pub use inline::{Interfaces, Routines, has_indirect_calls, inline_calls, resolve_indirect_calls};

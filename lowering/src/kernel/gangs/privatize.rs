@@ -7,14 +7,17 @@
 //! for i, reduction(+: s): s = s + a[i]        s' = -0.0
 //!                                             for i, reduction(+: s'): s' = s' + a[i]
 //! ```
+//!
+//! A section that moves during the kernel gets a new copy each time that its loop runs, which is folded in by atomics.
 
 use super::GangReduction;
 use crate::builder::Builder;
 use crate::kernel::Draft;
-use crate::kernel::reduce::start_reduction;
+use crate::kernel::reduce::{accumulate_atomically, start_reduction};
 use crate::schedule::Band;
 use crate::usage::owned_variables;
 use acc_ir::*;
+use std::collections::BTreeSet;
 use std::{mem, slice};
 
 pub fn privatize_gang_reductions(draft: &mut Draft) {
@@ -24,6 +27,9 @@ pub fn privatize_gang_reductions(draft: &mut Draft) {
             privatize(draft, reduction, &mut body);
         }
         let mut own = owned_variables(&body);
+        let changing = &own | &assigned_variables(&body);
+        privatize_moving_sections(draft, &mut body, &changing);
+        own.extend(owned_variables(&body));
         own.extend(draft.gang_reductions.iter().map(|gang| gang.copy.name));
         walk_block_mut(&mut body, &mut |statement| {
             let is_gang_loop = draft.schedule.band_at(statement).is_some_and(Band::uses_blocks);
@@ -35,6 +41,30 @@ pub fn privatize_gang_reductions(draft: &mut Draft) {
             }
         });
         draft.append(body);
+    });
+}
+
+fn privatize_moving_sections(draft: &mut Draft, block: &mut Block, changing: &BTreeSet<VarId>) {
+    let moves = |reduction: &&Reduction| {
+        let mut bounds = reduction.item.run.iter().flat_map(|run| [&run.first, &run.count]);
+        bounds.any(|bound| !bound.variables().is_disjoint(changing))
+    };
+    *block = draft.nested(|draft| {
+        for mut statement in mem::take(block) {
+            let is_gang_loop = draft.schedule.band_at(&statement).is_some_and(Band::uses_blocks);
+            let Some(gang) = statement.as_loop().filter(|_| is_gang_loop) else {
+                statement.blocks_mut().into_iter().for_each(|inner| privatize_moving_sections(draft, inner, changing));
+                draft.append([statement]);
+                continue;
+            };
+            let moving: Vec<_> = gang.facts.reductions.iter().filter(moves).cloned().collect();
+            let start = |moving: &Reduction| start_reduction(&mut draft.code, moving, slice::from_mut(&mut statement));
+            let copies: Vec<_> = moving.iter().map(start).collect();
+            draft.append([statement]);
+            for (reduction, copy) in moving.iter().zip(&copies) {
+                accumulate_atomically(&mut draft.code, reduction.operator, copy);
+            }
+        }
     });
 }
 
