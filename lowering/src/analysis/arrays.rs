@@ -91,10 +91,16 @@ impl<'s, 'a> Judgement<'s, 'a> {
             self.summary.context.memory.is_invariant(bound, effects)
                 && !bound.variables().contains(&self.counted.source.variable)
         };
-        let inner =
-            group.iter().flat_map(|access| self.summary.loops_around(access.scope)).flat_map(|c| &c.source.clauses);
-        let inner =
-            inner.flat_map(|clauses| &clauses.reductions).filter(|reduction| Some(reduction.operator) == update);
+        let around = |scope| {
+            let clauses = self.summary.loops_around(scope).flat_map(|counted| &counted.source.clauses);
+            clauses.flat_map(|clauses| &clauses.reductions)
+        };
+        // A section says nothing of the elements that code outside its loop updates.
+        let covers_all = |reduction: &Reduction| {
+            reduction.item.run.is_none() || group.iter().all(|access| around(access.scope).any(|own| own == reduction))
+        };
+        let inner = group.iter().flat_map(|access| around(access.scope));
+        let inner = inner.filter(|reduction| Some(reduction.operator) == update && covers_all(reduction));
         let outer =
             self.outer_reductions.iter().copied().filter(|outer| self.is_trusted || Some(outer.operator) == update);
         let asked = outer.chain(inner).find(|Reduction { item, .. }| {

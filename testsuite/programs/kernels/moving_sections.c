@@ -1,4 +1,5 @@
 // A reduction's section may start at a place that the region works out, or reads from memory.
+// It does not cover what the code beside its loop updates.
 #include "check.h"
 
 int main(int count, char **words) {
@@ -17,6 +18,14 @@ int main(int count, char **words) {
       for (int i = 0; i < n; i++) row[t + 1 + i % 2]++;
     }
   for (int j = 0; j < 6; j++) CHECK(rows[j][1] == 20 && rows[j][3] == 40 && rows[j][4] == 20);
+  int *tally = rows[0] + 5;
+#pragma acc kernels copy(tally[0:4])
+  for (int t = 0; t < 6; t++) {
+#pragma acc loop independent reduction(+:tally[0:2])
+    for (int i = 0; i < n; i++) tally[i % 2]++;
+    tally[3] += t;
+  }
+  CHECK(tally[1] == 120 && tally[3] == 15);
   int ticket = 0, cells[7][40] = {0};
 #pragma acc kernels
   for (int t = 0; t < 6; t++) {
