@@ -36,8 +36,6 @@ pub fn unrolled(function: &Function, loops: &[&Statement], split: Split) -> Spli
     };
     let is_ragged = loops[0].expressions().iter().any(|bound| bound.any(&mut { is_element }))
         || loops.len() == 1 && !as_loop(loops[0]).first.variables().is_empty();
-    // Only a long loop is given a whole block.
-    let is_ragged = is_ragged && !(Named::on(as_loop(loops[0])).worker && Named::on(as_loop(loops[0])).vector);
     let has_short_step = as_loop(loops[0]).step.as_integer().is_none_or(|step| step.abs() < 1 << 16);
     let is_suited = cost(body) <= LIGHT_BODY && !has_labels(body) && has_short_step;
     Split { per_thread: if is_suited { UNROLL } else { 1 }, is_ragged, ..split }
