@@ -94,9 +94,12 @@ pub fn list_items(
         }
         let is_pointer = function.variables[variable].ty == Type::Pointer && !item.through_pointer;
         let is_copied_to = !item.holds_numbers && written.given_bytes.contains(&variable);
-        item.usage.stores_pointers |= (!item.implicit || item.action == DataAction::Present)
-            && !item.read_only
-            && (is_pointer || written.given_pointers.contains(&variable) || is_copied_to);
+        let is_given = match is_pointer {
+            true => written.variables.contains(&variable) || written.unknown,
+            false => written.given_pointers.contains(&variable) || is_copied_to,
+        };
+        item.usage.stores_pointers |=
+            (!item.implicit || item.action == DataAction::Present) && !item.read_only && is_given;
         if item.read_only && item.implicit && item.action == DataAction::Copy {
             item.action = DataAction::CopyIn;
         }

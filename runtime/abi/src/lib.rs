@@ -373,7 +373,7 @@ macro_rules! entry_points {
                             placement: *mut Placement);
             // The pointer that kernels will find in a table or a record, as a host address. Null if nothing can be read there.
             fn table_entry(address: *const u8) -> *const u8;
-            // The device's copy of a pointer, if a kernel may have set that.
+            // The device's copy of a pointer, if a kernel may have set that and it is no longer the host's value.
             fn given_pointer(address: *const u8, otherwise: *const u8) -> *const u8;
             fn note_span(first: i64, last: i64, is_written: i64);
             fn spans_are_apart() -> i64;

@@ -201,6 +201,7 @@ extern "C" fn given_pointer(address: *const u8, otherwise: *const u8) -> *const 
     let bytes = address as usize..address as usize + size_of::<usize>();
     in_region(|thread| thread.given_pointers(bytes, false))
         .pop_first()
+        .filter(|&(at, pointer)| pointer != host::read_pointer(at))
         .map_or(otherwise, |(_, pointer)| pointer as *const u8)
 }
 

@@ -1,4 +1,5 @@
 // Later regions follow the pointers that a kernel has set in present data, and test those for overlap.
+//@ unchecked: the clauses read the host's copies of pointers that the device has set
 //@ targets: nvidia emulate multicore
 #include "check.h"
 #include <string.h>
