@@ -16,9 +16,9 @@
 //@ [nvidia emulate] stderr: block=32 queue
 //@ [nvidia emulate] stderr: case disturbed
 //@ [nvidia emulate] stderr: block=32 queue
-//@ [nvidia emulate] stderr: case solid
-//@ [nvidia emulate] stderr: block=32 queue
 //@ [nvidia emulate] stderr: case converged
+//@ [nvidia emulate] stderr: block=32 queue
+//@ [nvidia emulate] stderr: case solid
 //@ [nvidia emulate] stderr: block=32 queue
 #include "check.h"
 #include <openacc.h>
@@ -174,5 +174,7 @@ static void check(const char *name, void (*run)(int *, int *, int *)) {
 int main(void) {
   int is_gpu = acc_get_device_type() == acc_device_nvidia;
   n = is_gpu ? 3501 : 131, m = is_gpu ? 2707 : 53;
-  CASE(periodic), CASE(sponge), CASE(copied), CASE(copied_whole), CASE(copied_in_part), CASE(queued), CASE(disturbed), CASE(solid), CASE(converged);
+  CASE(periodic), CASE(sponge), CASE(copied), CASE(copied_whole), CASE(copied_in_part), CASE(queued), CASE(disturbed), CASE(converged);
+  m *= is_gpu ? 4 : 1;
+  CASE(solid);
 }

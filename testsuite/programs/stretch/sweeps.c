@@ -111,7 +111,11 @@ static int check(void (*run)(int *, int *, int *)) {
 int main(void) {
   int is_gpu = acc_get_device_type() == acc_device_nvidia;
   n = is_gpu ? 4001 : 581, m = is_gpu ? 2707 : 53;
-  int first = check(swapped), second = check(copied), third = check(reduced), fourth = check(solid);
+  int first = check(swapped), second = check(copied), third = check(reduced);
+  int rows = m;
+  m *= is_gpu ? 4 : 1;
+  int fourth = check(solid);
+  m = rows;
   printf("swapped %d, copied %d, reduced %d, solid %d, one region %d\n", first, second, third, fourth, check(one_region));
   check(disturbed), check(copied), check(one_sided);
 }

@@ -16,8 +16,8 @@ use acc_abi::fusion::{Cells, Walk};
 use acc_abi::sweep::Sweep;
 use smallvec::SmallVec;
 
-/// A GPU is through a smaller box before several steps would have filled their pipeline. For two dimensions, and three.
-const LEAST_CELLS: [i64; 2] = [1 << 20, 1 << 23];
+/// Over a smaller box, single steps in a GPU's cache are quicker than a pass. For two dimensions, and three.
+const LEAST_BYTES: [i64; 2] = [20 << 20, 128 << 20];
 /// In a smaller array, the launches for frames cost more than a pass saves.
 const LEAST_FRAMED_BYTES: i64 = 32 << 20;
 /// A pass of fewer steps gains nothing.
@@ -124,7 +124,8 @@ impl Steps {
 impl Session {
     /// Returns whether the sweep's launches are to be held.
     pub(super) fn step(&mut self, sweep: &mut Sweep, attachments: Attachments) -> Result<bool> {
-        let is_large = sweep.counts.iter().product::<i64>() >= LEAST_CELLS[usize::from(sweep.counts[1] > 1)];
+        let is_large =
+            sweep.counts.iter().product::<i64>() * sweep.strides[0] >= LEAST_BYTES[usize::from(sweep.counts[1] > 1)];
         let kernels =
             attachments.steps.zip(attachments.frame).filter(|_| is_large || self.context.id.kind == Kind::Emulate);
         let Some((kernel, frame)) = kernels else { return self.finish_steps().map(|()| false) };
