@@ -71,7 +71,7 @@ said 'file:many.c main line:[45]'
 # Many statements share one routine that takes room in the buffer.
 {
   printf '#include <stdio.h>\nint main(void) {\nchar word[] = "whole";\n#pragma acc parallel loop\nfor (int i = 0; i < 5000; i++) {\n'
-  for ((k = 0; k < 20; k++)); do echo "if (i % 20 == $k) printf(\"%d %s %d\\n\", i, word, -i);"; done
+  for ((k = 0; k < 20; k++)); do printf 'if (i %% 20 == %d) printf("%%d %%s %%d\\n", i, word, -i);\n' $k; done
   echo '}}'
 } > sites.c
 for target in $TARGETS; do
