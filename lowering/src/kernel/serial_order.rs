@@ -18,7 +18,7 @@ use super::reduce::{combine, identity};
 use crate::analysis::{Slice, as_update, needs_repeating};
 use crate::builder::{Arithmetic, Builder, Code, has_sign_bit, reinterpret};
 use crate::private_copy::{PrivateCopy, store_result};
-use crate::schedule::{Band, band_from};
+use crate::schedule::{Band, Schedule, band_from};
 use crate::usage::{contains_effect, duplicate, owned_variables};
 use acc_ir::*;
 use std::collections::HashMap;
@@ -114,10 +114,13 @@ fn rewrite_band(draft: &mut Draft, statement: &mut Statement, ordered: &[Ordered
         return Vec::new();
     }
     let source = statement.clone();
-    let loops: Vec<_> = band_from(&source).into_iter().filter_map(Statement::as_loop).collect();
+    // The schedule may end the band early, and begin another that reaches further in.
+    let depth = draft.schedule.band_at(statement).map_or(1, Band::depth);
+    let loops: Vec<_> = band_from(&source).into_iter().take(depth).filter_map(Statement::as_loop).collect();
     let (iteration, body) = (iteration(&draft.code.function, &loops), loops[loops.len() - 1].body.clone());
     let mut nest = Nest { source: &source, loops: &loops, iteration, body, reductions: Vec::new() };
     order_block(draft, &mut nest.body);
+    expose_updates(&draft.schedule, &mut nest.body);
     let keep = |&(variable, operator): &Ordered| match operator {
         None => nest.keep_last_store(&mut draft.code, variable),
         Some(ReductionOp::FloatMultiply) => nest.keep_product(&mut draft.code, variable),
@@ -136,6 +139,16 @@ fn rewrite_band(draft: &mut Draft, statement: &mut Statement, ordered: &[Ordered
         inner = &mut counted.body[0];
     }
     epilogue
+}
+
+/// A sequential loop does not count as one update where its result would hide a NaN, or a product out of range.
+fn expose_updates(schedule: &Schedule, block: &mut Block) {
+    for statement in block.iter_mut().filter(|statement| schedule.band_at(statement).is_none()) {
+        if let StatementKind::Loop(counted) = &mut statement.kind {
+            counted.facts.reductions.retain(|reduction| !needs_repeating(reduction.operator));
+        }
+        statement.blocks_mut().into_iter().for_each(|inner| expose_updates(schedule, inner));
+    }
 }
 
 /// The number of the current iteration of perfectly nested loops, in the serial order and from 0.
