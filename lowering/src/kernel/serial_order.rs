@@ -120,7 +120,7 @@ fn rewrite_band(draft: &mut Draft, statement: &mut Statement, ordered: &[Ordered
     let (iteration, body) = (iteration(&draft.code.function, &loops), loops[loops.len() - 1].body.clone());
     let mut nest = Nest { source: &source, loops: &loops, iteration, body, reductions: Vec::new() };
     order_block(draft, &mut nest.body);
-    expose_updates(&draft.schedule, &mut nest.body);
+    expose_updates(draft.schedule, &mut nest.body);
     let keep = |&(variable, operator): &Ordered| match operator {
         None => nest.keep_last_store(&mut draft.code, variable),
         Some(ReductionOp::FloatMultiply) => nest.keep_product(&mut draft.code, variable),
