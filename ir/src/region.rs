@@ -5,6 +5,7 @@
 use crate::verdict::{Hazard, Verdict};
 use crate::{Block, DataItem, Expr, Queue, Span, Type, VarId};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Region {
@@ -226,6 +227,11 @@ impl ReductionOp {
         }
     }
 
+    /// Whether each update of a value of this type rounds, so that the result's last bits depend on their order.
+    pub fn rounds(self, ty: &Type) -> bool {
+        matches!(self.plain(), ReductionOp::Add | ReductionOp::Multiply) && !ty.is_integer()
+    }
+
     /// Whether it is that of an extreme with a payload, or of the payload.
     pub fn locates(self) -> bool {
         matches!(self, ReductionOp::Locate(_) | ReductionOp::Follow)
@@ -235,6 +241,15 @@ impl ReductionOp {
 impl Private {
     pub fn whole(variable: VarId) -> Private {
         Private { variable, run: None }
+    }
+
+    /// The start and the length of a section.
+    pub fn bounds(&self) -> impl Iterator<Item = &Expr> {
+        self.run.iter().flat_map(|run| [&run.first, &run.count])
+    }
+
+    pub fn moves_with(&self, variables: &BTreeSet<VarId>) -> bool {
+        self.bounds().any(|bound| !bound.variables().is_disjoint(variables))
     }
 }
 

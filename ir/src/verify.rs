@@ -152,7 +152,7 @@ impl<'a> Verifier<'a> {
     fn privates(&self, privates: &[Private], reductions: &[Reduction]) -> Result {
         privates.iter().chain(reductions.iter().map(|reduction| &reduction.item)).try_for_each(|private| {
             self.variable(private.variable)?;
-            self.indices(private.run.iter().flat_map(|run| [&run.first, &run.count]))
+            self.indices(private.bounds())
         })
     }
 

@@ -283,7 +283,7 @@ impl Loop {
     pub fn sizes_in_clauses(&self) -> impl Iterator<Item = &Expr> {
         self.clauses.iter().flat_map(|clauses| {
             let items = clauses.private.iter().chain(clauses.reductions.iter().map(|reduction| &reduction.item));
-            let runs = items.flat_map(|item| &item.run).flat_map(|run| [&run.first, &run.count]);
+            let runs = items.flat_map(Private::bounds);
             let widths = clauses.gang.iter().chain(&clauses.worker).chain(&clauses.vector).chain(&clauses.tile);
             runs.chain(widths.filter_map(Width::size)).chain(&clauses.gang_chunk)
         })

@@ -82,6 +82,13 @@ pub struct Bindings {
     pub on_host: HashMap<VarId, (VarId, Expr)>,
 }
 
+impl Bindings {
+    /// Whether it is a scalar on the device that few threads touch, which may be in pinned memory.
+    pub fn may_be_pinned(&self, variable: VarId) -> bool {
+        self.on_device.contains(&variable) && !self.busy.contains(&variable)
+    }
+}
+
 /// What the host knows of a compute construct once it has begun.
 pub struct Construct {
     pub kind: RegionKind,

@@ -284,6 +284,15 @@ fn rename_views(function: &mut Function, block: &mut [Statement], renames: &Hash
     }
 }
 
+/// A visitor of expressions, which puts the value in the stead of each load of the place.
+pub fn replace_load(place: &Place, value: &Expr) -> impl FnMut(&mut Expr) {
+    move |expr| {
+        if expr.as_load() == Some(place) {
+            *expr = value.clone();
+        }
+    }
+}
+
 /// Puts values in the place of variables, and folds what that makes constant.
 pub fn substitute(block: &mut [Statement], values: &[(VarId, Expr)]) {
     walk_expressions_mut(block, &mut |expr| put_value(expr, values));

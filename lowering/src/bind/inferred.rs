@@ -87,7 +87,7 @@ impl Evaluator<'_> {
         let (changing, mut found) = (assigned_variables(block), HashMap::new());
         walk_expressions_mut(block, &mut |expr| {
             let is_copied = |place: &&Place| {
-                let is_member = matches!(place.steps.last(), Some(Step::Member { name, .. }) if !name.starts_with('.'));
+                let is_member = place.steps.last().and_then(Step::source_name).is_some();
                 let has_copy = |variable| may_have_copy(&self.code.function, self.region, variable);
                 place.ty == Type::Pointer
                     && (is_member || place.as_variable().is_some_and(has_copy))

@@ -17,8 +17,8 @@ use crate::builder::{Builder, Code};
 use crate::jam::{Jam, Turn};
 use crate::schedule::{Change, Varying};
 use crate::usage::{
-    addressed_variables, certain_loads, contains_effect, has_loop, is_memory, loaded_places, local_copy, may_overlap,
-    outer_assignments, own_cost, owned_variables, stored_places,
+    addressed_variables, certain_loads, contains_effect, has_loop, has_slow_path, is_memory, loaded_places, local_copy,
+    may_overlap, outer_assignments, own_cost, owned_variables, replace_load, stored_places,
 };
 use acc_ir::*;
 use std::collections::{BTreeSet, HashMap};
@@ -155,11 +155,7 @@ impl Search {
         let front = code.nested(|code| {
             for place in &places {
                 let value = code.value(".early", place.clone().load());
-                walk_expressions_mut(&mut rest, &mut |expr| {
-                    if expr.as_load() == Some(place) {
-                        *expr = value.clone();
-                    }
-                });
+                walk_expressions_mut(&mut rest, &mut replace_load(place, &value));
             }
         });
         (!places.is_empty()).then(|| Parted { front: front.len(), body: [front, rest].concat(), bytes })
@@ -220,10 +216,7 @@ fn is_read_first(counted: &Loop, place: &Place) -> bool {
 /// In the machine's code.
 fn has_branches(block: &[Statement]) -> bool {
     let mut found = any_statement(block, &mut |statement| matches!(statement.kind, StatementKind::If { .. }));
-    walk_expressions(block, &mut |expr| {
-        found |= matches!(expr.kind, ExprKind::Math(..))
-            || matches!(expr.kind, ExprKind::Binary(BinaryOp::Divide, ..)) && expr.ty.is_float();
-    });
+    walk_expressions(block, &mut |expr| found |= has_slow_path(expr));
     found
 }
 

@@ -48,9 +48,8 @@ impl Outliner<'_> {
     /// Whether the statement gives a value that the host has to a scalar that may be in pinned memory.
     fn starts_result(&self, plan: &Plan, statement: &Statement) -> bool {
         let StatementKind::Assign { place, value } = &statement.kind else { return false };
-        let is_result = |scalar: VarId| self.data.on_device.contains(&scalar) && !self.data.busy.contains(&scalar);
         self.site.processor == Processor::Device
-            && place.as_variable().is_some_and(is_result)
+            && place.as_variable().is_some_and(|scalar| self.data.may_be_pinned(scalar))
             && place.ty.is_number()
             && plan.is_host_value(&self.code.function, value)
             && !value.any(&mut |part| may_trap(part) || matches!(part.kind, ExprKind::Math(..)))

@@ -40,6 +40,6 @@ pub fn store_to_align(function: &Function, splits: &[Split], body: &[Statement])
 pub fn rounds_by_order(function: &Function, counted: &Loop) -> bool {
     counted.facts.reductions.iter().any(|Reduction { operator, item }| {
         let ty = item.run.as_ref().map_or(&function.variables[item.variable].ty, |run| &run.element);
-        matches!(operator.plain(), ReductionOp::Add | ReductionOp::Multiply) && !ty.is_integer()
+        operator.rounds(ty)
     })
 }

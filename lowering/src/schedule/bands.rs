@@ -133,10 +133,11 @@ fn can_sink(function: &Function, outer: &Loop) -> bool {
 
 /// Whether any of the variables says which elements the loop reduces.
 fn reduces_by(counted: &Loop, variables: &BTreeSet<VarId>) -> bool {
-    counted.facts.reductions.iter().any(|Reduction { item, .. }| {
-        let mut bounds = item.run.iter().flat_map(|run| [&run.first, &run.count]);
-        variables.contains(&item.variable) || bounds.any(|bound| !bound.variables().is_disjoint(variables))
-    })
+    counted
+        .facts
+        .reductions
+        .iter()
+        .any(|Reduction { item, .. }| variables.contains(&item.variable) || item.moves_with(variables))
 }
 
 /// Whether `writer` cannot change what `reader` loads from memory.

@@ -89,11 +89,10 @@ fn nests_of(function: &mut Function, kernel: &Region, site: &KernelSite, data: &
         let alone = Region { body: [declarations.clone(), vec![statement]].concat(), ..Region::default() };
         nests.push(Nest::of(function, &alone, &|expr| site.estimator.is_exact(expr))?);
     }
-    // A scalar that few threads touch may be in pinned memory, which the region gives up at its end.
+    // The region gives up its pinned memory at its end.
     let is_known = |Access { place, walk, .. }: &Access| {
-        let is_pinned = |scalar: VarId| data.on_device.contains(&scalar) && !data.busy.contains(&scalar);
         walk.is_some()
-            && place.root_variable().is_none_or(|root| data.addresses.contains_key(&root) && !is_pinned(root))
+            && place.root_variable().is_none_or(|root| data.addresses.contains_key(&root) && !data.may_be_pinned(root))
     };
     let mut accesses = nests.iter().flat_map(|nest| &nest.accesses);
     (accesses.clone().count() <= MOST_ACCESSES && accesses.all(is_known)).then_some(nests)

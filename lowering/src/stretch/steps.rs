@@ -177,8 +177,7 @@ impl Steps {
 
 /// Whether the result has the same bits in any order, and fits a register.
 fn has_no_order((Reduction { operator, item }, ty): &(Reduction, Type)) -> bool {
-    let rounds = matches!(operator, ReductionOp::Add | ReductionOp::Multiply) && ty.is_float();
-    item.run.is_none() && (ty.is_integer() || ty.is_float()) && !rounds && !operator.depends_on_order()
+    item.run.is_none() && (ty.is_integer() || ty.is_float()) && !operator.rounds(ty) && !operator.depends_on_order()
 }
 
 /// A rough count of one step's instructions, without the subscripts.

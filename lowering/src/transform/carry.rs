@@ -14,7 +14,7 @@
 use super::nests::*;
 use crate::analysis::Context;
 use crate::builder::Arithmetic;
-use crate::usage::certain_loads;
+use crate::usage::{certain_loads, replace_load};
 use acc_ir::*;
 use std::slice;
 
@@ -94,11 +94,7 @@ pub fn carry(function: &mut Function, statement: &mut Statement, position: usize
     let counted = as_loop_mut(statement).expect("only loops have recurrences");
     let scalar = function.add_local(".carried", load.ty.clone());
     let carried = function.place(scalar);
-    walk_expressions_mut(&mut counted.body[..=position], &mut |expr| {
-        if expr.as_load() == Some(load) {
-            *expr = carried.clone().load();
-        }
-    });
+    walk_expressions_mut(&mut counted.body[..=position], &mut replace_load(load, &carried.clone().load()));
     let store = &mut counted.body[position];
     let stored = std::mem::replace(store.destination_mut().expect("it is a store"), carried.clone());
     let store = Statement::assign(&store.span, stored, carried.clone().load());

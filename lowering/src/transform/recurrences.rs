@@ -17,7 +17,7 @@ use crate::Options;
 use crate::analysis::update_operator;
 use crate::analysis::{Context, can_repeat_slice, carried_scalars, located_extremes, needs_repeating, updates};
 use crate::schedule::Named;
-use crate::usage::{base_variable, has_loop, is_memory, outer_assignments};
+use crate::usage::{base_variable, has_loop, is_memory, outer_assignments, replace_load};
 use acc_ir::*;
 use acc_source::Diagnostic;
 use std::collections::{BTreeSet, HashSet};
@@ -150,11 +150,7 @@ impl Pass<'_> {
                 value.clone(),
                 Place::variable(VarId::from_raw(self.function.variables.len() as u32), load.ty.clone()),
             );
-            value.walk_mut(&mut |part| {
-                if part.as_load() == Some(load) {
-                    *part = carried.clone().load();
-                }
-            });
+            value.walk_mut(&mut replace_load(load, &carried.clone().load()));
             update_operator(&carried, &value).is_some()
         };
         let (_, load) = recurrences(self.context, counted).into_iter().find(is_folded)?;

@@ -45,10 +45,7 @@ pub fn privatize_gang_reductions(draft: &mut Draft) {
 }
 
 fn privatize_moving_sections(draft: &mut Draft, block: &mut Block, changing: &BTreeSet<VarId>) {
-    let moves = |reduction: &&Reduction| {
-        let mut bounds = reduction.item.run.iter().flat_map(|run| [&run.first, &run.count]);
-        bounds.any(|bound| !bound.variables().is_disjoint(changing))
-    };
+    let moves = |reduction: &&Reduction| reduction.item.moves_with(changing);
     *block = draft.nested(|draft| {
         for mut statement in mem::take(block) {
             let is_gang_loop = draft.schedule.band_at(&statement).is_some_and(Band::uses_blocks);

@@ -5,7 +5,7 @@ use crate::builder::{Builder, Code};
 use crate::schedule::Split;
 use crate::usage::{
     addressed_variables, certain_loads, contains_effect, has_slow_path, is_memory, local_copy, outer_assignments,
-    reads_memory, rename,
+    reads_memory, rename, replace_load,
 };
 use acc_ir::*;
 use std::collections::{BTreeSet, HashMap};
@@ -99,11 +99,7 @@ fn load_before_branches(code: &mut Code, statement: &mut Statement) {
     code.span = statement.span.clone();
     for load in loads {
         let loaded = code.value(".loaded", load.clone().load());
-        value.walk_mut(&mut |part| {
-            if part.as_load() == Some(&load) {
-                *part = loaded.clone();
-            }
-        });
+        value.walk_mut(&mut replace_load(&load, &loaded));
     }
 }
 
@@ -149,11 +145,7 @@ fn forward(function: &Function, stored: &Place, value: &Expr, following: &mut [S
     for statement in following {
         if matches!(statement.kind, StatementKind::Assign { .. } | StatementKind::If { .. }) {
             for expression in statement.expressions_mut() {
-                expression.walk_mut(&mut |expr| {
-                    if expr.as_load() == Some(stored) {
-                        *expr = value.clone();
-                    }
-                });
+                expression.walk_mut(&mut replace_load(stored, value));
             }
         }
         let set = assigned_variables(slice::from_ref(statement));
