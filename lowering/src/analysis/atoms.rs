@@ -89,7 +89,14 @@ impl<'a> Atoms<'a> {
     }
 
     pub fn polynomial(&self, expr: &Expr) -> Polynomial {
-        self.take_apart(expr).filter(Polynomial::is_modest).unwrap_or_else(|| self.atom(expr).into())
+        let value = self.take_apart(expr).filter(|value| value.is_modest() && !self.scales_huge_constant(value));
+        value.unwrap_or_else(|| self.atom(expr).into())
+    }
+
+    /// A constant that is not modest is an atom. Its multiple would wrap in `expr`, and come back as an unrelated one.
+    fn scales_huge_constant(&self, value: &Polynomial) -> bool {
+        let is_constant = |atom: &Atom| self.meaning(*atom).expr.as_integer().is_some();
+        value.terms().any(|(atoms, factor)| factor.abs() > 1 && matches!(&atoms[..], [atom] if is_constant(atom)))
     }
 
     fn take_apart(&self, expr: &Expr) -> Option<Polynomial> {

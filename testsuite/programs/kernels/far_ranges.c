@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #define MIDDLE 9223372036854775806ul
+#define FAR 9223372036854775549l
 #define STEP 658812288346769700l
 
 int main(int count, char **words) {
@@ -21,6 +22,14 @@ int main(int count, char **words) {
       if ((int)(i - 4294967292u) > 0)
         for (int k = 0; k < n; k++) sum += small[(unsigned)(int)(i - 4294967292u) * (0x40000000u * stride) * 2 + k];
   CHECK_EQUAL(sum, 39);
+
+  // Three times the origin of `far` does not fit in a `long`.
+  int marks[3][1] = {0};
+#pragma acc kernels
+  for (long far = FAR + n - 1; far >= FAR; far -= 2)
+    for (int k = 3 * ((int)(far - FAR) - 128); k <= 3 * (count - 129); k += 3 * stride)
+      marks[(int)(far - FAR)][k / 3 + 128] = 1;
+  CHECK(marks[0][0] == 1 && marks[2][0] == 0);
 
 #pragma acc kernels
   for (long i = -9 * STEP; i <= 8 * STEP; i += STEP) chain[i / STEP + 10] = 2 * chain[i / STEP + 9] + chain[1] + 1;
