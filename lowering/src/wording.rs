@@ -44,6 +44,12 @@ pub fn warning(obstacle: &Obstacle, span: &Span) -> Option<Diagnostic> {
             "this loop is declared parallel but a jump leaves it, so it runs in order".to_owned(),
             "set a flag instead of leaving the loop, or mark it 'seq'",
         ),
+        Obstacle::Conflict(Conflict { array, cause: Cause::WorkArray, .. }) => (
+            format!(
+                "this loop is declared parallel, but all its iterations write '{array}' and then read it, so it runs in order"
+            ),
+            "if each iteration reads only what it has written, add the array to a 'private' clause",
+        ),
         _ => (
             format!("this loop is declared parallel, but {}", reason(obstacle, true)?),
             "mark it 'seq' or 'auto', or protect the data with 'private', 'reduction' or 'atomic'",

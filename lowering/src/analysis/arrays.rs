@@ -396,11 +396,14 @@ impl<'s, 'a> Judgement<'s, 'a> {
             let inner = loops.iter().take_while(|counted| counted.index != index);
             access.all_subscripts().chain(inner.map(|counted| &counted.first)).all(is_alike)
         };
-        if let Some(variable) = self.copyable_variable(group)
-            && group.iter().filter(|access| access.writes()).all(is_everyones)
+        let scratch =
+            self.copyable_variable(group).filter(|_| group.iter().filter(|access| access.writes()).all(is_everyones));
+        if let Some(variable) = scratch
             && self.is_work_array(group, self.scope)
         {
             self.privatize(variable, group);
+        } else if let Some(pair) = scratch.and_then(|_| self.likely_work_array(group)) {
+            self.obstacles.push(Obstacle::Conflict(self.conflict(pair.first, pair.second, Cause::WorkArray)));
         } else if !self.is_sliced(group) && !self.may_be_gang_private(group[0]) && self.keeps_its_pointers(group[0]) {
             let is_certain = |pair: &Pair| {
                 [pair.first.kind, pair.second.kind] == [AccessKind::Write, AccessKind::Read]
@@ -411,6 +414,20 @@ impl<'s, 'a> Judgement<'s, 'a> {
             let certain = self.pairs(group, false).take(TEST_LIMIT).find(is_certain);
             self.obstacles.extend(certain.map(|pair| Obstacle::Conflict(self.dependence(&pair))));
         }
+    }
+
+    /// A store that every iteration makes to the same elements, and a later read that may or may not be of one of them.
+    fn likely_work_array(&self, group: &Group<'s, 'a>) -> Option<Pair<'s, 'a>> {
+        let may_meet = |pair: &Pair| self.may_conflict(pair) && pair.independence(1) != Expr::bool(true);
+        self.pairs(group, true).take(TEST_LIMIT).find(|pair| {
+            let stores = self.pair(pair.first, pair.first);
+            [pair.first.kind, pair.second.kind] == [AccessKind::Write, AccessKind::Read]
+                && pair.first.statement < pair.second.statement
+                && self.always_runs(pair.first)
+                && !self.store_alike(&stores)
+                && may_meet(&stores)
+                && may_meet(pair)
+        })
     }
 
     fn may_be_gang_private(&self, access: &Access) -> bool {

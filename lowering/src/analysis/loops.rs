@@ -9,7 +9,7 @@ use super::summary::{ScopeId, Summary};
 use crate::usage::{base_variable, stored_places};
 use crate::{Options, wording};
 use acc_abi::gpu::WARP;
-use acc_ir::verdict::{Obstacle, Reason, Verdict};
+use acc_ir::verdict::{Cause, Conflict, Obstacle, Reason, Verdict};
 use acc_ir::*;
 use acc_source::Diagnostics;
 use std::borrow::Cow;
@@ -153,7 +153,9 @@ fn judge(
             .iter()
             .filter_map(|obstacle| wording::warning(obstacle, judgement.counted.span))
             .for_each(|warning| diagnostics.push(warning));
-        judgement.obstacles.retain(|obstacle| matches!(obstacle, Obstacle::Exit));
+        judgement.obstacles.retain(|obstacle| {
+            matches!(obstacle, Obstacle::Exit | Obstacle::Conflict(Conflict { cause: Cause::WorkArray, .. }))
+        });
     }
     if source.clauses.as_ref().is_some_and(|clauses| clauses.gang_chunk.is_some() && clauses.vector.is_none()) {
         leave_scalars_to_each_gang(summary, &mut judgement.facts);

@@ -113,10 +113,23 @@ static void last_setter(void) {
   for (int i = 0; i < N; i++) CHECK_EQUAL(b[i], i > 12 ? -1 : i < 2 ? 65 + i : 52 + i);
 }
 
+// Nothing shows that `a` holds no number past 12, so a private copy might lack an element that is read.
+static void unproven_work_array(void) {
+  int work[16] = {0};
+  for (int i = 0; i < N; i++) b[i] = 1;
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++) {  //~ warning: all its iterations write 'work' and then read it
+    for (int j = 0; j < 13; j++) work[j] = i * j;
+    b[i] += work[a[i]];
+  }
+  for (int i = 0; i < N; i++) CHECK_EQUAL(b[i], 1 + i * a[i]);
+}
+
 int main(void) {
   for (int i = 0; i < N; i++) a[i] = i % 13;
   in_order();
   around_parallel_loops();
   not_carried(1);
   last_setter();
+  unproven_work_array();
 }
