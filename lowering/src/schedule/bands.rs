@@ -1,7 +1,7 @@
 //! Finds the runs of nested parallel loops that can be scheduled as one, and says what a loop may take.
 
 use super::KernelSource;
-use crate::analysis::written_roots;
+use crate::analysis::{updates, written_roots};
 use crate::builder::product;
 use crate::usage::{
     addressed_variables, base_variable, cost, has_effect, has_loop, is_memory, loaded_places, outer_assignments,
@@ -138,6 +138,19 @@ fn reduces_by(counted: &Loop, variables: &BTreeSet<VarId>) -> bool {
         .reductions
         .iter()
         .any(|Reduction { item, .. }| variables.contains(&item.variable) || item.moves_with(variables))
+}
+
+/// Whether the loop has no results but reductions of scalars, with operators that `suit`.
+pub fn has_plain_results(function: &Function, facts: &LoopFacts, suit: fn(ReductionOp) -> bool) -> bool {
+    let is_plain = |Reduction { operator, item }: &Reduction| {
+        suit(*operator) && item.run.is_none() && function.variables[item.variable].is_scalar()
+    };
+    facts.stored_back.is_empty() && facts.reductions.iter().all(is_plain)
+}
+
+/// Whether the body does more with a reduction's variable than update it. Its iterations then cannot take turns in a thread.
+pub fn reads_partial_results(facts: &LoopFacts, body: &[Statement]) -> bool {
+    facts.reductions.iter().any(|reduction| updates(body).get(&reduction.item.variable) == Some(&None))
 }
 
 /// Whether `writer` cannot change what `reader` loads from memory.

@@ -12,7 +12,10 @@ mod levels;
 mod stride;
 mod tiles;
 
-pub use bands::{Named, band_from, can_take_every_block, may_have_fewer_gangs, sink_scalars, sole_nest};
+pub use bands::{
+    Named, band_from, can_take_every_block, has_plain_results, may_have_fewer_gangs, reads_partial_results,
+    sink_scalars, sole_nest,
+};
 pub use columns::schedule as schedule_in_columns;
 pub use declined::Declined;
 pub use stride::{Change, Varying, is_scattered, is_worth_lanes, order_for_lanes, weight};

@@ -12,12 +12,12 @@ mod windows;
 mod work_arrays;
 
 use super::{Expander, level_loop, replace_kernels};
-use crate::analysis::updates;
 use crate::builder::{Arithmetic, Builder, Code, product};
 use crate::entry::Entry;
 use crate::pass::Session;
 use crate::schedule::{
-    Declined, KernelSource, Schedule, band_from, can_take_every_block, order_for_lanes, schedule, sole_nest,
+    Declined, KernelSource, Schedule, band_from, can_take_every_block, has_plain_results, order_for_lanes,
+    reads_partial_results, schedule, sole_nest,
 };
 use crate::usage::{
     SHARED_BYTES, calls_or_stops, faults_for_some_values, has_labels, has_loop, owned_variables, reads_memory,
@@ -112,7 +112,6 @@ impl<'a> Nest<'a> {
         let (prefix, root) = (&source.body[..at], &source.body[at]);
         let band = band_from(root);
         let (facts, body) = (&root.as_loop()?.facts, &band.last()?.as_loop()?.body);
-        let is_read = |reduction: &Reduction| updates(body).get(&reduction.item.variable) == Some(&None);
         let reads_data = &mut |early: &Statement| early.expressions().iter().any(|expr| reads_memory(function, expr));
         // The bounds are evaluated together, also where an outer loop is empty.
         let is_guarded = |inner: &&Statement| inner.expressions().into_iter().any(faults_for_some_values);
@@ -125,7 +124,7 @@ impl<'a> Nest<'a> {
             && !band[1..].iter().any(is_guarded)
             && can_take_every_block(function, source, root, &band)
             && has_plain_results(function, facts, |operator| !operator.depends_on_order())
-            && !facts.reductions.iter().any(is_read)
+            && !reads_partial_results(facts, body)
             && !any_statement(prefix, reads_data)
             && !used_variables(body).iter().any(is_view)
             && !has_labels(&source.body)
@@ -221,14 +220,6 @@ impl<'a> Nest<'a> {
             ..self.kernel_of(self.band_around(loops.into_iter(), body))
         }
     }
-}
-
-/// Whether the loop has no results but reductions of scalars, with operators that `suit`.
-fn has_plain_results(function: &Function, facts: &LoopFacts, suit: fn(ReductionOp) -> bool) -> bool {
-    let is_plain = |Reduction { operator, item }: &Reduction| {
-        suit(*operator) && item.run.is_none() && function.variables[item.variable].is_scalar()
-    };
-    facts.stored_back.is_empty() && facts.reductions.iter().all(is_plain)
 }
 
 /// A place's distance in bytes from its root.

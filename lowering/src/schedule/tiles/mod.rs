@@ -20,7 +20,9 @@ pub use predicate::predicated;
 pub use products::{Product, on_tensor_cores};
 pub use slopes::Slope;
 
-use super::bands::{Named, as_loop, band_from, can_take_every_block, sole_nest};
+use super::bands::{
+    Named, as_loop, band_from, can_take_every_block, has_plain_results, reads_partial_results, sole_nest,
+};
 use super::stride::order_for_lanes;
 use super::{Band, Declined, KernelSource, Schedule, Split, Threads, grid};
 use crate::builder::product;
@@ -63,11 +65,10 @@ fn schedule_nest(
     if !can_take_every_block(function, source, root, &band) {
         return Err(Declined::GangsArePlaced);
     }
-    let LoopFacts { reductions, stored_back, .. } = &as_loop(root).facts;
-    let is_plain = |Reduction { operator, item }: &Reduction| {
-        *operator == operator.plain() && item.run.is_none() && function.variables[item.variable].is_scalar()
-    };
-    if !stored_back.is_empty() || !reductions.iter().all(is_plain) {
+    let facts = &as_loop(root).facts;
+    if !has_plain_results(function, facts, |operator| operator == operator.plain())
+        || reads_partial_results(facts, body)
+    {
         return Err(Declined::Results);
     }
     let mut schedule = grid::requested_sizes(source, nest);
