@@ -25,7 +25,7 @@ impl Session {
         let (mut pages, mut too_short) = (Pages::default(), Vec::new());
         for (index, piece) in pieces.iter_mut().enumerate() {
             let (item, table) = (&items[piece.item], &self.state.table);
-            let has_members = has(item, flag::IMPLICIT) && are_members_present(table, piece);
+            let has_members = has(item, flag::IMPLICIT) && are_members_present(table, piece, item);
             let may_change = has_members || has(item, flag::MAY_OVERREACH | flag::ALL_USED);
             if !may_change || !creates(item) || piece.section.is_empty() {
                 continue;
@@ -120,10 +120,14 @@ fn present_part(table: &Table, piece: &Piece) -> Option<Range<usize>> {
     own.map(|mapping| mapping.record.clone().unwrap_or(mapping.span())).reduce(around_both)
 }
 
-/// Whether one member of each of the piece's records is present. That block ends inside the last record.
-fn are_members_present(table: &Table, piece: &Piece) -> bool {
-    let is_members = |mapping: &Mapping| mapping.element_size < piece.element_size && !mapping.sections.is_empty();
-    table.has_holes && table.overlapping(piece.section.span()).any(is_members)
+/// Whether one member of each of the piece's records is present. That block ends inside the last record, and has
+/// holes unless there is only one.
+fn are_members_present(table: &Table, piece: &Piece, item: &Item) -> bool {
+    let is_members = |mapping: &Mapping| {
+        let is_alone = mapping.span().len() < piece.element_size && mapping.record.is_none();
+        mapping.element_size < piece.element_size && (is_alone || !mapping.sections.is_empty())
+    };
+    (table.has_holes || item.used_size > 0) && table.overlapping(piece.section.span()).any(is_members)
 }
 
 /// Leaves out what cannot be read, and present data to which the device has pointers, since that cannot move.
