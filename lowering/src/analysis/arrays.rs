@@ -402,7 +402,9 @@ impl<'s, 'a> Judgement<'s, 'a> {
             && self.is_work_array(group, self.scope)
         {
             self.privatize(variable, group);
-        } else if let Some(pair) = scratch.and_then(|_| self.likely_work_array(group)) {
+        } else if let Some(pair) =
+            scratch.filter(|_| !self.may_be_gang_private(group[0])).and_then(|_| self.likely_work_array(group))
+        {
             self.obstacles.push(Obstacle::Conflict(self.conflict(pair.first, pair.second, Cause::WorkArray)));
         } else if !self.is_sliced(group) && !self.may_be_gang_private(group[0]) && self.keeps_its_pointers(group[0]) {
             let is_certain = |pair: &Pair| {
