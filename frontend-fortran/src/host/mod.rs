@@ -15,6 +15,7 @@ mod lifetimes;
 mod liveness;
 mod observers;
 mod results;
+mod rotations;
 mod splice;
 mod stretch;
 #[cfg(test)]

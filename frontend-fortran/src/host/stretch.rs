@@ -2,6 +2,7 @@
 
 use super::flow::Flow;
 use super::observers::{Examiner, Seen};
+use super::rotations::Rotations;
 use super::splice::follows_hint;
 use super::text::Code;
 use super::{File, Rewriter};
@@ -24,6 +25,8 @@ struct Describer<'a> {
     /// By their scopes.
     numbers: &'a HashMap<ScopeId, usize>,
     under_arrays: &'a HashSet<SymbolId>,
+    /// Of the procedure at hand.
+    rotations: Rotations,
     /// The constructs around the statement at hand.
     around: Vec<&'a Node>,
 }
@@ -54,7 +57,8 @@ pub fn find_stretches(file: File, flow: &Flow) -> Plan {
         units.iter().enumerate().map(|(number, unit)| (file.scopes.placements[unit.last].scope, number)).collect();
     let semantics = Semantics::new(&file.scopes.symbols);
     let (semantics, numbers, under_arrays) = (&semantics, &numbers, &semantics.members_under_arrays());
-    let mut describer = Describer { file, flow, semantics, numbers, under_arrays, around: Vec::new() };
+    let mut describer =
+        Describer { file, flow, semantics, numbers, under_arrays, rotations: Rotations::default(), around: Vec::new() };
     Plan::of(&units.into_iter().map(|unit| describer.procedure(unit)).collect::<Vec<_>>())
 }
 
@@ -71,6 +75,7 @@ impl<'a> Describer<'a> {
 
     fn procedure(&mut self, unit: &'a Node) -> Procedure {
         let scope = &self.file.scopes.symbols.scopes[self.file.scopes.placements[unit.last].scope];
+        self.rotations = Rotations::of(self.file, unit);
         let is_hidden_step = |node: &Node| {
             self.statement(node.first).is_directive(DirectiveKind::Declare)
                 || self.statement(node.first).kind == Kind::Entry
@@ -91,7 +96,11 @@ impl<'a> Describer<'a> {
         };
         let attributes = variable.attributes;
         let is_record = !self.semantics.type_of(symbol).is_ok_and(|ty| !matches!(ty, Ty::Derived(_) | Ty::Any));
-        let is_lasting = attributes.parameter || attributes.save || attributes.in_common || attributes.pointer;
+        let is_lasting = attributes.parameter
+            || attributes.save
+            || attributes.in_common
+            || attributes.pointer
+            || self.rotations.spares.contains(&symbol);
         let is_reset = variable.intent == Some(Intent::Out) && (attributes.allocatable || is_record);
         let uppers = variable
             .shape
@@ -128,7 +137,11 @@ impl<'a> Describer<'a> {
         let is_region = directive.is_some_and(|directive| directive.kind.compute().is_some())
             || self.file.options.stdpar && statement.is_concurrent();
         let kind = self.header(node);
-        let seen = if is_region { self.region(node, directive, &mut examiner) } else { examiner.statement(&kind) };
+        let seen = match is_region {
+            true => self.region(node, directive, &mut examiner),
+            false if self.rotations.statements.contains(&node.first) => Ok(()),
+            false => examiner.statement(&kind),
+        };
         let action = match seen {
             _ if self.is_sealed(node, is_region) => Action::Sealed,
             Err(observer) => Action::Observes(observer),
