@@ -1,7 +1,7 @@
 //! A stretch is host code that joins regions, and that cannot see their arrays. While one runs, the runtime may leave data
 //! on the device and put work off.
 
-use crate::{Expr, Launch, VarId};
+use crate::{Expr, KernelId, Launch, VarId};
 use serde::{Deserialize, Serialize};
 
 /// What the host text tells the runtime at a point of a stretch.
@@ -44,13 +44,18 @@ pub struct Sweep {
     pub strides: [Expr; 3],
     pub reach: [Expr; 2],
     pub radius: i64,
+    pub rim: i64,
+    pub sets_every_cell: bool,
     pub others: Vec<[Expr; 2]>,
     pub frame: Option<Launch>,
     pub steps: Option<Launch>,
     pub most_steps: i64,
+    pub residual: Option<[KernelId; 2]>,
+    pub is_symmetric: bool,
     pub result_bytes: i64,
-    /// A `Pointer` variable, which the runtime sets.
+    /// A `Pointer` variable and an `I64` one, which the runtime sets.
     pub results: VarId,
+    pub blocks: VarId,
     /// An `I64` variable, set to 1 if the launches are to be left out.
     pub is_held: VarId,
 }

@@ -1,7 +1,7 @@
 //! The repeated nests of a file that could share a kernel. One pass of `stretch` collects them, and a later one fuses them.
 
-use crate::analysis::Nest;
-use acc_ir::{Block, Expr, Function, Span, VarId};
+use crate::analysis::{Nest, Stencil};
+use acc_ir::{Block, Expr, Function, KernelId, Span, VarId};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 #[derive(Default)]
@@ -15,6 +15,21 @@ pub struct Nests {
     pub has_steps: bool,
     /// The code that would then describe its kernels.
     pub footprints: Vec<Block>,
+    /// The latest such stencil that has neither a rim nor a reduction.
+    pub last_sweep: Option<SteppedSweep>,
+}
+
+/// All that its kernel for several steps was made from.
+#[derive(Clone)]
+pub struct SteppedSweep {
+    /// Its entry, without the statements.
+    pub host: Function,
+    pub stencil: Stencil,
+    pub addresses: HashMap<VarId, Expr>,
+    pub counts: [Expr; 3],
+    pub strides: [Expr; 3],
+    pub units: Expr,
+    pub kernel: KernelId,
 }
 
 pub struct Candidate {

@@ -39,7 +39,11 @@ impl Printer {
             }
             Operation::Sweep(sweep) => {
                 let (held, arrays) = (self.names_of(&[sweep.is_held]), self.names_of(&[sweep.from, sweep.to]));
-                let name = if sweep.radius == 0 { "copy_sweep" } else { "sweep" };
+                let name = match sweep.residual {
+                    Some(_) => "residual",
+                    None if sweep.radius == 0 => "copy_sweep",
+                    None => "sweep",
+                };
                 format!(
                     "{held} = {name}({arrays}){} steps({})",
                     clause("counts", self.exprs(&sweep.counts)),

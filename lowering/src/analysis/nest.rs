@@ -28,6 +28,7 @@ pub struct Access {
 }
 
 /// How a place moves through memory over the box.
+#[derive(Clone)]
 pub struct Walk {
     pub place: Place,
     /// The array, or the pointer to it.
@@ -148,6 +149,11 @@ impl<'a> Reader<'a> {
         let subscript = subscripts(place).position(|at| at.index.variables().contains(&counted.variable));
         let stride = self.address(place).split(self.atoms.atom(&function.load(counted.variable))).unwrap_or_default().0;
         (std::cmp::Reverse(subscript), stride.degree(), stride.terms().map(|(_, factor)| factor.abs()).max())
+    }
+
+    /// Of a loop that runs.
+    pub fn length(&self, counted: &Loop) -> Polynomial {
+        &(&self.atoms.polynomial(&counted.last) - &self.atoms.polynomial(&counted.first)) + 1
     }
 
     pub fn strides(&self, address: &Polynomial) -> Option<[Polynomial; 3]> {

@@ -6,18 +6,21 @@
 use super::context::Context;
 use super::nest::{Reader, Walk, perfect_nest};
 use super::polynomial::Polynomial;
+use super::rim::Rim;
 use crate::Options;
 use crate::usage::{certain_loads, is_memory, loaded_places, may_trap, stored_places};
 use acc_ir::*;
 use std::cmp::Ordering;
+use std::collections::BTreeSet;
 
 /// In cells, along the fastest axis, the middle one and the slowest. A box of two dimensions has no middle axis.
 pub type Offset = [i64; 3];
 
 const LARGEST_OFFSET: i64 = 4;
 
+#[derive(Clone)]
 pub struct Stencil {
-    /// The loop of each axis, without its body. Only a copy may have just one.
+    /// The loop of each axis, without its body.
     pub loops: [Option<Loop>; 3],
     /// What one iteration does.
     pub body: Block,
@@ -28,6 +31,10 @@ pub struct Stencil {
     pub neighbours: Vec<(Place, Offset)>,
     /// Every other place in memory that it loads, or that it stores to as a scalar.
     pub others: Vec<Walk>,
+    /// All this holds only if each loop has so many iterations.
+    pub least_cells: i64,
+    /// The cells around the box that the kernel sets too.
+    pub rim: Option<Rim>,
 }
 
 impl Stencil {
@@ -35,15 +42,28 @@ impl Stencil {
     pub fn of(function: &Function, kernel: &Region, is_on_host: &dyn Fn(&Expr) -> bool) -> Option<Stencil> {
         let is_on_host = &|expr: &Expr| is_on_host(expr) && !expr.any(&mut may_trap);
         let (loops, body) = perfect_nest(function, &kernel.body, is_on_host)?;
-        let (store, stored) = sole_store(function, &body)?;
+        let holders: BTreeSet<_> =
+            stored_places(&body).iter().filter(|place| is_element(place)).map(Place::holder).collect();
+        (holders.len() == 1).then_some(())?;
         let context = Context::new(function, kernel, &Options::default());
-        let (reader, loops) = Reader::new(function, &context, loops, stored, is_on_host)?;
+        Stencil::of_box(function, &context, loops.clone(), body.clone(), is_on_host)
+            .or_else(|| Stencil::inside_rim(function, &context, (&loops, &body), is_on_host))
+    }
+
+    pub(super) fn of_box(
+        function: &Function,
+        context: &Context,
+        loops: Vec<Loop>,
+        body: Block,
+        is_on_host: &dyn Fn(&Expr) -> bool,
+    ) -> Option<Stencil> {
+        let (store, stored) = &sole_store(function, &body)?;
+        let (reader, loops) = Reader::new(function, context, loops, stored, is_on_host)?;
         let copied = copied_place(&body)
             .filter(|from| is_element(from) && is_memory(function, from) && from.holder() != stored.holder());
-        (loops[2].is_some() || copied.is_some()).then_some(())?;
 
         let mut reads = certain_loads(&body, |place| is_memory(function, place));
-        let is_reread = |place: &Place| place == stored && !loaded_places(&body[..=store]).contains(place);
+        let is_reread = |place: &Place| place == stored && !loaded_places(&body[..=*store]).contains(place);
         let is_known =
             |place: &Place| reads.contains(place) || place.as_variable().is_some() || !is_memory(function, place);
         let holder = stored.holder();
@@ -63,7 +83,7 @@ impl Stencil {
         reads.retain(|place| is_memory(function, place) && ![holder, centre.holder()].contains(&place.holder()));
         let others = reads.iter().map(|place| reader.walk(place)).collect::<Option<_>>()?;
         let (to, from) = (reader.walk(stored)?, reader.walk(&centre)?);
-        Some(Stencil { loops, body, to, from, neighbours, others })
+        Some(Stencil { loops, body, to, from, neighbours, others, least_cells: 1, rim: None })
     }
 
     /// How far its neighbours lie along each axis.
@@ -71,8 +91,17 @@ impl Stencil {
         [0, 1, 2].map(|axis| self.neighbours.iter().map(|(_, offset)| offset[axis].abs()).max().unwrap_or(0))
     }
 
+    pub fn rim_widths(&self) -> Offset {
+        self.loops.each_ref().map(|counted| counted.as_ref().and(self.rim.as_ref()).map_or(0, |rim| rim.width))
+    }
+
+    /// With the rim's after the box's own.
+    pub fn all_others(&self) -> impl Iterator<Item = &Walk> {
+        self.others.iter().chain(self.rim.iter().flat_map(|rim| &rim.others))
+    }
+
     pub fn reductions(&self) -> &[Reduction] {
-        self.loops[2].as_ref().map_or(&[], |slowest| &slowest.facts.reductions)
+        self.loops.iter().flatten().next_back().map_or(&[], |slowest| &slowest.facts.reductions)
     }
 
     pub fn is_copy(&self) -> bool {
@@ -80,7 +109,7 @@ impl Stencil {
     }
 }
 
-fn copied_place(body: &[Statement]) -> Option<&Place> {
+pub(super) fn copied_place(body: &[Statement]) -> Option<&Place> {
     let [Statement { kind: StatementKind::Assign { value, .. }, .. }] = body else { return None };
     value.as_load()
 }
@@ -91,15 +120,25 @@ fn lie_around_centre(neighbours: &[(Place, Offset)]) -> bool {
     sides.clone().any(Ordering::is_le) && sides.any(Ordering::is_ge)
 }
 
-fn is_element(place: &Place) -> bool {
+pub(super) fn is_element(place: &Place) -> bool {
     place.as_variable().is_none()
 }
 
-/// The one store to an array, which every iteration makes.
-fn sole_store<'a>(function: &Function, body: &'a [Statement]) -> Option<(usize, &'a Place)> {
-    let position = body.iter().position(|statement| statement.destination().is_some_and(is_element))?;
-    let place = body[position].destination().filter(|place| is_memory(function, place) && place.ty.is_number())?;
-    (stored_places(body).iter().filter(|place| is_element(place)).count() == 1).then_some((position, place))
+/// The one element that is stored, and the statement after which it is sure to have been.
+fn sole_store(function: &Function, body: &[Statement]) -> Option<(usize, Place)> {
+    let mut places = stored_places(body).into_iter().filter(is_element);
+    let place = places.next().filter(|place| is_memory(function, place) && place.ty.is_number())?;
+    places.all(|other| other == place).then_some((body.iter().position(stores_for_certain)?, place))
+}
+
+/// Whether every path through it stores to an element.
+pub(super) fn stores_for_certain(statement: &Statement) -> bool {
+    match &statement.kind {
+        StatementKind::If { then, otherwise, .. } => {
+            [then, otherwise].iter().all(|arm| arm.iter().any(stores_for_certain))
+        }
+        _ => statement.destination().is_some_and(is_element),
+    }
 }
 
 impl Reader<'_> {
@@ -127,12 +166,16 @@ impl Reader<'_> {
 
     fn offset(&self, load: &Place, centre: &Place) -> Option<Offset> {
         let centre = self.address(centre);
-        let (distance, [x, y, z]) = (&self.address(load) - &centre, self.strides(&centre)?);
+        self.in_cells(&(&self.address(load) - &centre), &self.strides(&centre)?)
+    }
+
+    /// For a distance in bytes.
+    pub(super) fn in_cells(&self, distance: &Polynomial, [x, y, z]: &[Polynomial; 3]) -> Option<Offset> {
         let steps = |stride: &Polynomial| if stride.is_zero() { 0..=0 } else { -LARGEST_OFFSET..=LARGEST_OFFSET };
         let mut found = Vec::new();
-        for (along_y, along_z) in steps(&y).flat_map(|along_y| steps(&z).map(move |along_z| (along_y, along_z))) {
-            let rest = &(&distance - &(&y * along_y)) - &(&z * along_z);
-            found.extend(steps(&x).find(|along_x| &x * *along_x == rest).map(|along_x| [along_x, along_y, along_z]));
+        for (along_y, along_z) in steps(y).flat_map(|along_y| steps(z).map(move |along_z| (along_y, along_z))) {
+            let rest = &(distance - &(y * along_y)) - &(z * along_z);
+            found.extend(steps(x).find(|along_x| x * *along_x == rest).map(|along_x| [along_x, along_y, along_z]));
         }
         found.into_iter().min_by_key(|offset| offset[0].abs())
     }

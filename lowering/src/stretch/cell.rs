@@ -1,8 +1,8 @@
 //! Brings one iteration of a stencil from the host function's terms into those of a kernel that the runtime launches.
 
 use super::kernels::SweepKernel;
-use crate::analysis::Stencil;
-use crate::builder::Builder;
+use crate::analysis::{Stencil, Walk};
+use crate::builder::{Arithmetic, Builder, zero};
 use crate::usage::stored_places;
 use acc_ir::*;
 use std::collections::HashMap;
@@ -24,26 +24,55 @@ struct Translation<'a> {
 }
 
 impl<'a> Cell<'a> {
-    /// Takes parameters in the order of their first uses, which is the same in regions that differ only in their names.
+    /// For a cell whose neighbours are in registers.
     pub fn new(
         kernel: &mut SweepKernel,
         stencil: &'a Stencil,
         host: &'a Function,
         addresses: &HashMap<VarId, Expr>,
     ) -> Self {
-        let mut cell = Cell { stencil, host, parameters: HashMap::new(), firsts: [0; 3].map(Expr::index) };
         let is_swept = |place: &Place| {
             [stencil.from.holder, stencil.to.holder].map(Some).contains(&place.holder())
                 && place.as_variable().is_none()
         };
-        let (mut body, mut used) = (stencil.body.clone(), Vec::new());
+        let mut body = stencil.body.clone();
         walk_places_mut(&mut body, &mut |place| {
             if is_swept(place) {
                 *place = Expr::null().target(place.ty.clone(), Aliasing::Any);
             }
         });
-        walk_expressions(&body, &mut |expr| used.extend(expr.place().and_then(Place::root_variable)));
-        let own = assigned_variables(&body);
+        let cell = Cell { stencil, host, parameters: HashMap::new(), firsts: [0; 3].map(Expr::index) };
+        cell.with_parameters(kernel, &body, addresses)
+    }
+
+    /// Does all that the program's kernel does at these coordinates, which may be in the rim. `arrays` are the addresses of
+    /// the box's first cells.
+    pub fn run_in_memory(
+        kernel: &mut SweepKernel,
+        (stencil, host): (&Stencil, &Function),
+        addresses: &HashMap<VarId, Expr>,
+        arrays: [Expr; 2],
+        at: [Expr; 3],
+    ) {
+        let holder = |(walk, array): (&Walk, Expr)| {
+            (walk.holder, array.offset(kernel.parameter(".start", walk.first.clone()) * -1))
+        };
+        let parameters = [&stencil.from, &stencil.to].into_iter().zip(arrays).map(holder).collect();
+        let body = stencil.rim.as_ref().map_or(&stencil.body, |rim| &rim.body);
+        let cell = Cell { stencil, host, parameters, firsts: [0; 3].map(Expr::index) };
+        let unused = |Reduction { item, .. }: &Reduction| {
+            let place = host.place(item.variable);
+            (place.clone(), kernel.variable(".partial", zero(&place.ty)))
+        };
+        let registers = stencil.reductions().iter().map(unused).collect();
+        cell.with_parameters(kernel, body, addresses).translate(kernel, body.clone(), at, registers);
+    }
+
+    /// Takes them in the order of their first uses, which is the same in regions that differ only in their names.
+    fn with_parameters(self, kernel: &mut SweepKernel, body: &[Statement], addresses: &HashMap<VarId, Expr>) -> Self {
+        let (stencil, host, mut cell, mut used) = (self.stencil, self.host, self, Vec::new());
+        walk_expressions(body, &mut |expr| used.extend(expr.place().and_then(Place::root_variable)));
+        let own = assigned_variables(body);
         for variable in used.into_iter().filter(|variable| !own.contains(variable)) {
             let axis = stencil
                 .loops
@@ -71,17 +100,27 @@ impl<'a> Cell<'a> {
         neighbours: &[VarId],
         partial: Option<VarId>,
     ) -> VarId {
-        let (stencil, host, mut body) = (self.stencil, self.host, self.stencil.body.clone());
-        remove_statements(&mut body, &|statement| matches!(statement.kind, StatementKind::Declare(_)));
-        let (result, mut translation) = (kernel.local(".cell", stencil.to.place.ty.clone()), self.translation(at));
-        let registers = &mut translation.registers;
-        registers.insert(stencil.to.place.clone(), result);
+        let (stencil, result) = (self.stencil, kernel.local(".cell", self.stencil.to.place.ty.clone()));
+        let mut registers = HashMap::from([(stencil.to.place.clone(), result)]);
         registers.extend(stencil.neighbours.iter().map(|(place, _)| place.clone()).zip(neighbours.iter().copied()));
-        registers.extend(stencil.reductions().first().map(|one| host.place(one.item.variable)).zip(partial));
+        registers.extend(stencil.reductions().first().map(|one| self.host.place(one.item.variable)).zip(partial));
+        self.translate(kernel, stencil.body.clone(), at, registers);
+        result
+    }
+
+    fn translate(
+        &self,
+        kernel: &mut SweepKernel,
+        mut body: Block,
+        at: [Expr; 3],
+        mut registers: HashMap<Place, VarId>,
+    ) {
+        remove_statements(&mut body, &|statement| matches!(statement.kind, StatementKind::Declare(_)));
         for place in stored_places(&body) {
             let Some(own) = place.as_variable().filter(|_| !registers.contains_key(&place)) else { continue };
-            registers.insert(place.clone(), kernel.local(&host.variables[own].name, place.ty));
+            registers.insert(place.clone(), kernel.local(&self.host.variables[own].name, place.ty));
         }
+        let translation = Translation { registers, ..self.translation(at) };
         walk_block_mut(&mut body, &mut |statement| match &mut statement.kind {
             StatementKind::Assign { place, value } => {
                 (*place, *value) = (translation.place(place), translation.value(value))
@@ -89,7 +128,6 @@ impl<'a> Cell<'a> {
             _ => statement.expressions_mut().into_iter().for_each(|expr| *expr = translation.value(expr)),
         });
         kernel.append(body);
-        result
     }
 
     /// For each other array that moves with the slowest axis, one of the places that the cell loads.

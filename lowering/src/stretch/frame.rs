@@ -13,7 +13,7 @@
 use super::cell::Cell;
 use super::kernels::{Cells, SweepKernel};
 use crate::analysis::Stencil;
-use crate::builder::{Arithmetic, Builder, Code, geometry, zero};
+use crate::builder::{Arithmetic, Builder, Code, geometry};
 use crate::pass::Session;
 use acc_abi::sweep::FRAME_WORDS;
 use acc_ir::*;
@@ -37,23 +37,16 @@ pub fn frame_kernel(
     let is_step = kernel.word(".is_step", Type::I64).differs(0);
     let [outer, hole] = [0; 2].map(|_| [".first", ".count"].map(|name| [0; 3].map(|_| kernel.word(name, Type::I64))));
     let cells = kernel.take_cells(ty, cells);
-    let cell = addresses.map(|addresses| Cell::new(&mut kernel, stencil, &host.function, addresses));
     for_own_cell(&mut kernel, outer, hole, |kernel, at| {
         let distance = kernel.value(".distance", cells.distance(at.clone()));
-        let element = |array: &Expr, offset: [i64; 3]| {
-            let distance = distance.clone() + cells.distance(offset.map(Expr::index));
-            array.clone().offset(distance).target(ty.clone(), Aliasing::Exclusive)
-        };
-        let copy = |kernel: &mut SweepKernel| kernel.assign(element(&to, [0; 3]), element(&from, [0; 3]).load());
-        let Some(cell) = cell else { return copy(kernel) };
+        let element = |array: &Expr| array.clone().offset(distance.clone()).target(ty.clone(), Aliasing::Exclusive);
+        let copy = |kernel: &mut SweepKernel| kernel.assign(element(&to), element(&from).load());
+        let Some(addresses) = addresses else { return copy(kernel) };
         let step = |kernel: &mut SweepKernel| {
-            let loads = stencil.neighbours.iter().map(|(_, offset)| element(&from, *offset).load());
-            let neighbours: Vec<_> = loads.map(|load| kernel.variable(".neighbour", load)).collect();
-            let types = stencil.reductions().first().map(|one| &host.function.variables[one.item.variable].ty);
-            let unused = types.map(|ty| kernel.variable(".partial", zero(ty)));
-            let result = cell.compute(kernel, at, &neighbours, unused);
-            let value = kernel.get(result);
-            kernel.assign(element(&to, [0; 3]), value);
+            let rim = stencil.rim_widths();
+            let arrays = [&from, &to].map(|array| array.clone().offset(cells.distance(rim.map(Expr::index))));
+            let at = [0, 1, 2].map(|axis| at[axis].clone() - rim[axis]);
+            Cell::run_in_memory(kernel, (stencil, &host.function), addresses, arrays, at);
         };
         kernel.either(is_step, step, copy);
     });

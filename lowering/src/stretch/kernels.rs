@@ -1,6 +1,6 @@
 //! What the kernels that the runtime launches for sweeps have in common.
 
-use crate::analysis::Stencil;
+use crate::analysis::{Coordinate, Rim, Stencil};
 use crate::builder::{Builder, Code};
 use crate::pass::Session;
 use acc_ir::*;
@@ -29,6 +29,20 @@ impl Cells {
         let parts =
             cells.into_iter().zip(&self.strides).map(|(cells, stride)| cells.convert(Type::I64) * stride.clone());
         parts.fold(Expr::index(0), |sum, part| sum + part)
+    }
+
+    pub fn with_rim(&self, stencil: &Stencil) -> Cells {
+        let counts = [0, 1, 2].map(|axis| self.counts[axis].clone() + 2 * stencil.rim_widths()[axis]);
+        Cells { counts, strides: self.strides.clone() }
+    }
+
+    /// The same as `reach`, for a box with its rim.
+    pub fn reach_of_rim(&self, rim: &Rim) -> [Expr; 2] {
+        let along = |axis: usize, Coordinate { is_from_end, offset }| {
+            self.counts[axis].clone() * i64::from(is_from_end) + offset
+        };
+        let [low, high] = rim.ends.map(|cell| self.distance([0, 1, 2].map(|axis| along(axis, cell[axis]))));
+        [low, high + self.strides[0].clone()]
     }
 
     /// The bytes around the first cell that hold the box and its neighbours.

@@ -8,6 +8,7 @@ mod kernels;
 mod members;
 mod nests;
 mod records;
+mod residuals;
 mod steps;
 mod sweeps;
 

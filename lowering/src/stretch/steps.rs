@@ -9,6 +9,8 @@
 //! and is never stored. Outside the box a level takes the value from the array that its step would have read, which no
 //! step writes. Each level has a reduction's result of its own, over the cells that the warp will store.
 //!
+//! A row of one dimension is a single plane. A box's rim is left to the frames.
+//!
 //! ```text
 //! for z = first - steps, last + steps
 //!   new = from[z]
@@ -53,8 +55,8 @@ pub struct Steps {
     /// Odd, so that the result lands in the other array.
     pub most: i64,
     /// For each lane.
-    cells: [i64; 2],
-    radius: Offset,
+    pub cells: [i64; 2],
+    pub radius: Offset,
     /// With its variable's type.
     pub reduction: Option<(Reduction, Type)>,
 }
@@ -85,43 +87,25 @@ struct Generator<'a> {
 }
 
 impl Steps {
-    /// Nothing if the stencil has results that another order would change, could fault on the wrong values in a halo, or
-    /// would not gain.
+    /// Nothing if the stencil is risky, or would not gain. A rim needs frames, which have no results.
     pub fn plan(function: &Function, kernel: &Region, stencil: &Stencil) -> Option<Steps> {
         let reduction =
             stencil.reductions().first().map(|one| (one.clone(), function.variables[one.item.variable].ty.clone()));
-        let results = [
-            Some(stencil.to.holder),
-            reduction.as_ref().filter(|one| has_no_order(one)).map(|one| one.0.item.variable),
-        ];
-        let is_known = |set: &VarId| owned_variables(&kernel.body).contains(set) || results.contains(&Some(*set));
-        let mut is_risky = !kernel.reductions.is_empty()
-            || reduction.iter().any(|(one, _)| function.variables[one.item.variable].host().is_none())
-            || stencil.reductions().len() > 1
-            || !assigned_variables(&stencil.body).iter().all(is_known);
-        walk_expressions(&stencil.body, &mut |expr| {
-            is_risky |= may_trap(expr)
-                || matches!(&expr.kind, ExprKind::Convert(real) if expr.ty.is_integer() && real.ty.precision().is_some())
-                || expr.ty.precision().is_some_and(Float::is_wide)
-                || expr
-                    .as_load()
-                    .and_then(Place::root_variable)
-                    .is_some_and(|read| matches!(function.variables[read].home, Home::Constant(_)));
-        });
-        if is_risky || stencil.is_copy() {
-            return None;
-        }
-        let shapes: &[_] = match stencil.loops[1] {
-            None => &[(7, [2, 1]), (5, [2, 1]), (3, [2, 1])],
-            Some(_) => &[(3, [1, 12])],
+        let is_suited = !stencil.is_copy() && (reduction.is_none() || stencil.rim.is_none());
+        (is_suited && !is_risky(function, kernel, stencil)).then_some(Steps { reduction, ..Steps::shape(stencil)? })
+    }
+
+    pub fn shape(stencil: &Stencil) -> Option<Steps> {
+        let shapes: &[_] = match stencil.loops {
+            [_, _, None] => &[(15, [8, 1]), (7, [4, 1]), (3, [4, 1])],
+            [_, None, _] => &[(7, [2, 1]), (5, [2, 1]), (3, [2, 1])],
+            _ => &[(3, [1, 12])],
         };
-        let mut plans = shapes.iter().map(|&(most, cells)| Steps {
-            most,
-            cells,
-            radius: stencil.radius(),
-            reduction: reduction.clone(),
-        });
-        plans.find(|plan| plan.fits(stencil.to.place.ty.size() as i64) && plan.most * work(stencil) <= MOST_WORK)
+        let mut plans =
+            shapes.iter().map(|&(most, cells)| Steps { most, cells, radius: stencil.radius(), reduction: None });
+        // A row's levels do not outlive the next.
+        let element = stencil.loops[2].as_ref().map_or(0, |_| stencil.to.place.ty.size() as i64);
+        plans.find(|plan| plan.fits(element) && plan.most * work(stencil) <= MOST_WORK)
     }
 
     /// At least two fifths of a tile have to be more than halo.
@@ -175,8 +159,34 @@ impl Steps {
     }
 }
 
+/// Whether the stencil has results that another order would change, could fault on the wrong values in a halo, or needs
+/// what these kernels lack.
+pub fn is_risky(function: &Function, kernel: &Region, stencil: &Stencil) -> bool {
+    let whole = stencil.rim.as_ref().map_or(&stencil.body, |rim| &rim.body);
+    let is_result = |set: VarId| {
+        let Variable { ty, home, .. } = &function.variables[set];
+        matches!(stencil.reductions(), [one] if one.item.variable == set && has_no_order(one, ty))
+            && matches!(home, Home::Host(_))
+    };
+    let is_known =
+        |set: &VarId| owned_variables(&kernel.body).contains(set) || *set == stencil.to.holder || is_result(*set);
+    let mut is_risky = !kernel.reductions.is_empty()
+        || !stencil.reductions().iter().all(|one| is_result(one.item.variable))
+        || !assigned_variables(whole).iter().all(is_known);
+    walk_expressions(&stencil.body, &mut |expr| {
+        is_risky |= may_trap(expr)
+            || matches!(&expr.kind, ExprKind::Convert(real) if expr.ty.is_integer() && real.ty.precision().is_some());
+    });
+    walk_expressions(whole, &mut |expr| {
+        let read = expr.as_load().and_then(Place::root_variable);
+        is_risky |= expr.ty.precision().is_some_and(Float::is_wide)
+            || read.is_some_and(|read| matches!(function.variables[read].home, Home::Constant(_)));
+    });
+    is_risky
+}
+
 /// Whether the result has the same bits in any order, and fits a register.
-fn has_no_order((Reduction { operator, item }, ty): &(Reduction, Type)) -> bool {
+fn has_no_order(Reduction { operator, item }: &Reduction, ty: &Type) -> bool {
     item.run.is_none() && (ty.is_integer() || ty.is_float()) && !operator.rounds(ty) && !operator.depends_on_order()
 }
 
@@ -215,6 +225,8 @@ impl<'a> Generator<'a> {
         let (steps, results) =
             (kernel.word(".steps", Type::I64).convert(Type::I32), kernel.word(".results", Type::Pointer));
         let (cells, walk) = (kernel.take_cells(ty, cells), kernel.parameter(".walk", walk.convert(Type::I32)));
+        let rim = cells.distance(stencil.rim_widths().map(Expr::index));
+        let [from, to, border] = [from, to, border].map(|array| array.offset(rim.clone()));
         let cell = Cell::new(&mut kernel, stencil, &host.function, addresses);
         let first = kernel.value(".first", geometry(Geometry::Block(2)) * walk.clone());
         let end = kernel.value(".end", (first.clone() + walk).at_most(cells.counts[2].clone()));
@@ -253,13 +265,15 @@ impl<'a> Generator<'a> {
         let (plan, counts) = (self.plan, self.cells.counts.clone());
         let halo = self.steps.clone() * plan.radius[2];
         let (first, end) = (self.planes[0].clone() - halo.clone(), self.planes[1].clone() + halo);
-        let ahead = self.load_plane(&first);
         let has_room = |axis: usize| {
             let corner = self.corner[axis].clone();
             both(corner.clone().above(-1), !(corner + plan.tile()[axis]).above(counts[axis].clone()))
         };
         let is_inside = self.value(".is_inside", both(has_room(0), has_room(1)));
-        let next = self.variable(".plane", first);
+        if self.stencil.loops[2].is_none() {
+            return self.either(is_inside, |this| this.row(false), |this| this.row(true));
+        }
+        let (ahead, next) = (self.load_plane(&first), self.variable(".plane", first));
         let (plane, ahead, period) = (self.get(next), &ahead, plan.period());
         self.repeat_while(plane.clone().below(end.clone()), |this| {
             let limit = end.at_most(counts[2].clone() - 1);
@@ -276,6 +290,13 @@ impl<'a> Generator<'a> {
         });
     }
 
+    fn row(&mut self, is_at_edge: bool) {
+        self.is_at_edge = is_at_edge;
+        let loaded = self.load_plane(&i32_constant(0));
+        self.push_plane(0, &loaded);
+        self.take_steps(&i32_constant(0));
+    }
+
     fn iteration(&mut self, plane: &Expr, ahead: &Plane, is_at_edge: bool) {
         self.is_at_edge = is_at_edge;
         let loaded = self.load_plane(&(plane.clone() + 1));
@@ -284,7 +305,12 @@ impl<'a> Generator<'a> {
         }
         self.push_plane(0, ahead);
         self.copy_plane(ahead, &loaded);
-        let mut results = Vec::new();
+        self.take_steps(plane);
+    }
+
+    /// `plane` is the newest of level 0.
+    fn take_steps(&mut self, plane: &Expr) {
+        let (is_at_edge, mut results) = (self.is_at_edge, Vec::new());
         for level in 1..=self.plan.most {
             let (plane, mut exchanged) = (plane.clone() - level * self.plan.radius[2], HashMap::new());
             let new: Plane =

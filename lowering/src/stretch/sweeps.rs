@@ -1,4 +1,4 @@
-//! Describes each repeated stencil, and each repeated copy of a box, to the runtime before its launch.
+//! Describes each repeated stencil, copy of a box and residual to the runtime before its launch.
 //!
 //! The runtime sees which arrays one sweep after another really has, through any swaps of pointers and any calls. It may
 //! then run several steps at once, or send a sweep to another buffer so that the copy after it can be left out. The host
@@ -17,11 +17,13 @@
 
 use super::frame::frame_kernel;
 use super::kernels::Cells;
-use super::steps::Steps;
+use super::residuals::steps_with_residual;
+use super::steps::{Steps, is_risky};
 use super::{find_regions, may_put_off};
-use crate::analysis::{Stencil, Walk};
-use crate::builder::{Arithmetic, Builder, Code, product};
+use crate::analysis::{Residual, Rim, Stencil, Walk};
+use crate::builder::{Arithmetic, Builder, Code};
 use crate::entry::{Entry, KernelSite, Role, replace_regions};
+use crate::fusible::SteppedSweep;
 use crate::launch::gathering;
 use crate::pass::Session;
 use acc_abi::gpu::MAX_GRID;
@@ -31,6 +33,15 @@ use std::mem;
 
 /// Kernels count cells along an axis in 32 bits.
 const MOST_CELLS: i64 = 1 << 30;
+
+/// A stencil, a copy or a residual. See `acc_abi::sweep::Sweep`.
+struct Announced {
+    stencil: Stencil,
+    steps: Option<Steps>,
+    sets_every_cell: bool,
+    residual: Option<[KernelId; 2]>,
+    is_symmetric: bool,
+}
 
 struct Announcer<'a> {
     code: &'a mut Code,
@@ -57,28 +68,21 @@ pub fn announce_sweeps(entry: &mut Entry, session: &mut Session) {
     replace_regions(&mut body, &mut |kernel, span| {
         let (site, in_loop) = sites.next().expect("each kernel has a site");
         let is_wanted = site.processor == Processor::Device && (in_loop || kernel.is_repeated);
-        let stencil =
-            is_wanted.then(|| Stencil::of(function, &kernel, &|expr| site.estimator.is_exact(expr))).flatten();
-        let has_address =
-            |walk: &Walk| walk.place.root_variable().is_none_or(|array| data.addresses.contains_key(&array));
-        let stencil = stencil.filter(|stencil| {
-            [&stencil.to, &stencil.from].into_iter().chain(&stencil.others).all(has_address)
-                && (stencil.is_copy() || stencil.radius() != [0; 3])
-        });
-        let steps = stencil.as_ref().and_then(|stencil| Steps::plan(function, &kernel, stencil));
+        let sweep = is_wanted.then(|| Announced::of(function, &kernel, &site, &data.addresses, session)).flatten();
         let kernel = Statement::new(span, StatementKind::Region(Box::new(kernel)));
-        if steps.as_ref().is_some_and(|steps| steps.reduction.is_some()) {
+        if sweep.as_ref().is_some_and(Announced::gathers) {
             kernels.push(KernelSite { is_reported: false, is_reshaped: true, ..site.clone() });
         }
         kernels.push(site.clone());
-        session.nests.has_steps |= steps.is_some();
-        let Some(stencil) = &stencil else { return vec![kernel] };
+        let Some(sweep) = &sweep else { return vec![kernel] };
+        session.nests.has_steps |= sweep.steps.is_some();
         if site.is_reported {
-            remark(stencil, steps.as_ref()).into_iter().for_each(|text| session.report.note(span, text));
+            sweep.remark().into_iter().for_each(|text| session.report.note(span, text));
         }
         Code::emit(function, span, |code| {
+            let stencil = &sweep.stencil;
             let mut announcer = Announcer { code, addresses: &mut data.addresses, shifts: &mut shifts, stencil };
-            announcer.announce(kernel, steps.as_ref(), &construct.units, session);
+            announcer.announce(kernel, sweep, &construct.units, session);
         })
     });
     let mut shifts = Vec::from_iter(shifts.into_values());
@@ -88,63 +92,123 @@ pub fn announce_sweeps(entry: &mut Entry, session: &mut Session) {
     function.body = zeros.chain(body).collect();
 }
 
-fn remark(stencil: &Stencil, steps: Option<&Steps>) -> Option<String> {
-    match steps {
-        Some(Steps { most, reduction: Some(_), .. }) => {
-            Some(format!("Up to {most} time steps run in one pass, ahead of the use of their results"))
+impl Announced {
+    fn of(
+        function: &Function,
+        kernel: &Region,
+        site: &KernelSite,
+        addresses: &HashMap<VarId, Expr>,
+        session: &mut Session,
+    ) -> Option<Announced> {
+        let is_on_host = &|expr: &Expr| site.estimator.is_exact(expr);
+        let has_addresses = |stencil: &Stencil| {
+            let mut walks = [&stencil.to, &stencil.from].into_iter().chain(stencil.all_others());
+            walks.all(|walk| walk.place.root_variable().is_none_or(|array| addresses.contains_key(&array)))
+        };
+        let is_sweep = |stencil: &Stencil| stencil.is_copy() || stencil.radius() != [0; 3];
+        if let Some(stencil) = Stencil::of(function, kernel, is_on_host).filter(is_sweep).filter(has_addresses) {
+            let (steps, sets_every_cell) =
+                (Steps::plan(function, kernel, &stencil), stencil.rim.as_ref().is_none_or(|rim| rim.sets_every_cell));
+            return Some(Announced { stencil, steps, sets_every_cell, residual: None, is_symmetric: false });
         }
-        Some(steps) => Some(format!(
-            "Up to {} time steps run in one pass, where only loops along the boundary come between them",
-            steps.most
-        )),
-        None => (stencil.is_copy() && stencil.loops[2].is_some())
-            .then(|| "Copy becomes a swap of buffers, where it takes turns with a stencil".to_owned()),
+        session.nests.last_sweep.as_ref()?;
+        let residual = Residual::of(function, kernel, is_on_host)
+            .filter(|residual| has_addresses(&residual.stencil) && !is_risky(function, kernel, &residual.stencil))?;
+        let kernels = steps_with_residual(function, &residual, session)?;
+        let Residual { stencil, copies, is_symmetric } = residual;
+        Some(Announced { stencil, steps: None, sets_every_cell: copies, residual: Some(kernels), is_symmetric })
+    }
+
+    /// Whether a pass may have left the parts of its result.
+    fn gathers(&self) -> bool {
+        !self.stencil.reductions().is_empty() && (self.steps.is_some() || self.residual.is_some())
+    }
+
+    fn remark(&self) -> Option<String> {
+        match &self.steps {
+            Some(Steps { most, reduction: Some(_), .. }) => {
+                Some(format!("Up to {most} time steps run in one pass, ahead of the use of their results"))
+            }
+            Some(steps) => Some(format!(
+                "Up to {} time steps run in one pass, where only loops along the boundary come between them",
+                steps.most
+            )),
+            None if self.residual.is_some() => {
+                Some("Reduction joins a stencil's passes of several steps, where it follows each step".to_owned())
+            }
+            None => (self.stencil.is_copy() && self.stencil.loops[2].is_some())
+                .then(|| "Copy becomes a swap of buffers, where it takes turns with a stencil".to_owned()),
+        }
     }
 }
 
 impl Announcer<'_> {
-    fn announce(&mut self, kernel: Statement, steps: Option<&Steps>, units: &Expr, session: &mut Session) {
-        let stencil = self.stencil;
+    fn announce(&mut self, kernel: Statement, sweep: &Announced, units: &Expr, session: &mut Session) {
+        let (stencil, steps) = (self.stencil, sweep.steps.as_ref());
         let counts = stencil
             .loops
             .each_ref()
             .map(|counted| counted.as_ref().map_or(Expr::index(1), |counted| self.value(".count", counted.trips())));
         let cells = Cells { counts, strides: stencil.to.strides.clone().map(|stride| self.value(".stride", stride)) };
+        let (whole, to_rim) =
+            (cells.with_rim(stencil), cells.distance(stencil.rim_widths().map(|rim| Expr::index(-rim))));
         let firsts = [&stencil.from, &stencil.to]
-            .map(|walk| walk.first_address(self.addresses))
+            .map(|walk| walk.first_address(self.addresses).offset(to_rim.clone()))
             .map(|first| self.value(".first", first));
         let [from, to] = firsts.clone().map(|first| self.variable(".moved", first));
-        let reach = cells.reach(stencil).map(|end| self.value(".reach", end));
+        let reach = stencil.rim.as_ref().map_or_else(|| cells.reach(stencil), |rim| whole.reach_of_rim(rim));
+        let reach = reach.map(|end| self.value(".reach", end));
         let is_held = self.variable(".is_held", Expr::index(0));
         let (results, blocks) = (self.variable(".results", Expr::null()), self.variable(".blocks", Expr::index(0)));
-        let others: Vec<_> = stencil.others.iter().map(|walk| self.span(walk, &cells)).collect();
+        let mut others: Vec<_> = stencil.all_others().map(|walk| self.span(walk, &cells)).collect();
         let is_sweep = self.is_regular(&cells).and(are_apart(&firsts, &reach, &others));
-        let reduction = steps.and_then(|steps| steps.reduction.as_ref());
+        // The rim's own are only touched in their turn.
+        others.truncate(stencil.others.len());
+        let reduction = stencil.reductions().first().filter(|_| sweep.gathers());
+        let result_bytes = reduction.map_or(0, |one| self.function().variables[one.item.variable].ty.size() as i64);
         self.when(is_sweep, |this| {
             let addresses = steps.map(|_| &*this.addresses);
-            let frame = (!stencil.is_copy()).then(|| frame_kernel(this.code, addresses, stencil, &cells, session));
+            let frame =
+                (stencil.radius() != [0; 3]).then(|| frame_kernel(this.code, addresses, stencil, &cells, session));
             let launch = steps.map(|steps| steps.launch(this.code, this.addresses, stencil, &cells, units, session));
-            launch.iter().for_each(|launch| this.set(blocks, product(launch.grid.clone())));
+            if let Some(Launch { kernel, .. }) =
+                launch.as_ref().filter(|_| reduction.is_none() && stencil.rim.is_none())
+            {
+                session.nests.last_sweep = Some(SteppedSweep {
+                    host: this.code.function.clone(),
+                    stencil: stencil.clone(),
+                    addresses: this.addresses.clone(),
+                    counts: cells.counts.clone(),
+                    strides: cells.strides.clone(),
+                    units: units.clone(),
+                    kernel: *kernel,
+                });
+            }
             this.operation(Operation::Sweep(Sweep {
                 from,
                 to,
-                counts: cells.counts.clone(),
-                strides: cells.strides.clone(),
+                counts: whole.counts,
+                strides: whole.strides,
                 reach,
                 radius: stencil.radius().into_iter().fold(0, i64::max),
+                rim: stencil.rim_widths()[0],
+                sets_every_cell: sweep.sets_every_cell,
                 others,
                 frame,
                 steps: launch,
                 most_steps: steps.map_or(0, |steps| steps.most),
-                result_bytes: reduction.map_or(0, |(_, ty)| ty.size() as i64),
+                residual: sweep.residual,
+                is_symmetric: sweep.is_symmetric,
+                result_bytes,
                 results,
+                blocks,
                 is_held,
             }));
         });
         let [results, blocks] = [results, blocks].map(|variable| self.get(variable));
-        if let Some((reduction, ty)) = reduction {
+        if let Some(reduction) = reduction {
             self.when(results.clone().differs(Expr::null()), |this| {
-                let parts = [(reduction.clone(), [results, Expr::index(ty.size() as i64)])];
+                let parts = [(reduction.clone(), [results, Expr::index(result_bytes)])];
                 let (body, vector_length) = gathering(this.code, &parts, blocks, session.options);
                 this.push(StatementKind::Region(Box::new(Region { body, vector_length, ..Region::default() })));
                 this.set(is_held, Expr::index(1));
@@ -170,11 +234,13 @@ impl Announcer<'_> {
         let axes: Vec<_> = (0..3).filter(|axis| stencil.loops[*axis].is_some()).collect();
         for &axis in &axes {
             let most = if axis == 1 { MAX_GRID[1] } else { MOST_CELLS };
-            tests.extend([counts[axis].clone().above(0), counts[axis].clone().below(most)]);
+            tests.extend([counts[axis].clone().above(stencil.least_cells - 1), counts[axis].clone().below(most)]);
             tests.push(stencil.from.strides[axis].clone().equals(strides[axis].clone()));
         }
         for pair in axes.windows(2) {
-            let extent = (counts[pair[0]].clone() + radius[pair[0]]).at_least(2 * radius[pair[0]] + 1);
+            let beyond = |rim: &Rim| 2 * rim.width + rim.overshoot[0][pair[0]] + rim.overshoot[1][pair[0]];
+            let room = stencil.rim.as_ref().map_or(0, beyond).max(radius[pair[0]]);
+            let extent = (counts[pair[0]].clone() + room).at_least(2 * radius[pair[0]] + 1);
             tests.push(!strides[pair[1]].clone().below(extent * strides[pair[0]].clone()));
         }
         tests.into_iter().fold(Expr::bool(true), Arithmetic::and)

@@ -1,10 +1,11 @@
-//! How generated code describes a repeated stencil, or a repeated copy of a box, to the runtime.
+//! How generated code describes a repeated stencil, copy of a box or residual to the runtime.
 
 use crate::fusion::{Cells, Walk};
 use crate::{Kernel, Shape};
 
 /// Launches that set each cell of a box in one array from the cells around the same one in another, and from data that
-/// lies apart from both. The two have the same strides.
+/// lies apart from both. The two have the same strides. A **residual** is a reduction over the same cells of two arrays. Its
+/// `from` has a stencil's new values, which it may also copy to the old ones.
 #[repr(C)]
 pub struct Sweep {
     /// The device's addresses of the first cells. The runtime may change them, and the launches then use those.
@@ -17,6 +18,10 @@ pub struct Sweep {
     pub reach: [i64; 2],
     /// The distance of the furthest neighbour along any axis. It is 0 if each cell is a copy of its counterpart.
     pub radius: i64,
+    /// How many cells at each face are no plain stencil's. They read only near the faces, and only `frame` can step them.
+    pub rim: i64,
+    /// 1 if each cell of `to` is stored, and is not read before that.
+    pub sets_every_cell: i64,
     /// The first address and one past the last of each other piece of data that it touches.
     pub others: *mut [i64; 2],
     pub other_count: i64,
@@ -32,10 +37,16 @@ pub struct Sweep {
     /// step, the number of steps, and the address for their results.
     pub steps: Template,
     pub most_steps: i64,
+    /// For a residual: some stencil's kernel for `steps`, and one with the same arguments that leaves the residual's results too.
+    pub plain_steps: *const Kernel,
+    pub residual_steps: *const Kernel,
+    /// 1 if a residual's arrays may change places.
+    pub is_symmetric: i64,
     /// The size of a reduction's value, or 0. For each of `most_steps` in turn, `steps` leaves one for each of its blocks.
     pub result_bytes: i64,
-    /// The runtime sets this to the address of one step's results, if it has already run that step.
+    /// The runtime sets this to the address of one step's results, if it has already run that step, and `blocks` to their number.
     pub results: usize,
+    pub blocks: i64,
 }
 
 /// A launch whose first arguments, which are 64-bit words, are left to the runtime. The others have no padding.

@@ -225,7 +225,9 @@ extern "C" fn sweep(sweep: *mut Sweep) -> i64 {
         Some(Launch { kernel, shape: *reference(template.shape), arguments })
     };
     let others = slice(sweep.others, sweep.other_count);
-    let attachments = session::Attachments { frame: launch(&sweep.frame), steps: launch(&sweep.steps), others };
+    let residual = (!sweep.plain_steps.is_null()).then(|| [sweep.plain_steps, sweep.residual_steps].map(reference));
+    let attachments =
+        session::Attachments { frame: launch(&sweep.frame), steps: launch(&sweep.steps), residual, others };
     in_region(|thread| thread.sweep(sweep, attachments)).into()
 }
 

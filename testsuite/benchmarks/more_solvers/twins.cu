@@ -76,6 +76,24 @@ __global__ void cool(int n, double *__restrict__ t, const double *__restrict__ o
 }
 __global__ void insulate(int n, double *t) { if (THREAD < n) t[(n - 1) * n + THREAD] = t[(n - 2) * n + THREAD]; }
 
+__global__ void warm(int n, int m, float *__restrict__ v, const float *__restrict__ u, const float *__restrict__ power) {
+  STRIP if (int at = j * n + i; i < n && j < m)
+    v[at] = 0.19f * (u[at - (i > 0)] + u[at + (i < n - 1)] + u[j > 0 ? at - n : at] + u[j < m - 1 ? at + n : at] + u[at]) + 0.05f * power[at];
+}
+__global__ void drift(int n, int m, double *__restrict__ v, const double *__restrict__ u) {
+  STRIP if (int at = j * n + i; i < n && j < m)
+    v[at] = 0.5 * u[at] + 0.2 * u[i ? at - 1 : at + n - 1] + 0.05 * u[i < n - 1 ? at + 1 : at - i] + 0.15 * u[j ? at - n : (m - 1) * n + i] + 0.1 * u[j < m - 1 ? at + n : i];
+}
+__global__ void conduct(int n, double *__restrict__ v, const double *__restrict__ u) {
+  for (int i = blockIdx.x * 1024 + threadIdx.x, r = 0; r < 4; r++, i += 256)
+    if (i > 0 && i < n - 1) v[i] = u[i] + 0.3 * (u[i - 1] - 2 * u[i] + u[i + 1]);
+}
+__global__ void adopt(int n, int m, double *__restrict__ a, const double *__restrict__ next, double *largest) {
+  double change = 0;
+  TALL_STRIP change = fmax(change, fabs(next[at] - a[at])), a[at] = next[at];
+  raise_to(largest, change);
+}
+
 int main(int argc, char **argv) {
   chosen = {argv + 1, argv + argc};
   double ms;
@@ -167,6 +185,38 @@ int main(int argc, char **argv) {
     auto result = a.fetch();
     for (float &value : result) value = fabsf(value);
     report("inverse", ms, Array<float>(result).checksum());
+  }
+  if (wanted("chip")) {
+    int n = 8192, m = 6000;
+    Array<float> u(samples<float>(n * m, 1)), v(zeros<float>(n * m)), power(samples<float>(n * m, 2));
+    auto step = [&](float *to, float *from) { warm<<<dim3(blocks(n, 256), blocks(m, 4)), 256>>>(n, m, to, from, power.at); };
+    TIME(ms, WAIT(for (int s = 0; s < 40; s++) step(v.at, u.at), step(u.at, v.at)));
+    report("chip", ms, u.checksum());
+  }
+  if (wanted("drift")) {
+    int n = 6000, m = 4500;
+    Array<double> u(samples<double>(n * m, 1)), v(zeros<double>(n * m));
+    auto step = [&](double *to, double *from) { drift<<<dim3(blocks(n, 256), blocks(m, 4)), 256>>>(n, m, to, from); };
+    TIME(ms, WAIT(for (int s = 0; s < 32; s++) step(v.at, u.at), step(u.at, v.at)));
+    report("drift", ms, u.checksum());
+  }
+  if (wanted("rod")) {
+    int n = 20000003, grid = blocks(n, 1024);
+    Array<double> u(samples<double>(n, 1)), v(samples<double>(n, 1));
+    TIME(ms, WAIT(for (int s = 0; s < 60; s++) conduct<<<grid, 256>>>(n, v.at, u.at), conduct<<<grid, 256>>>(n, u.at, v.at)));
+    report("rod", ms, u.checksum());
+  }
+  if (wanted("sheet")) {
+    int n = 5003;
+    Array<double> a(samples<double>(n * n, 1)), next(zeros<double>(n * n)), largest(zeros<double>(1));
+    double change;
+    auto step = [&] {
+      OK(cudaMemsetAsync(largest.at, 0, 8));
+      cool<<<OVER_STRIPS(n)>>>(n, next.at, a.at), adopt<<<dim3(blocks(n, 256), blocks(n, 8)), 256>>>(n, n, a.at, next.at, largest.at);
+      return (change = fetched(largest.at)) > 1e-9;
+    };
+    TIME(ms, WAIT(for (int s = 0; s < 70 && step();) s++));
+    report("sheet", ms, a.checksum() * (1 + change));
   }
   if (wanted("plate")) {
     int n = 3000, count = n * n;

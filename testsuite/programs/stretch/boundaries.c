@@ -20,11 +20,9 @@
 //@ [nvidia emulate] stderr: block=32 queue
 //@ [nvidia emulate] stderr: case solid
 //@ [nvidia emulate] stderr: block=32 queue
-#include "check.h"
-#include <openacc.h>
+#include "time_loop.h"
 
 enum { STEPS = 27 };
-static int on, n, m;
 
 static void step(int *restrict v, const int *restrict u, const int *f) {
 #pragma acc parallel loop collapse(2) if(on) present(v[0:n * m], u[0:n * m], f[0:n * m])
@@ -133,7 +131,6 @@ static void solid(int *u, int *v, int *f) {
 }
 
 // Each residual decides whether there is another step, and the loop ends at each place in a pass.
-static long residuals;
 static void converged(int *restrict u, int *restrict v, int *f) {
   for (int last = 16; last < 25; last++)
     for (int t = 0;; t++) {
@@ -151,25 +148,6 @@ static void converged(int *restrict u, int *restrict v, int *f) {
       if (t == last) break;
     }
 }
-
-static void check(const char *name, void (*run)(int *, int *, int *)) {
-  int count = n * m, *sides[2];
-  long seen[2];
-  fprintf(stderr, "case %s\n", name);
-  for (on = 0; on < 2; on++) {
-    int *all = sides[on] = malloc(3 * count * sizeof(int));
-    for (int at = 0; at < 3 * count; at++) all[at] = at % 1009 * 31 % 257;
-    residuals = 0;
-#pragma acc data copy(all[0:3 * count]) if(on)
-    run(all, all + count, all + 2 * count);
-    seen[on] = residuals;
-  }
-  CHECK_EQUAL(seen[1], seen[0]);
-  for (int at = 0; at < 3 * count; at++) CHECK_EQUAL(sides[1][at], sides[0][at]);
-  free(sides[0]), free(sides[1]);
-}
-
-#define CASE(name) check(#name, name)
 
 int main(void) {
   int is_gpu = acc_get_device_type() == acc_device_nvidia;

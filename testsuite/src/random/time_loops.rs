@@ -1,5 +1,5 @@
-//! Makes a program that is a time loop around calls of stencils, with swaps, copies back, updates, sums, boundary regions,
-//! early exits and host code that reads and writes the arrays. Sums are reduced by a modulus, so all arithmetic is exact.
+//! Makes a program that is a time loop around calls of stencils, with swaps, copies back, updates, sums, residuals, boundaries in
+//! regions or in the stencil, early exits and host code that reads and writes the arrays. Sums are reduced by a modulus, so all arithmetic is exact.
 
 use super::choices::{Choices, Decisions};
 use super::language::{Kind, Language, Lines, Program, commas, enclose};
@@ -17,6 +17,8 @@ struct Generator<'a> {
     sizes: Vec<usize>,
     /// How many cells at each end of each axis no sweep writes.
     margins: Vec<i64>,
+    /// The sweeps set those cells too, in another way.
+    has_rim: bool,
     /// In C, an array is one row of elements.
     is_flat: bool,
     has_data_region: bool,
@@ -25,17 +27,19 @@ struct Generator<'a> {
 }
 
 pub fn generate(name: &str, language: Language, mut choices: Choices) -> (Program, Decisions) {
-    let (rank, kind) = (2 + choices.below(3) / 2, [Kind::Int, Kind::Double, Kind::Float][choices.below(3)]);
+    let (rank, kind) = ([2, 2, 3, 2, 3, 1][choices.below(6)], [Kind::Int, Kind::Double, Kind::Float][choices.below(3)]);
     let options: [&[usize]; 3] = match rank {
+        1 => [&[40, 9, 700], &[], &[]],
         2 => [&[23, 9, 70, 263], &[17, 8, 101], &[]],
         _ => [&[12, 37], &[9, 31], &[8, 23]],
     };
     let sizes = options[..rank].iter().map(|sizes| sizes[choices.below(sizes.len())]).collect();
-    let margins = (0..rank).map(|_| if rank == 2 { [1, 1, 2, 0, 3][choices.below(5)] } else { 1 }).collect();
+    let margins = (0..rank).map(|_| if rank < 3 { [1, 1, 2, 0, 3][choices.below(5)] } else { 1 }).collect();
     let (is_flat, has_data_region) = (language == Language::C && choices.below(2) == 1, choices.below(2) == 1);
     let is_queued = has_data_region && choices.below(3) == 2;
+    let has_rim = choices.below(3) == 2;
     let mut generator =
-        Generator { choices, language, name, kind, sizes, margins, is_flat, has_data_region, is_queued };
+        Generator { choices, language, name, kind, sizes, margins, has_rim, is_flat, has_data_region, is_queued };
     let mut procedures: Vec<_> = (0..SWEEPS).map(|number| generator.sweep(number)).collect();
     procedures.extend([
         generator.copy(),
@@ -43,7 +47,7 @@ pub fn generate(name: &str, language: Language, mut choices: Choices) -> (Progra
         generator.update("update", rank),
         generator.update("stream", 1),
     ]);
-    procedures.extend([generator.sum("sum", rank), generator.sum("dot", 1)]);
+    procedures.extend([generator.sum("sum", rank), generator.sum("dot", 1), generator.residual()]);
     let main = generator.main();
     let is_called = |procedure: &Lines| {
         let name =
@@ -140,31 +144,112 @@ impl Generator<'_> {
         }
     }
 
+    /// An index moved by so many cells, which wraps round, stops or turns back at the ends of its axis.
+    fn folded_index(&mut self, axis: usize, by: i64) -> String {
+        let (language, size, moved) = (self.language, SIZES[axis], format!("({} + ({by}))", INDICES[axis]));
+        let (end, passes) = if by < 0 {
+            ("0".into(), format!("{moved} < 0"))
+        } else {
+            (format!("({size} - 1)"), format!("{moved} >= {size}"))
+        };
+        match self.choices.below(6) {
+            _ if by == 0 => moved,
+            0 if language == Language::Fortran => format!("modulo({moved}, {size})"),
+            0 | 1 => language.remainder(&format!("{moved} + {size}"), size),
+            2 => language.choice(&passes, &format!("{moved} - ({}) * {size}", by.signum()), &moved),
+            3 => language.extreme(by < 0, &moved, &end),
+            4 => language.choice(&passes, &format!("2 * {end} - {moved}"), &moved),
+            // This one is far from any face.
+            _ => language.choice(&passes, &if self.chance(4) { format!("{size} / 2") } else { end }, &moved),
+        }
+    }
+
+    /// Sets the cells outside the margins in one way, and may set the others in another.
+    fn guarded(&mut self, inside: Lines) -> Lines {
+        let (language, to) = (self.language, self.centre("to"));
+        let tests = self.margins.iter().enumerate().flat_map(|(axis, margin)| {
+            [format!("{} >= {margin}", INDICES[axis]), format!("{} < {} - {margin}", INDICES[axis], SIZES[axis])]
+        });
+        let is_inside = Vec::from_iter(tests).join(language.pick(" && ", " .and. "));
+        let rim = match self.choices.below(6) {
+            0 => Vec::new(),
+            1 => language.assign(&to, self.centre("from")),
+            2 => language.assign(&to, "shift"),
+            3 => language.assign(&to, self.centre("f")),
+            4 => language.assign(&to, self.modulus(&format!("{to} + 1"))),
+            _ => language.branch("i == 0", language.assign(&to, 5), Vec::new()),
+        };
+        language.branch(&is_inside, inside, rim)
+    }
+
     fn sweep(&mut self, number: usize) -> Lines {
         let (language, count, is_star) = (self.language, 1 + self.choices.below(5), !self.chance(3));
-        let mut terms = Vec::new();
+        let (is_folded, mut terms) = (self.has_rim && self.chance(2), Vec::new());
         for _ in 0..count {
             let along = self.choices.below(self.rank());
             let reach = |axis: usize| if is_star && axis != along { 0 } else { self.margins[axis] };
             let reaches: Vec<_> = (0..self.rank()).map(reach).collect();
             let offset: Vec<_> =
                 reaches.iter().map(|reach| self.choices.below(2 * *reach as usize + 1) as i64 - reach).collect();
-            terms.push(self.neighbour("from", &offset));
+            let array = if self.chance(12) { "f" } else { "from" };
+            terms.push(match is_folded {
+                true => {
+                    let at: Vec<_> = offset.iter().enumerate().map(|(axis, by)| self.folded_index(axis, *by)).collect();
+                    self.element(array, &at)
+                }
+                false => self.neighbour(array, &offset),
+            });
         }
-        let extras = [self.centre("f"), "shift".to_owned(), format!("i - {}", INDICES[self.rank() - 1])];
+        let extras =
+            [self.centre("f"), "shift".to_owned(), format!("i - {}", INDICES[self.rank() - 1]), self.centre("from")];
         terms.extend(extras.into_iter().filter(|_| self.chance(3)));
         let value = self.modulus(&terms.join(" + "));
-        let (to, reduction) = (self.centre("to"), ["", "", "", "", "+", "max", "max"][self.choices.below(7)]);
-        let mut body = language.assign(&to, value);
-        let term = language.convert(Kind::Long, &format!("{to} * 100 + {} + i * j", self.centre("from")));
+        let (to, reduction) = (self.centre("to"), ["", "", "", "", "", "", "+", "max", "max"][self.choices.below(9)]);
+        let mut body = language.assign(&to, &value);
+        if self.chance(8) {
+            body = language.branch(&format!("{value} > 9"), language.assign(&to, 1), body);
+        }
+        let term = language
+            .convert(Kind::Long, &format!("{to} * 100 + {} + i * {}", self.centre("from"), INDICES[self.rank() - 1]));
         body.extend(match reduction {
             "+" => language.assign("total", format!("total + {term}")),
             "max" => language.branch(&format!("{term} > total"), language.assign("total", &term), Vec::new()),
             _ => Vec::new(),
         });
         let clause = if reduction.is_empty() { String::new() } else { format!(" reduction({reduction}:total)") };
-        let region = self.region(0..self.rank(), &clause, body);
-        self.procedure(&format!("sweep{number}"), self.rank(), region)
+        let body = if self.has_rim && !is_folded { self.guarded(body) } else { body };
+        self.over_swept_box(&format!("sweep{number}"), &clause, body)
+    }
+
+    fn over_swept_box(&mut self, name: &str, clauses: &str, body: Lines) -> Lines {
+        let own = self.margins.iter().map(|margin| if self.has_rim { 0 } else { *margin }).collect();
+        let usual = std::mem::replace(&mut self.margins, own);
+        let region = self.region(0..self.rank(), clauses, body);
+        self.margins = usual;
+        self.procedure(name, self.rank(), region)
+    }
+
+    /// The largest change from `to` to `from`, which it may then copy.
+    fn residual(&mut self) -> Lines {
+        let (language, old, new) = (self.language, self.centre("to"), self.centre("from"));
+        let (ty, is_real) = (language.type_name(self.kind), self.kind.is_real());
+        let absolute = language.pick(if is_real { "__builtin_fabs" } else { "__builtin_abs" }, "abs");
+        let change = [format!("{absolute}({old} - {new})"), format!("2 * {new} - {old}"), format!("{old} - 3 * {new}")];
+        let change = &change[self.choices.below(3)];
+        let mut body = language.assign(
+            "most",
+            match is_real && language == Language::C {
+                true => format!("fmax(most, {change})"),
+                false => language.extreme(true, "most", &format!("({change})")),
+            },
+        );
+        body.extend(language.assign(&old, new).into_iter().filter(|_| self.chance(2)));
+        let mut lines = self.over_swept_box("residual", " reduction(max:most)", body);
+        let [first, last] = [language.pick(2, 4), lines.len() - language.pick(2, 1)];
+        lines.splice(last..last, language.assign("total", language.convert(Kind::Long, "most")));
+        lines.splice(first..first, language.assign("most", 0));
+        lines.splice(1..1, language.declare(ty, "most"));
+        lines
     }
 
     fn modulus(&self, sum: &str) -> String {
@@ -212,8 +297,7 @@ impl Generator<'_> {
         if self.chance(3) {
             return self.in_own_box("copy", self.rank(), "", |_| body);
         }
-        let region = self.region(0..self.rank(), "", body);
-        self.procedure("copy", self.rank(), region)
+        self.over_swept_box("copy", "", body)
     }
 
     /// Sets a plane near one face of the box from another.
@@ -229,7 +313,11 @@ impl Generator<'_> {
         let source = if self.chance(3) { other } else { own };
         let value = self.modulus(&format!("{source} + shift"));
         let axes: Vec<_> = (0..rank).filter(|axis| *axis != across).collect();
-        let region = self.region(axes, "", self.language.assign(&to, value));
+        let store = self.language.assign(&to, value);
+        let region = match axes.is_empty() {
+            true => self.language.construct("serial", if self.is_queued { " async(1)" } else { "" }, store),
+            false => self.region(axes, "", store),
+        };
         self.procedure("boundary", rank, region)
     }
 
@@ -237,7 +325,7 @@ impl Generator<'_> {
         let arrays = commas(arrays.map(|array| format!("{}{array}", self.language.pick("(void *)", ""))));
         let sizes = match procedure {
             "stream" | "dot" => format!("{}, 1, 1", self.sizes.iter().product::<usize>()),
-            _ => commas(self.sizes.iter().chain([&1]).take(3)),
+            _ => commas(self.sizes.iter().chain([&1, &1]).take(3)),
         };
         self.language.assign("seen", format!("seen + {}_{procedure}({sizes}, {arrays}, {shift})", self.name))
     }
@@ -266,6 +354,15 @@ impl Generator<'_> {
             _ => self.call(&second, ["u", "v", "c"], shift),
         };
         let mut work = vec![self.call(&first, ["v", "u", f], shift), rest];
+        if self.chance(3) {
+            let mut residual = self.call("residual", ["u", "v", "c"], "0");
+            if self.chance(5) {
+                residual = language.branch(&format!("{} > 0", language.remainder("step", 12)), residual, Vec::new());
+            }
+            // Where it copies, the program needs no more.
+            let at = 1 + usize::from(self.chance(4));
+            work.splice(at..at + usize::from(at == 1 && self.chance(3)), [residual]);
+        }
         for _ in 0..[0, 0, 1, 2][self.choices.below(4)] {
             let arrays =
                 [["u", "v", "c"], ["v", "u", "c"], ["u", "c", "v"], ["c", "u", "v"]][self.choices.below(7) / 2];

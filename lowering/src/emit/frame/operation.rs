@@ -231,10 +231,18 @@ impl<'c> Frame<'_, 'c> {
         use abi::sweep::{Sweep as Record, Template};
         let (code, record, others) =
             (&self.code, self.array_of::<Record>(1), self.array_of::<[i64; 2]>(sweep.others.len()));
+        let describe = |kernel| self.generator.kernels.borrow()[&kernel];
+        let residual = sweep.residual.map_or([code.null(); 2], |kernels| kernels.map(describe));
         let fields = fields!(Record {
             from: self.value(&self.function.load(sweep.from)),
             to: self.value(&self.function.load(sweep.to)),
             radius: code.i64(sweep.radius),
+            rim: code.i64(sweep.rim),
+            sets_every_cell: code.i64(sweep.sets_every_cell.into()),
+            plain_steps: residual[0],
+            residual_steps: residual[1],
+            is_symmetric: code.i64(sweep.is_symmetric.into()),
+            blocks: code.i64(0),
             others: others,
             other_count: code.i64(sweep.others.len() as i64),
             most_steps: code.i64(sweep.most_steps),
@@ -261,7 +269,9 @@ impl<'c> Frame<'_, 'c> {
             self.fill::<Template>(code.field(record, offset as u64), 0, &fields);
         }
         self.set_variable(sweep.is_held, self.runtime().sweep(record));
-        for (offset, variable) in fields!(Record { from: sweep.from, to: sweep.to, results: sweep.results }) {
+        for (offset, variable) in
+            fields!(Record { from: sweep.from, to: sweep.to, results: sweep.results, blocks: sweep.blocks })
+        {
             self.set_from_field(variable, record, offset);
         }
     }

@@ -5,7 +5,8 @@
 //! | a sweep from `u` to `v`, the same from `v` to `u`, and so on | several steps in one launch, and the last one alone, so that both arrays are right | `steps` |
 //! | the same with a reduction, which the host reads at each step | the same, before the program asks for them | `steps` |
 //! | a sweep from `a` to `next`, a copy back, and so on | sweeps between `a` and a spare copy of it, which are then like those above | `rounds` |
-//! | any of those without a reduction, with loops along the boundary between the sweeps | several steps in one launch, and single ones near the boundary | `frames` |
+//! | any of those with the reduction in a kernel of its own, which may be the copy's | the same as if it were the sweep's | `steps` |
+//! | any of those without a reduction, with a rim, or with loops along the boundary between the sweeps | several steps in one launch, and single ones near the boundary | `frames` |
 //!
 //! Any other work finishes what has been put off, and so does the end of the stretch. Starting and finishing cost a little,
 //! so a sequence first has to last a while, unless the last one that began at the same place was long.
@@ -19,6 +20,7 @@ use crate::device::{Allocation, Launch};
 use crate::error::Result;
 use crate::observe;
 use crate::place::{Name, Place};
+use acc_abi::Kernel;
 use acc_abi::fusion::{Cells, Walk};
 use acc_abi::sweep::Sweep;
 use rounds::Rounds;
@@ -51,6 +53,8 @@ struct Lengths(BTreeMap<usize, u32>);
 pub struct Attachments<'a> {
     pub frame: Option<Launch>,
     pub steps: Option<Launch>,
+    /// `plain_steps` and `residual_steps`.
+    pub residual: Option<[&'static Kernel; 2]>,
     pub others: &'a [[i64; 2]],
 }
 
@@ -126,6 +130,10 @@ impl Session {
         self.finish_put_off_on_retired()?;
         self.state.sweeps.is_open = true;
         let is_held = match attachments.frame.as_ref() {
+            None if let Some(kernels) = attachments.residual => {
+                self.place_residual(sweep)?;
+                self.check_step(sweep, kernels, attachments.others).map(|()| false)?
+            }
             None if self.end_round(sweep)? => return Ok(true),
             None => self.copy_between_steps(sweep)?,
             Some(frame) => {

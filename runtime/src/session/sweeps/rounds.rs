@@ -2,13 +2,14 @@
 //! the same cells around the box.
 
 use super::frames::{Frame, Job};
-use super::{Layout, Spare, patience};
+use super::{Layout, Spare, Sweeps, patience};
 use crate::device::Launch;
 use crate::error::Result;
 use crate::observe::Work;
 use crate::place::Place;
 use crate::session::Session;
 use acc_abi::sweep::Sweep;
+use std::mem;
 
 /// Sweeps that are each followed by a copy back.
 pub struct Rounds {
@@ -30,6 +31,11 @@ struct Renamed {
 }
 
 impl Rounds {
+    /// Whether the copy or the residual goes from the sweep's second array to its first.
+    fn is_undone_by(&self, other: &Sweep) -> bool {
+        (self.layout.counts, self.layout.strides, self.arrays) == (other.counts, other.strides, [other.to, other.from])
+    }
+
     pub fn is_renamed(&self) -> bool {
         self.renamed.is_some()
     }
@@ -38,6 +44,9 @@ impl Rounds {
 impl Session {
     /// Sends the sweep from where its first array's values are to the other place.
     pub(super) fn begin_round(&mut self, sweep: &mut Sweep, frame: &Launch) -> Result {
+        if sweep.sets_every_cell == 0 {
+            return self.finish_rounds();
+        }
         let (place, layout, arrays) = (self.place, Layout::of(sweep), [sweep.from, sweep.to]);
         if self.state.sweeps.rounds.as_ref().is_some_and(|rounds| (rounds.layout, rounds.arrays) != (layout, arrays)) {
             self.finish_rounds()?;
@@ -68,15 +77,34 @@ impl Session {
 
     /// Returns whether the copy is to be left out.
     pub(super) fn end_round(&mut self, copy: &Sweep) -> Result<bool> {
-        let is_back = |Rounds { layout, arrays, .. }: &Rounds| {
-            (layout.counts, layout.strides, *arrays) == (copy.counts, copy.strides, [copy.to, copy.from])
-        };
-        let Some(rounds) = self.state.sweeps.rounds.as_mut().filter(|rounds| is_back(rounds)) else {
+        let Some(rounds) = self.state.sweeps.rounds.as_mut().filter(|rounds| rounds.is_undone_by(copy)) else {
             return self.finish_rounds().map(|()| false);
         };
         rounds.length = rounds.length.saturating_add(1);
         rounds.renamed.iter_mut().for_each(|Renamed { boxes, .. }| boxes[0] = boxes[1]);
         Ok(rounds.is_renamed())
+    }
+
+    /// Sends a residual to where its arrays' values are. Its copy counts as a round only if a pass could spare it.
+    pub(super) fn place_residual(&mut self, residual: &mut Sweep) -> Result {
+        let Sweeps { rounds, steps, .. } = &self.state.sweeps;
+        if residual.is_symmetric != 0
+            && rounds.as_ref().is_some_and(|rounds| rounds.arrays == [residual.from, residual.to])
+        {
+            mem::swap(&mut residual.from, &mut residual.to);
+        }
+        let copies = residual.sets_every_cell != 0;
+        let Some(rounds) =
+            rounds.as_ref().filter(|rounds| rounds.is_undone_by(residual) && (steps.is_some() || !copies))
+        else {
+            return self.finish_rounds();
+        };
+        let boxes = rounds.renamed.as_ref().map_or(rounds.arrays, |renamed| renamed.boxes);
+        if copies {
+            self.end_round(residual)?;
+        }
+        [residual.to, residual.from] = boxes;
+        Ok(())
     }
 
     /// The second array is filled first, since its values may be in the first.

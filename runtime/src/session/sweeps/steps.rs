@@ -3,7 +3,7 @@
 //! A pass leaves its first array as it was, so it is made only for sweeps that another follows. All else is launched just
 //! as the program did. Sweeps with a reduction cannot wait, since the host wants each result. Their pass is made when the
 //! first of them comes, and the others find their results ready. If they do not all come, the first array is still there
-//! to start from again.
+//! to start from again. Sweeps are treated so too once a residual has followed each of them.
 
 use super::frames::{Frame, Job};
 use super::{Attachments, LONG, Layout, Spare, patience, with_words};
@@ -12,12 +12,13 @@ use crate::error::Result;
 use crate::place::{Name, Place};
 use crate::session::Session;
 use crate::session::walks::volume;
+use acc_abi::Kernel;
 use acc_abi::fusion::{Cells, Walk};
 use acc_abi::sweep::Sweep;
 use smallvec::SmallVec;
 
-/// Over a smaller box, single steps in a GPU's cache are quicker than a pass. For two dimensions, and three.
-const LEAST_BYTES: [i64; 2] = [20 << 20, 128 << 20];
+/// Over a smaller box, single steps in a GPU's cache are quicker than a pass. For one, two and three dimensions.
+const LEAST_BYTES: [i64; 3] = [0, 20 << 20, 128 << 20];
 /// In a smaller array, the launches for frames cost more than a pass saves.
 const LEAST_FRAMED_BYTES: i64 = 32 << 20;
 /// A pass of fewer steps gains nothing.
@@ -31,10 +32,15 @@ pub struct Steps {
     frame: Launch,
     most: usize,
     radius: i64,
+    rim: i64,
     layout: Layout,
     others: Vec<[i64; 2]>,
-    /// The size of one step's results, or 0.
+    /// The size of a reduction's value, or 0.
     result_bytes: usize,
+    /// The kernel for a pass, if that reduction is a residual's.
+    residual: Option<Launch>,
+    /// How many residuals have come.
+    residuals: u32,
     /// From where and to where the latest sweep goes.
     arrays: [usize; 2],
     /// Whether a copy back has come after the latest sweep, and whether one came after each before it.
@@ -55,6 +61,8 @@ struct Held {
     place: Place,
     role: Role,
     launches: SmallVec<[Launch; 1]>,
+    /// A sweep's own, since what its rim reads may change from step to step.
+    frame: Option<Launch>,
 }
 
 /// The other work keeps out of a `depth`. See `frames`.
@@ -81,7 +89,24 @@ impl Steps {
     }
 
     fn hold(&mut self, place: Place, role: Role) {
-        self.held.push(Held { place, role, launches: SmallVec::new() });
+        let frame = (self.rim > 0 && matches!(role, Role::Sweep(_))).then(|| self.frame.clone());
+        self.held.push(Held { place, role, launches: SmallVec::new(), frame });
+    }
+
+    /// The least depth that the rim, and the other work among the oldest of what is held, keep out of.
+    fn depth(&self, count: usize) -> Option<i64> {
+        self.held[..count].iter().filter_map(Held::depth).chain((self.rim > 0).then_some(self.rim)).max()
+    }
+
+    fn blocks(&self) -> usize {
+        self.kernel.shape.grid.iter().map(|&extent| extent as usize).product()
+    }
+
+    /// Tells the program where the results of the latest step are.
+    fn give_results(&self, sweep: &mut Sweep) {
+        let distance = (self.held.len() - 1) * self.blocks() * self.result_bytes;
+        (sweep.results, sweep.blocks) =
+            (self.results.map_or(0, |results| results.address + distance), self.blocks() as i64);
     }
 
     fn is_followed_by(&self, sweep: &Sweep, kernel: &Launch) -> bool {
@@ -117,20 +142,21 @@ impl Steps {
     }
 
     fn pass(&self, [from, to]: [usize; 2], border: usize, count: usize) -> Launch {
-        with_words(&self.kernel, &[from, to, border, count, self.results.map_or(0, |results| results.address)])
+        let words = [from, to, border, count, self.results.map_or(0, |results| results.address)];
+        with_words(self.residual.as_ref().unwrap_or(&self.kernel), &words)
     }
 }
 
 impl Session {
     /// Returns whether the sweep's launches are to be held.
     pub(super) fn step(&mut self, sweep: &mut Sweep, attachments: Attachments) -> Result<bool> {
-        let is_large =
-            sweep.counts.iter().product::<i64>() * sweep.strides[0] >= LEAST_BYTES[usize::from(sweep.counts[1] > 1)];
+        let is_large = sweep.counts.iter().product::<i64>() * sweep.strides[0]
+            >= LEAST_BYTES[sweep.strides[1..].iter().filter(|stride| **stride != 0).count()];
         let kernels =
             attachments.steps.zip(attachments.frame).filter(|_| is_large || self.context.id.kind == Kind::Emulate);
         let Some((kernel, frame)) = kernels else { return self.finish_steps().map(|()| false) };
         let mut steps = match self.state.sweeps.steps.take_if(|steps| steps.is_followed_by(sweep, &kernel)) {
-            Some(steps) => Steps { had_copies: Some(steps.has_copy), has_copy: false, ..steps },
+            Some(steps) => Steps { had_copies: Some(steps.has_copy), has_copy: false, frame, ..steps },
             None => {
                 self.finish_steps()?;
                 self.begin_steps(sweep, kernel, frame, attachments.others)
@@ -139,23 +165,25 @@ impl Session {
         (steps.arrays, steps.length) = ([sweep.from, sweep.to], steps.length.saturating_add(1));
         let is_held = match steps.result_bytes {
             0 => self.put_off_step(&mut steps)?,
-            _ => self.anticipate_step(&mut steps).map(|results| sweep.results = results).map(|()| false)?,
+            _ => self.anticipate_step(&mut steps, sweep)?,
         };
         self.state.sweeps.steps = Some(steps);
         Ok(is_held)
     }
 
     fn begin_steps(&self, sweep: &Sweep, kernel: Launch, frame: Launch, others: &[[i64; 2]]) -> Steps {
-        let blocks: usize = kernel.shape.grid.iter().map(|&extent| extent as usize).product();
         Steps {
             place: self.place,
             kernel,
             frame,
             most: sweep.most_steps as usize,
             radius: sweep.radius,
+            rim: sweep.rim,
             layout: Layout::of(sweep),
             others: others.to_vec(),
-            result_bytes: blocks * sweep.result_bytes as usize,
+            result_bytes: sweep.result_bytes as usize,
+            residual: None,
+            residuals: 0,
             arrays: [sweep.from, sweep.to],
             has_copy: false,
             had_copies: None,
@@ -170,11 +198,13 @@ impl Session {
 
     fn put_off_step(&mut self, steps: &mut Steps) -> Result<bool> {
         let count = steps.sweeps().count();
-        if count >= FEWEST_STEPS && steps.spare.is_none() && steps.held.iter().any(|held| held.depth().is_some()) {
+        if count >= FEWEST_STEPS && steps.spare.is_none() && steps.depth(steps.held.len()).is_some() {
             steps.spare = self.allocate_spare(steps.arrays[1], steps.layout)?;
             steps.lacks_room = steps.spare.is_none();
         }
-        let is_held = steps.length > patience(steps.last_length) && !steps.lacks_room;
+        let is_held = steps.length > patience(steps.last_length)
+            && !steps.lacks_room
+            && (steps.rim == 0 || steps.admits(steps.rim, self.context.id.kind));
         if count == steps.most {
             self.run_pass(steps, count)?;
         } else if count == 0 || !is_held {
@@ -186,29 +216,73 @@ impl Session {
         Ok(is_held)
     }
 
-    /// Returns the address of the step's results, or 0 if the step has to run.
-    fn anticipate_step(&mut self, steps: &mut Steps) -> Result<usize> {
+    /// Returns whether the sweep's launches are to be held. One that has results of its own leaves them out when it gets those.
+    fn anticipate_step(&mut self, steps: &mut Steps, sweep: &mut Sweep) -> Result<bool> {
         // All the steps of the last pass have come, so it stands.
         if steps.held.len() == steps.most {
             steps.held.clear();
         }
         if steps.held.is_empty() {
             if !steps.expects_pass() || steps.lacks_room {
-                return Ok(0);
+                return Ok(false);
             }
             if steps.results.is_none() {
-                steps.results =
-                    self.allocate_if_free(steps.most * steps.result_bytes, 0, Name(c"(scratch)".as_ptr()))?;
+                let bytes = steps.most * steps.blocks() * steps.result_bytes;
+                steps.results = self.allocate_if_free(bytes, 0, Name(c"(scratch)".as_ptr()))?;
             }
             steps.lacks_room = steps.results.is_none();
             if steps.lacks_room {
-                return Ok(0);
+                return Ok(false);
             }
             self.launch_for(steps.place, &steps.pass(steps.arrays, steps.arrays[1], steps.most))?;
         }
-        let launches = Frame::whole(steps.layout).launch(&steps.frame, Job::Step, steps.arrays).into_iter().collect();
-        steps.held.push(Held { place: self.place, role: Role::Sweep(steps.arrays), launches });
-        Ok(steps.results.map_or(0, |results| results.address + (steps.held.len() - 1) * steps.result_bytes))
+        steps.hold(self.place, Role::Sweep(steps.arrays));
+        if steps.residual.is_none() {
+            let step = Frame::whole(steps.layout).launch(&steps.frame, Job::Step, steps.arrays);
+            step.into_iter().for_each(|launch| _ = steps.capture(launch));
+            steps.give_results(sweep);
+        }
+        Ok(steps.residual.is_some())
+    }
+
+    /// Gives a residual its results if a pass has made them. Otherwise the steps before it are run, so that it can be.
+    pub(super) fn check_step(
+        &mut self,
+        residual: &mut Sweep,
+        kernels: [&'static Kernel; 2],
+        others: &[[i64; 2]],
+    ) -> Result {
+        if residual.sets_every_cell != 0 && !self.state.sweeps.is_renamed() {
+            return self.interrupt_steps();
+        }
+        let is_read = |steps: &Steps, result: &[i64; 2]| {
+            steps.others.iter().any(|read| read[0] < result[1] && result[0] < read[1])
+        };
+        let is_followed = |steps: &mut Steps| {
+            std::ptr::eq(steps.kernel.kernel, kernels[0])
+                && steps
+                    .residual
+                    .as_ref()
+                    .map_or(steps.residuals + 1 == steps.length, |known| std::ptr::eq(known.kernel, kernels[1]))
+                && (steps.layout.counts, steps.layout.strides) == (residual.counts, residual.strides)
+                && steps.arrays == [residual.to, residual.from]
+                && steps.depth(steps.held.len()).is_none()
+                && !others.iter().any(|result| is_read(steps, result))
+        };
+        let Some(mut steps) = self.state.sweeps.steps.take_if(is_followed) else { return self.finish_steps() };
+        if steps.residual.is_none() {
+            let count = steps.held.len();
+            self.replay(&mut steps, count)?;
+            steps.residuals += 1;
+            if steps.residuals > 1 {
+                steps.residual = Some(Launch { kernel: kernels[1], ..steps.kernel.clone() });
+                steps.result_bytes = residual.result_bytes as usize;
+            }
+        } else if !steps.held.is_empty() {
+            steps.give_results(residual);
+        }
+        self.state.sweeps.steps = Some(steps);
+        Ok(())
     }
 
     /// Returns whether the copy's launches are to be held.
@@ -283,7 +357,7 @@ impl Session {
     fn run_pass(&mut self, steps: &mut Steps, count: usize) -> Result {
         let end = steps.sweeps().nth(count).unwrap_or(steps.held.len());
         let arrays = steps.held[0].arrays().expect("other work is not held before a sweep");
-        match (steps.held[..end].iter().filter_map(Held::depth).max(), steps.spare) {
+        match (steps.depth(end), steps.spare) {
             (None, _) => self.launch_for(steps.place, &steps.pass(arrays, arrays[1], count))?,
             (Some(depth), Some(spare)) => self.run_framed_pass(steps, count, &steps.held[..end], depth, spare)?,
             (Some(_), None) => return self.replay(steps, end),
@@ -296,23 +370,23 @@ impl Session {
     fn run_framed_pass(&mut self, steps: &Steps, count: usize, work: &[Held], depth: i64, spare: Spare) -> Result {
         let [from, to] = work[0].arrays().expect("a pass starts with a sweep");
         let [right, hole] = steps.margins(depth, count).map(|depth| steps.layout.inside(depth));
-        let on_frame = |session: &mut Session, outer, job, arrays| {
-            let launch = Frame { outer, hole }.launch(&steps.frame, job, arrays);
+        let on_frame = |session: &mut Session, held: &Held, outer, job, arrays| {
+            let launch = Frame { outer, hole }.launch(held.frame.as_ref().unwrap_or(&steps.frame), job, arrays);
             launch.iter().try_for_each(|launch| session.launch_for(steps.place, launch))
         };
         self.launch_for(steps.place, &steps.pass([from, to], from, count))?;
-        on_frame(self, right, Job::Copy, [to, spare.first_cell])?;
+        on_frame(self, &work[0], right, Job::Copy, [to, spare.first_cell])?;
         let mut left = count;
         for held in work {
             match held.role {
                 Role::Sweep(arrays) => {
-                    on_frame(self, steps.layout.inside(0), Job::Step, arrays)?;
+                    on_frame(self, held, steps.layout.inside(0), Job::Step, arrays)?;
                     left -= 1;
                     if left == 0 {
-                        on_frame(self, right, Job::Copy, [spare.first_cell, to])?;
+                        on_frame(self, held, right, Job::Copy, [spare.first_cell, to])?;
                     }
                 }
-                Role::Copy { cells, .. } if left > 0 => on_frame(self, cells, Job::Copy, [to, from])?,
+                Role::Copy { cells, .. } if left > 0 => on_frame(self, held, cells, Job::Copy, [to, from])?,
                 _ => self.launch_held(held)?,
             }
         }
