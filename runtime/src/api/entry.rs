@@ -224,11 +224,13 @@ extern "C" fn sweep(sweep: *mut Sweep) -> i64 {
         let arguments = host::bytes(template.arguments as usize, kernel.argument_bytes as usize).into();
         Some(Launch { kernel, shape: *reference(template.shape), arguments })
     };
-    let others = slice(sweep.others, sweep.other_count);
-    let residual = (!sweep.plain_steps.is_null()).then(|| [sweep.plain_steps, sweep.residual_steps].map(reference));
-    let attachments =
-        session::Attachments { frame: launch(&sweep.frame), steps: launch(&sweep.steps), residual, others };
-    in_region(|thread| thread.sweep(sweep, attachments)).into()
+    let attach = |sweep: &Sweep| session::Attachments {
+        frame: launch(&sweep.frame),
+        steps: launch(&sweep.steps),
+        residual: (!sweep.plain_steps.is_null()).then(|| [sweep.plain_steps, sweep.residual_steps].map(reference)),
+        others: slice(sweep.others, sweep.other_count),
+    };
+    in_region(|thread| thread.sweep(sweep, attach)).into()
 }
 
 extern "C" fn fuse(nest: *const acc_abi::fusion::Nest) -> i64 {

@@ -358,10 +358,14 @@ impl HostThread {
     }
 
     /// Whether the runtime takes over the work of the launches that follow.
-    pub fn sweep(&self, sweep: &mut Sweep, attachments: Attachments) -> Result<bool> {
+    pub fn sweep<'a>(&self, sweep: &mut Sweep, attach: impl FnOnce(&Sweep) -> Attachments<'a>) -> Result<bool> {
         let region = &mut *self.region();
+        if !matches!(region.runner, Runner::Device(context, _) if session::is_worth_following(sweep, context.id.kind)) {
+            return Ok(false);
+        }
         let Some(mut session) = self.session_for_putting_off(region) else { return Ok(false) };
         region.is_sweeping = true;
+        let attachments = attach(sweep);
         session.begin_sweep(sweep, attachments)
     }
 

@@ -89,8 +89,11 @@ __global__ void conduct(int n, double *__restrict__ v, const double *__restrict_
     if (i > 0 && i < n - 1) v[i] = u[i] + 0.3 * (u[i - 1] - 2 * u[i] + u[i + 1]);
 }
 __global__ void adopt(int n, int m, double *__restrict__ a, const double *__restrict__ next, double *largest) {
-  double change = 0;
-  TALL_STRIP change = fmax(change, fabs(next[at] - a[at])), a[at] = next[at];
+  double change = 0, values[8];
+#pragma unroll
+  TALL_STRIP values[r] = next[at], change = fmax(change, fabs(values[r] - a[at]));
+#pragma unroll
+  TALL_STRIP a[at] = values[r];
   raise_to(largest, change);
 }
 

@@ -16,7 +16,7 @@ mod rounds;
 mod steps;
 
 use super::Session;
-use crate::device::{Allocation, Launch};
+use crate::device::{Allocation, Kind, Launch};
 use crate::error::Result;
 use crate::observe;
 use crate::place::{Name, Place};
@@ -26,7 +26,8 @@ use acc_abi::sweep::Sweep;
 use rounds::Rounds;
 use std::collections::BTreeMap;
 use std::mem;
-use steps::Steps;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use steps::{Steps, suits_passes};
 
 /// A sequence of this many sweeps is long.
 const LONG: u32 = 8;
@@ -81,6 +82,15 @@ impl Lengths {
     fn note(&mut self, place: Place, length: u32) {
         self.0.insert(std::ptr::from_ref(place.0) as usize, length);
     }
+}
+
+/// A small box gains only where a copy can be left out. In a program that has none, its launches are like any others.
+pub fn is_worth_following(sweep: &Sweep, kind: Kind) -> bool {
+    static HAS_COPIES: AtomicBool = AtomicBool::new(false);
+    if sweep.radius == 0 && sweep.plain_steps.is_null() {
+        HAS_COPIES.store(true, Relaxed);
+    }
+    HAS_COPIES.load(Relaxed) || suits_passes(sweep, kind)
 }
 
 /// How many of a sequence run as they are, given the length of the last one.

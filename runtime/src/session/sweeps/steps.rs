@@ -18,7 +18,7 @@ use acc_abi::sweep::Sweep;
 use smallvec::SmallVec;
 
 /// Over a smaller box, single steps in a GPU's cache are quicker than a pass. For one, two and three dimensions.
-const LEAST_BYTES: [i64; 3] = [0, 20 << 20, 128 << 20];
+const LEAST_BYTES: [i64; 3] = [4 << 20, 20 << 20, 128 << 20];
 /// In a smaller array, the launches for frames cost more than a pass saves.
 const LEAST_FRAMED_BYTES: i64 = 32 << 20;
 /// A pass of fewer steps gains nothing.
@@ -71,6 +71,11 @@ enum Role {
     Sweep([usize; 2]),
     Copy { cells: Cells, depth: i64 },
     Nest { depth: i64 },
+}
+
+pub fn suits_passes(sweep: &Sweep, kind: Kind) -> bool {
+    let slower_axes = sweep.strides[1..].iter().filter(|stride| **stride != 0).count();
+    sweep.counts.iter().product::<i64>() * sweep.strides[0] >= LEAST_BYTES[slower_axes] || kind == Kind::Emulate
 }
 
 impl Held {
@@ -150,10 +155,7 @@ impl Steps {
 impl Session {
     /// Returns whether the sweep's launches are to be held.
     pub(super) fn step(&mut self, sweep: &mut Sweep, attachments: Attachments) -> Result<bool> {
-        let is_large = sweep.counts.iter().product::<i64>() * sweep.strides[0]
-            >= LEAST_BYTES[sweep.strides[1..].iter().filter(|stride| **stride != 0).count()];
-        let kernels =
-            attachments.steps.zip(attachments.frame).filter(|_| is_large || self.context.id.kind == Kind::Emulate);
+        let kernels = attachments.steps.zip(attachments.frame).filter(|_| suits_passes(sweep, self.context.id.kind));
         let Some((kernel, frame)) = kernels else { return self.finish_steps().map(|()| false) };
         let mut steps = match self.state.sweeps.steps.take_if(|steps| steps.is_followed_by(sweep, &kernel)) {
             Some(steps) => Steps { had_copies: Some(steps.has_copy), has_copy: false, frame, ..steps },
