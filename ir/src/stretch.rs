@@ -47,10 +47,12 @@ pub struct Sweep {
     pub rim: i64,
     pub sets_every_cell: bool,
     pub others: Vec<[Expr; 2]>,
+    pub unsure: Vec<[Expr; 2]>,
     pub frame: Option<Launch>,
     pub steps: Option<Launch>,
     pub most_steps: i64,
     pub residual: Option<[KernelId; 2]>,
+    pub copies: bool,
     pub is_symmetric: bool,
     pub result_bytes: i64,
     /// A `Pointer` variable and an `I64` one, which the runtime sets.

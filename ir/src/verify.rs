@@ -230,9 +230,15 @@ impl<'a> Verifier<'a> {
             }
             Operation::Sweep(sweep) => {
                 self.indices(
-                    [&sweep.counts[..], &sweep.strides, &sweep.reach, sweep.others.as_flattened()]
-                        .into_iter()
-                        .flatten(),
+                    [
+                        &sweep.counts[..],
+                        &sweep.strides,
+                        &sweep.reach,
+                        sweep.others.as_flattened(),
+                        sweep.unsure.as_flattened(),
+                    ]
+                    .into_iter()
+                    .flatten(),
                 )?;
                 [sweep.from, sweep.to, sweep.results]
                     .into_iter()

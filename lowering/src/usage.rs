@@ -284,6 +284,62 @@ fn rename_views(function: &mut Function, block: &mut [Statement], renames: &Hash
     }
 }
 
+/// Unrolls the loops of a few trips whose indices are in addresses, while `room` statements last.
+pub fn unroll_short_loops(function: &Function, block: &mut Block, most_trips: i64, room: &mut usize) {
+    for statement in std::mem::take(block) {
+        let trips =
+            statement.as_loop().and_then(|counted| counted.trips().as_integer()).filter(|trips| *trips <= most_trips);
+        let is_in_address = |counted: &&Loop| {
+            let mut places = loaded_places(&counted.body).into_iter().chain(stored_places(&counted.body));
+            places.any(|place| is_memory(function, &place) && place.address().variables().contains(&counted.variable))
+        };
+        let unrolled = statement.as_loop().filter(is_in_address).zip(trips).and_then(|(counted, trips)| {
+            let mut size = 0;
+            walk_block(&counted.body, &mut |_| size += trips as usize);
+            *room = room.checked_sub(size)?;
+            Some((counted, trips))
+        });
+        let Some((counted, trips)) = unrolled else {
+            block.push(statement);
+            continue;
+        };
+        for trip in 0..trips {
+            let mut body = counted.body.clone();
+            substitute(&mut body, &[(counted.variable, counted.first.clone() + counted.step.clone() * trip)]);
+            unroll_short_loops(function, &mut body, most_trips, room);
+            block.extend(body);
+        }
+    }
+}
+
+/// The variables whose products are rounded: the program's that are read other than as the term of a running sum, and the temporaries on their way to memory.
+pub fn observed_variables(function: &Function, block: &[Statement]) -> BTreeSet<VarId> {
+    let mut observed = BTreeSet::new();
+    walk_block(block, &mut |statement| match &statement.kind {
+        StatementKind::Assign {
+            place,
+            value: Expr { kind: ExprKind::Binary(BinaryOp::Add | BinaryOp::Subtract, total, term), .. },
+        } if total.as_load() == Some(place) && term.as_variable().is_some() => {}
+        StatementKind::Assign { place, value } if place.as_variable().is_none() && value.as_variable().is_some() => {
+            observed.extend(value.as_variable());
+        }
+        _ => {
+            let read = statement.expressions().into_iter().flat_map(Expr::variables);
+            observed.extend(read.filter(|&variable| !function.variables[variable].is_temporary()));
+        }
+    });
+    observed
+}
+
+/// Of a product, with whether it is negated.
+pub fn factors(value: &Expr) -> Option<(&Expr, &Expr, bool)> {
+    match &value.kind {
+        ExprKind::Binary(BinaryOp::Multiply, left, right) => Some((left, right, false)),
+        ExprKind::Unary(UnaryOp::Negate, operand) => factors(operand).map(|(a, b, is_negated)| (a, b, !is_negated)),
+        _ => None,
+    }
+}
+
 /// A visitor of expressions, which puts the value in the stead of each load of the place.
 pub fn replace_load(place: &Place, value: &Expr) -> impl FnMut(&mut Expr) {
     move |expr| {

@@ -54,8 +54,8 @@ impl Rotations {
         let mut rotations = Rotations::default();
         for (name, calls) in found {
             let may_allocate = |at: usize| {
-                file.scopes.placements[at].is_executable
-                    && statements[at].effect().0 != Kind::Deallocate
+                (file.scopes.placements[at].is_executable || statements[at].kind == Kind::Assignment)
+                    && !only_frees(&statements[at], &name)
                     && statements[at].tokens.iter().any(|token| token.text == name)
                     && !calls.contains(&at)
             };
@@ -72,6 +72,13 @@ impl Rotations {
         }
         rotations
     }
+}
+
+/// Whether it is a `deallocate`, with at most a test of `allocated(name)` before it.
+fn only_frees(statement: &Statement, name: &str) -> bool {
+    let (kind, effect) = statement.effect();
+    let test = &statement.tokens[..statement.tokens.len() - effect.len()];
+    kind == Kind::Deallocate && token::names(test).all(|used| used == name || used == "allocated")
 }
 
 /// The text of `from` and `to`, in a call that always runs and has no subscripts.

@@ -52,8 +52,17 @@ impl Residual {
         let (reader, loops) = Reader::new(function, &context, loops, &new, is_on_host)?;
         let (from, to, others) = (reader.walk(&new)?, reader.walk(&old)?, vec![reader.walk(&result)?]);
         let is_symmetric = copy.is_none() && !loaded_places(&without(&body, is_distance)).iter().any(is_element);
-        let stencil =
-            Stencil { loops, body, to, from, neighbours: vec![(new, [0; 3])], others, least_cells: 1, rim: None };
+        let stencil = Stencil {
+            loops,
+            body,
+            to,
+            from,
+            neighbours: vec![(new, [0; 3])],
+            others,
+            unsure: Vec::new(),
+            least_cells: 1,
+            rim: None,
+        };
         Some(Residual { stencil, copies: copy.is_some(), is_symmetric })
     }
 }

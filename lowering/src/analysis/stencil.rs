@@ -27,10 +27,12 @@ pub struct Stencil {
     pub to: Walk,
     /// Of the cell with the store's own subscripts.
     pub from: Walk,
-    /// The loads of that array. Each is sure to run.
+    /// The loads of that array.
     pub neighbours: Vec<(Place, Offset)>,
     /// Every other place in memory that it loads, or that it stores to as a scalar.
     pub others: Vec<Walk>,
+    /// The loads of elements that may not run, and so may be of memory that is not there.
+    pub unsure: Vec<Place>,
     /// All this holds only if each loop has so many iterations.
     pub least_cells: i64,
     /// The cells around the box that the kernel sets too.
@@ -46,8 +48,10 @@ impl Stencil {
             stored_places(&body).iter().filter(|place| is_element(place)).map(Place::holder).collect();
         (holders.len() == 1).then_some(())?;
         let context = Context::new(function, kernel, &Options::default());
-        Stencil::of_box(function, &context, loops.clone(), body.clone(), is_on_host)
-            .or_else(|| Stencil::inside_rim(function, &context, (&loops, &body), is_on_host))
+        let plain = Stencil::of_box(function, &context, loops.clone(), body.clone(), is_on_host);
+        let unsure = plain.as_ref().map_or(usize::MAX, |plain| plain.unsure.len());
+        let inner = (unsure > 0).then(|| Stencil::inside_rim(function, &context, (&loops, &body), is_on_host));
+        inner.flatten().filter(|inner| inner.unsure.len() < unsure).or(plain)
     }
 
     pub(super) fn of_box(
@@ -62,16 +66,16 @@ impl Stencil {
         let copied = copied_place(&body)
             .filter(|from| is_element(from) && is_memory(function, from) && from.holder() != stored.holder());
 
-        let mut reads = certain_loads(&body, |place| is_memory(function, place));
+        let (mut reads, mut unsure) = (certain_loads(&body, |place| is_memory(function, place)), Vec::new());
         let is_reread = |place: &Place| place == stored && !loaded_places(&body[..=*store]).contains(place);
-        let is_known =
-            |place: &Place| reads.contains(place) || place.as_variable().is_some() || !is_memory(function, place);
         let holder = stored.holder();
-        if !loaded_places(&body)
-            .iter()
-            .all(|place| if is_element(place) && place.holder() == holder { is_reread(place) } else { is_known(place) })
-        {
-            return None;
+        for place in loaded_places(&body).into_iter().filter(|place| is_element(place) && is_memory(function, place)) {
+            if place.holder() == holder {
+                is_reread(&place).then_some(())?;
+            } else if !reads.contains(&place) {
+                reads.push(place.clone());
+                unsure.push(place);
+            }
         }
         let (centre, neighbours) = match copied {
             Some(from) => (from.clone(), vec![(from.clone(), [0; 3])]),
@@ -83,7 +87,7 @@ impl Stencil {
         reads.retain(|place| is_memory(function, place) && ![holder, centre.holder()].contains(&place.holder()));
         let others = reads.iter().map(|place| reader.walk(place)).collect::<Option<_>>()?;
         let (to, from) = (reader.walk(stored)?, reader.walk(&centre)?);
-        Some(Stencil { loops, body, to, from, neighbours, others, least_cells: 1, rim: None })
+        Some(Stencil { loops, body, to, from, neighbours, others, unsure, least_cells: 1, rim: None })
     }
 
     /// How far its neighbours lie along each axis.

@@ -18,7 +18,7 @@ pub struct Cell<'a> {
 
 struct Translation<'a> {
     host: &'a Function,
-    registers: HashMap<Place, VarId>,
+    registers: HashMap<Place, Place>,
     /// Of scalars, and the addresses of what is in memory.
     values: HashMap<VarId, Expr>,
 }
@@ -62,7 +62,7 @@ impl<'a> Cell<'a> {
         let cell = Cell { stencil, host, parameters, firsts: [0; 3].map(Expr::index) };
         let unused = |Reduction { item, .. }: &Reduction| {
             let place = host.place(item.variable);
-            (place.clone(), kernel.variable(".partial", zero(&place.ty)))
+            (place.clone(), Place::variable(kernel.variable(".partial", zero(&place.ty)), place.ty))
         };
         let registers = stencil.reductions().iter().map(unused).collect();
         cell.with_parameters(kernel, body, addresses).translate(kernel, body.clone(), at, registers);
@@ -100,12 +100,17 @@ impl<'a> Cell<'a> {
         neighbours: &[VarId],
         partial: Option<VarId>,
     ) -> VarId {
-        let (stencil, result) = (self.stencil, kernel.local(".cell", self.stencil.to.place.ty.clone()));
-        let mut registers = HashMap::from([(stencil.to.place.clone(), result)]);
-        registers.extend(stencil.neighbours.iter().map(|(place, _)| place.clone()).zip(neighbours.iter().copied()));
-        registers.extend(stencil.reductions().first().map(|one| self.host.place(one.item.variable)).zip(partial));
+        let (stencil, ty) = (self.stencil, &self.stencil.to.place.ty);
+        // A store to an element rounds a product, as the program's does. A scalar's could be fused into the next step.
+        let stored = kernel.array(".stored", ty.clone(), Expr::index(1), Home::Local);
+        kernel.push(StatementKind::Declare(stored));
+        let stored = kernel.function().place(stored).element(Expr::index(0));
+        let mut registers = HashMap::from([(stencil.to.place.clone(), stored.clone())]);
+        let held = stencil.neighbours.iter().map(|(place, _)| place.clone()).zip(neighbours.iter().copied());
+        let result = stencil.reductions().first().map(|one| self.host.place(one.item.variable)).zip(partial);
+        registers.extend(held.chain(result).map(|(place, register)| (place, kernel.function().place(register))));
         self.translate(kernel, stencil.body.clone(), at, registers);
-        result
+        kernel.variable(".cell", stored.load())
     }
 
     fn translate(
@@ -113,12 +118,13 @@ impl<'a> Cell<'a> {
         kernel: &mut SweepKernel,
         mut body: Block,
         at: [Expr; 3],
-        mut registers: HashMap<Place, VarId>,
+        mut registers: HashMap<Place, Place>,
     ) {
         remove_statements(&mut body, &|statement| matches!(statement.kind, StatementKind::Declare(_)));
         for place in stored_places(&body) {
             let Some(own) = place.as_variable().filter(|_| !registers.contains_key(&place)) else { continue };
-            registers.insert(place.clone(), kernel.local(&self.host.variables[own].name, place.ty));
+            let register = kernel.local(&self.host.variables[own].name, place.ty.clone());
+            registers.insert(place, kernel.function().place(register));
         }
         let translation = Translation { registers, ..self.translation(at) };
         walk_block_mut(&mut body, &mut |statement| match &mut statement.kind {
@@ -165,7 +171,7 @@ impl Translation<'_> {
     fn value(&self, expr: &Expr) -> Expr {
         let place = expr.as_load();
         if let Some(register) = place.and_then(|place| self.registers.get(place)) {
-            return Place::variable(*register, expr.ty.clone()).load();
+            return register.clone().load();
         }
         let mut result = expr.clone();
         result.children_mut().into_iter().for_each(|child| *child = self.value(child));

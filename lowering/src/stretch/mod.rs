@@ -7,6 +7,7 @@ mod fusion;
 mod kernels;
 mod members;
 mod nests;
+mod normalize;
 mod records;
 mod residuals;
 mod steps;

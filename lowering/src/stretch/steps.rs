@@ -26,7 +26,7 @@ use crate::analysis::{Offset, Stencil};
 use crate::builder::{Arithmetic, Builder, Code, divide_up, geometry, i32_constant, zero};
 use crate::kernel::{combine, identity};
 use crate::pass::Session;
-use crate::usage::{cost, may_trap, owned_variables};
+use crate::usage::{cost, factors, may_trap, observed_variables, owned_variables};
 use acc_abi::gpu::{MAX_GRID, WARP};
 use acc_abi::sweep::STEPS_WORDS;
 use acc_ir::*;
@@ -80,7 +80,7 @@ struct Generator<'a> {
     column: Expr,
     /// The warp's first plane, and one past its last.
     planes: [Expr; 2],
-    /// For each level but the last, the newest plane first.
+    /// For each level but the last, the newest plane first. Like the program's own variables, they hold rounded values.
     windows: Vec<Vec<Plane>>,
     /// Whether the code at hand is for iterations that may have cells outside the box.
     is_at_edge: bool,
@@ -159,7 +159,7 @@ impl Steps {
     }
 }
 
-/// Whether the stencil has results that another order would change, could fault on the wrong values in a halo, or needs
+/// Whether the stencil has results that another order or another kernel would change, could fault on the wrong values in a halo, or needs
 /// what these kernels lack.
 pub fn is_risky(function: &Function, kernel: &Region, stencil: &Stencil) -> bool {
     let whole = stencil.rim.as_ref().map_or(&stencil.body, |rim| &rim.body);
@@ -175,6 +175,7 @@ pub fn is_risky(function: &Function, kernel: &Region, stencil: &Stencil) -> bool
         || !assigned_variables(whole).iter().all(is_known);
     walk_expressions(&stencil.body, &mut |expr| {
         is_risky |= may_trap(expr)
+            || matches!((&expr.ty, &expr.kind), (Type::Complex(_), ExprKind::Binary(BinaryOp::Divide, ..)))
             || matches!(&expr.kind, ExprKind::Convert(real) if expr.ty.is_integer() && real.ty.precision().is_some());
     });
     walk_expressions(whole, &mut |expr| {
@@ -182,7 +183,20 @@ pub fn is_risky(function: &Function, kernel: &Region, stencil: &Stencil) -> bool
         is_risky |= expr.ty.precision().is_some_and(Float::is_wide)
             || read.is_some_and(|read| matches!(function.variables[read].home, Home::Constant(_)));
     });
-    is_risky
+    is_risky || has_loose_product(function, whole)
+}
+
+/// Whether a product goes through a variable to a sum, with which LLVM may or may not fuse it.
+fn has_loose_product(function: &Function, body: &[Statement]) -> bool {
+    let observed = observed_variables(function, body);
+    any_statement(body, &mut |statement| match &statement.kind {
+        StatementKind::Assign { place, value } => {
+            place.as_variable().is_some_and(|variable| !observed.contains(&variable))
+                && value.ty.is_float()
+                && factors(value).is_some()
+        }
+        _ => false,
+    })
 }
 
 /// Whether the result has the same bits in any order, and fits a register.
@@ -236,7 +250,7 @@ impl<'a> Generator<'a> {
             kernel.value(".corner", block * plan.kept()[axis] - plan.most * plan.radius[axis])
         });
         let column = kernel.value(".column", corner[0].clone() + lane() * plan.cells[0]);
-        let mut plane = |level| plan.own(level).map(|at| (at, kernel.variable(".window", zero(ty)))).collect();
+        let mut plane = |level| plan.own(level).map(|at| (at, kernel.variable("window", zero(ty)))).collect();
         let windows = (0..plan.most).map(|level| (0..=2 * plan.radius[2]).map(|_| plane(level)).collect()).collect();
         let identities = plan.reduction.iter().flat_map(|(one, ty)| (0..plan.most).map(|_| identity(one.operator, ty)));
         let partials = identities.map(|identity| kernel.variable(".partial", identity)).collect();
@@ -408,7 +422,7 @@ impl<'a> Generator<'a> {
     }
 
     fn exchange(&mut self, value: Expr, from: Expr) -> VarId {
-        let (threads, result) = (i32_constant(LANES), self.local(".neighbour", value.ty.clone()));
+        let (threads, result) = (i32_constant(LANES), self.local("neighbour", value.ty.clone()));
         self.push(StatementKind::Collective(Box::new(Collective::Exchange { threads, value, from, result })));
         result
     }

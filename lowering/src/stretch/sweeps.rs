@@ -17,6 +17,7 @@
 
 use super::frame::frame_kernel;
 use super::kernels::Cells;
+use super::normalize::{Normalized, normalize};
 use super::residuals::steps_with_residual;
 use super::steps::{Steps, is_risky};
 use super::{find_regions, may_put_off};
@@ -37,9 +38,12 @@ const MOST_CELLS: i64 = 1 << 30;
 /// A stencil, a copy or a residual. See `acc_abi::sweep::Sweep`.
 struct Announced {
     stencil: Stencil,
+    /// See `Normalized`.
+    planes: Vec<(VarId, Expr)>,
     steps: Option<Steps>,
     sets_every_cell: bool,
     residual: Option<[KernelId; 2]>,
+    copies: bool,
     is_symmetric: bool,
 }
 
@@ -94,7 +98,7 @@ pub fn announce_sweeps(entry: &mut Entry, session: &mut Session) {
 
 impl Announced {
     fn of(
-        function: &Function,
+        function: &mut Function,
         kernel: &Region,
         site: &KernelSite,
         addresses: &HashMap<VarId, Expr>,
@@ -106,17 +110,34 @@ impl Announced {
             walks.all(|walk| walk.place.root_variable().is_none_or(|array| addresses.contains_key(&array)))
         };
         let is_sweep = |stencil: &Stencil| stencil.is_copy() || stencil.radius() != [0; 3];
-        if let Some(stencil) = Stencil::of(function, kernel, is_on_host).filter(is_sweep).filter(has_addresses) {
-            let (steps, sets_every_cell) =
-                (Steps::plan(function, kernel, &stencil), stencil.rim.as_ref().is_none_or(|rim| rim.sets_every_cell));
-            return Some(Announced { stencil, steps, sets_every_cell, residual: None, is_symmetric: false });
+        let Normalized { kernel: normal, planes } = normalize(function, kernel, addresses, is_on_host);
+        if let Some(stencil) = Stencil::of(function, &normal, is_on_host).filter(is_sweep).filter(has_addresses) {
+            let steps = Steps::plan(function, &normal, &stencil);
+            let sets_every_cell = planes.is_empty() && stencil.rim.as_ref().is_none_or(|rim| rim.sets_every_cell);
+            return Some(Announced {
+                stencil,
+                planes,
+                steps,
+                sets_every_cell,
+                residual: None,
+                copies: false,
+                is_symmetric: false,
+            });
         }
         session.nests.last_sweep.as_ref()?;
         let residual = Residual::of(function, kernel, is_on_host)
             .filter(|residual| has_addresses(&residual.stencil) && !is_risky(function, kernel, &residual.stencil))?;
         let kernels = steps_with_residual(function, &residual, session)?;
         let Residual { stencil, copies, is_symmetric } = residual;
-        Some(Announced { stencil, steps: None, sets_every_cell: copies, residual: Some(kernels), is_symmetric })
+        Some(Announced {
+            stencil,
+            planes: Vec::new(),
+            steps: None,
+            sets_every_cell: false,
+            copies,
+            residual: Some(kernels),
+            is_symmetric,
+        })
     }
 
     /// Whether a pass may have left the parts of its result.
@@ -145,6 +166,10 @@ impl Announced {
 impl Announcer<'_> {
     fn announce(&mut self, kernel: Statement, sweep: &Announced, units: &Expr, session: &mut Session) {
         let (stencil, steps) = (self.stencil, sweep.steps.as_ref());
+        for (plane, address) in &sweep.planes {
+            self.push(StatementKind::Declare(*plane));
+            self.set(*plane, address.clone());
+        }
         let counts = stencil
             .loops
             .each_ref()
@@ -164,6 +189,11 @@ impl Announcer<'_> {
         let is_sweep = self.is_regular(&cells).and(are_apart(&firsts, &reach, &others));
         // The rim's own are only touched in their turn.
         others.truncate(stencil.others.len());
+        let unsure_others = stencil.others.iter().zip(&others).filter(|(walk, _)| stencil.unsure.contains(&walk.place));
+        let mut unsure: Vec<_> = unsure_others.map(|(_, span)| span.clone()).collect();
+        if stencil.unsure.iter().any(|place| place.holder() == Some(stencil.from.holder)) {
+            unsure.extend(reached(&firsts, &reach));
+        }
         let reduction = stencil.reductions().first().filter(|_| sweep.gathers());
         let result_bytes = reduction.map_or(0, |one| self.function().variables[one.item.variable].ty.size() as i64);
         self.when(is_sweep, |this| {
@@ -194,10 +224,12 @@ impl Announcer<'_> {
                 rim: stencil.rim_widths()[0],
                 sets_every_cell: sweep.sets_every_cell,
                 others,
+                unsure,
                 frame,
                 steps: launch,
                 most_steps: steps.map_or(0, |steps| steps.most),
                 residual: sweep.residual,
+                copies: sweep.copies,
                 is_symmetric: sweep.is_symmetric,
                 result_bytes,
                 results,
@@ -279,10 +311,14 @@ impl Announcer<'_> {
 }
 
 /// Either array may be read as far as `reach`, once they have changed places.
+fn reached(firsts: &[Expr; 2], reach: &[Expr; 2]) -> [[Expr; 2]; 2] {
+    firsts.clone().map(|first| reach.clone().map(|end| first.clone().convert(Type::I64) + end))
+}
+
 fn are_apart(firsts: &[Expr; 2], reach: &[Expr; 2], others: &[[Expr; 2]]) -> Expr {
     let apart = |[start, end]: &[Expr; 2], other: &[Expr; 2]| {
         (!start.clone().below(other[1].clone())).with(BinaryOp::Or, !other[0].clone().below(end.clone()))
     };
-    let [from, to] = firsts.clone().map(|first| reach.clone().map(|end| first.clone().convert(Type::I64) + end));
+    let [from, to] = reached(firsts, reach);
     others.iter().fold(apart(&from, &to), |all, other| all.and(apart(other, &from)).and(apart(other, &to)))
 }

@@ -20,11 +20,14 @@ pub struct Sweep {
     pub radius: i64,
     /// How many cells at each face are no plain stencil's. They read only near the faces, and only `frame` can step them.
     pub rim: i64,
-    /// 1 if each cell of `to` is stored, and is not read before that.
+    /// 1 if each cell of `to` is stored and is not read before that, and if the launches follow a change of `to`.
     pub sets_every_cell: i64,
     /// The first address and one past the last of each other piece of data that it touches.
     pub others: *mut [i64; 2],
     pub other_count: i64,
+    /// The same for what it reads only under a condition. Its kernels for the runtime read all of that.
+    pub unsure: *mut [i64; 2],
+    pub unsure_count: i64,
     /// Works on the cells of one box that lie outside another, with a thread for each. A copy has none.
     ///
     /// The runtime sets its grid and `FRAME_WORDS` arguments: `from`, `to`, 1 for a step or 0 for a copy, and the firsts
@@ -40,6 +43,8 @@ pub struct Sweep {
     /// For a residual: some stencil's kernel for `steps`, and one with the same arguments that leaves the residual's results too.
     pub plain_steps: *const Kernel,
     pub residual_steps: *const Kernel,
+    /// 1 if a residual also copies `from` to `to`.
+    pub copies: i64,
     /// 1 if a residual's arrays may change places.
     pub is_symmetric: i64,
     /// The size of a reduction's value, or 0. For each of `most_steps` in turn, `steps` leaves one for each of its blocks.

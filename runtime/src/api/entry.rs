@@ -229,6 +229,7 @@ extern "C" fn sweep(sweep: *mut Sweep) -> i64 {
         steps: launch(&sweep.steps),
         residual: (!sweep.plain_steps.is_null()).then(|| [sweep.plain_steps, sweep.residual_steps].map(reference)),
         others: slice(sweep.others, sweep.other_count),
+        unsure: slice(sweep.unsure, sweep.unsure_count),
     };
     in_region(|thread| thread.sweep(sweep, attach)).into()
 }

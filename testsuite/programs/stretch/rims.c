@@ -1,4 +1,5 @@
-// Steps run several at once where the stencil itself treats its boundary. A launch with blocks of one warp is such a pass.
+// Steps run several at once where the stencil treats its own boundary, or is not written plainly.
+// A launch with blocks of one warp is such a pass.
 //@ unchecked: it looks at the launches
 //@ env: ACC_NOTIFY=1
 //@ [nvidia emulate] stderr: case wrapped
@@ -14,6 +15,12 @@
 //@ [nvidia emulate] stderr: case row
 //@ [nvidia emulate] stderr: block=32 queue
 //@ [nvidia emulate] stderr: case ring
+//@ [nvidia emulate] stderr: block=32 queue
+//@ [nvidia emulate] stderr: case looping
+//@ [nvidia emulate] stderr: block=32 queue
+//@ [nvidia emulate] stderr: case masked
+//@ [nvidia emulate] stderr: block=32 queue
+//@ [nvidia emulate] stderr: case levels
 //@ [nvidia emulate] stderr: block=32 queue
 //@ [nvidia emulate] stderr: case far_reading
 #include "time_loop.h"
@@ -103,8 +110,45 @@ static void ring(int *u, int *v, int *f) {
   }
 }
 
+static void looping(int *u, int *v, int *f) {
+  for (int t = 0; t < STEPS; t++) {
+    EACH_CELL {
+      int sum = 0;
+      for (int b = -1; b <= 1; b++)
+        for (int a = 0; a <= 1; a++)
+          if (a || b) sum += (b + 2) * u[(j + b + m) % m * n + (i + a) % n];
+      v[j * n + i] = sum & 1023;
+    }
+    SWAP
+  }
+}
+
+static void masked(int *u, int *v, int *f) {
+  for (int t = 0; t < STEPS; t++) {
+#pragma acc parallel loop collapse(2) if(on) present(u[0:n * m], v[0:n * m], f[0:n * m])
+    for (int j = 1; j < m - 1; j++)
+      for (int i = 1; i < n - 1; i++) {
+        int at = j * n + i;
+        v[at] = f[at] % 5 ? (u[at - 1] + 2 * u[at + n] + 3 * u[at - n] + f[at + 1]) & 1023 : u[at];
+      }
+    SWAP
+  }
+}
+
+// The second array follows the first, so they are two planes of one.
+static void levels(int *u, int *v, int *f) {
+  int (*planes)[m][n] = (void *)u;
+  for (int t = 0; t < STEPS; t++) {
+    int old = t % 2;
+#pragma acc parallel loop collapse(2) if(on) present(planes[0:2])
+    for (int j = 1; j < m - 1; j++)
+      for (int i = 1; i < n - 1; i++) planes[1 - old][j][i] = (planes[old][j - 1][i] + 2 * planes[old][j][i + 1] + 1) & 1023;
+  }
+}
+
 int main(void) {
   int is_gpu = acc_get_device_type() == acc_device_nvidia;
   n = is_gpu ? 3501 : 131, m = is_gpu ? 2707 : 67;
-  CASE(wrapped), CASE(clamped), CASE(heated), CASE(guarded), CASE(branching), CASE(row), CASE(ring), CASE(far_reading);
+  CASE(wrapped), CASE(clamped), CASE(heated), CASE(guarded), CASE(branching), CASE(row), CASE(ring);
+  CASE(looping), CASE(masked), CASE(levels), CASE(far_reading);
 }

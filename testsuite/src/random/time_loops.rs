@@ -114,7 +114,8 @@ impl Generator<'_> {
         }
         let shape = commas(sizes.iter().map(|size| format!("0:{size} - 1")));
         let declarations = [
-            "integer :: n, m, l, shift, i, j, k".into(),
+            "integer :: n, m, l, shift, i, j, k, r".into(),
+            format!("{ty} :: part"),
             format!("{ty}, dimension({shape}) :: to, from, f"),
             "total = 0".into(),
         ];
@@ -203,12 +204,29 @@ impl Generator<'_> {
         let extras =
             [self.centre("f"), "shift".to_owned(), format!("i - {}", INDICES[self.rank() - 1]), self.centre("from")];
         terms.extend(extras.into_iter().filter(|_| self.chance(3)));
+        if self.chance(6) {
+            let (mask, last) = (format!("{} > 0", self.centre("f")), terms.len() - 1);
+            terms[last] = language.choice(&mask, &language.convert(self.kind, &terms[last]), &self.centre("from"));
+        }
+        let mut gathering = Vec::new();
+        if !is_folded && self.chance(6) {
+            let (axis, mut at) = (self.choices.below(self.rank()), INDICES.map(str::to_owned));
+            at[axis] += " + r";
+            let add = language.assign("part", format!("part + (r + 2) * {}", self.element("from", &at[..self.rank()])));
+            let reach = self.margins[axis];
+            let header = language
+                .pick(format!("for (int r = -{reach}; r <= {reach}; r++)"), format!("do r = -{reach}, {reach}"));
+            let start = language.assign(language.pick(&format!("{} part", language.type_name(self.kind)), "part"), 1);
+            gathering = [start, language.repeat(&header, add)].concat();
+            terms.push("part".to_owned());
+        }
         let value = self.modulus(&terms.join(" + "));
         let (to, reduction) = (self.centre("to"), ["", "", "", "", "", "", "+", "max", "max"][self.choices.below(9)]);
         let mut body = language.assign(&to, &value);
         if self.chance(8) {
             body = language.branch(&format!("{value} > 9"), language.assign(&to, 1), body);
         }
+        body.splice(..0, gathering);
         let term = language
             .convert(Kind::Long, &format!("{to} * 100 + {} + i * {}", self.centre("from"), INDICES[self.rank() - 1]));
         body.extend(match reduction {
@@ -245,7 +263,7 @@ impl Generator<'_> {
         );
         body.extend(language.assign(&old, new).into_iter().filter(|_| self.chance(2)));
         let mut lines = self.over_swept_box("residual", " reduction(max:most)", body);
-        let [first, last] = [language.pick(2, 4), lines.len() - language.pick(2, 1)];
+        let [first, last] = [language.pick(2, 5), lines.len() - language.pick(2, 1)];
         lines.splice(last..last, language.assign("total", language.convert(Kind::Long, "most")));
         lines.splice(first..first, language.assign("most", 0));
         lines.splice(1..1, language.declare(ty, "most"));

@@ -16,7 +16,7 @@ use super::{Declined, Nest, Outcome, SHARED_BYTES, each_thread, exact_trips, off
 use crate::builder::{Arithmetic, Builder, Code, reinterpret};
 use crate::usage::{
     aliasing_of, are_side_by_side, base_variable, certain_loads, is_memory, loaded_places, may_overlap, own_cost,
-    owned_variables, reads_memory, stored_places, substitute, value_at,
+    owned_variables, reads_memory, stored_places, substitute, unroll_short_loops, value_at,
 };
 use acc_ir::*;
 use std::collections::{BTreeSet, HashSet};
@@ -54,7 +54,7 @@ pub fn expand(expander: &mut Expander, nest: &Nest) -> Outcome {
     require(nest.has_one_level(), Declined::Unrelated)?;
     let lanes = nest.lanes();
     let (function, mut body) = (&expander.code.function, in_order(nest.body));
-    unroll_short_loops(function, &mut body, &mut { MOST_UNROLLED_STATEMENTS });
+    unroll_short_loops(function, &mut body, *WORDS.end(), &mut { MOST_UNROLLED_STATEMENTS });
     let dense = assume_dense_records(function, &mut body, lanes.variable);
     let mut found =
         find_records(function, &body, lanes.variable).filter(|found| !found.is_empty()).ok_or(Declined::Unrelated)?;
@@ -98,34 +98,6 @@ pub fn expand(expander: &mut Expander, nest: &Nest) -> Outcome {
         this.launch(kernel, false);
     })?;
     Ok(format!("Records of {} cached in shared memory for large sizes", Vec::from_iter(names).join(", ")))
-}
-
-/// Unrolls the loops of a few trips whose indices are in addresses, while `room` statements last.
-fn unroll_short_loops(function: &Function, block: &mut Block, room: &mut usize) {
-    for statement in mem::take(block) {
-        let trips =
-            statement.as_loop().and_then(|counted| counted.trips().as_integer()).filter(|trips| trips <= WORDS.end());
-        let is_in_address = |counted: &&Loop| {
-            let mut places = loaded_places(&counted.body).into_iter().chain(stored_places(&counted.body));
-            places.any(|place| is_memory(function, &place) && place.address().variables().contains(&counted.variable))
-        };
-        let unrolled = statement.as_loop().filter(is_in_address).zip(trips).and_then(|(counted, trips)| {
-            let mut size = 0;
-            walk_block(&counted.body, &mut |_| size += trips as usize);
-            *room = room.checked_sub(size)?;
-            Some((counted, trips))
-        });
-        let Some((counted, trips)) = unrolled else {
-            block.push(statement);
-            continue;
-        };
-        for trip in 0..trips {
-            let mut body = counted.body.clone();
-            substitute(&mut body, &[(counted.variable, counted.first.clone() + counted.step.clone() * trip)]);
-            unroll_short_loops(function, &mut body, room);
-            block.extend(body);
-        }
-    }
 }
 
 /// Gives assumed-shape arrays of a derived type the stride of one record. Returns the tests that they have it.

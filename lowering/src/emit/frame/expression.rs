@@ -37,6 +37,7 @@ impl<'c> Frame<'_, 'c> {
                 code.choose(self.value(left), || code.bool(true), || self.value(right))
             }
             ExprKind::Binary(op, left, right) if let Some(sum) = self.rounded_sum(*op, left, right) => sum,
+            ExprKind::Binary(op, left, right) if let Some(sum) = self.fused_sum(*op, left, right) => sum,
             ExprKind::Binary(op, left, right) => self.binary(*op, &left.ty, self.value(left), self.value(right)),
             ExprKind::Convert(operand) => self.convert(self.value(operand), &operand.ty, &expr.ty),
             ExprKind::Select(condition, then, otherwise) => {

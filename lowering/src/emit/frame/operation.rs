@@ -229,8 +229,8 @@ impl<'c> Frame<'_, 'c> {
 
     fn sweep(&self, sweep: &Sweep) {
         use abi::sweep::{Sweep as Record, Template};
-        let (code, record, others) =
-            (&self.code, self.array_of::<Record>(1), self.array_of::<[i64; 2]>(sweep.others.len()));
+        let (code, record) = (&self.code, self.array_of::<Record>(1));
+        let [others, unsure] = [&sweep.others, &sweep.unsure].map(|spans| self.array_of::<[i64; 2]>(spans.len()));
         let describe = |kernel| self.generator.kernels.borrow()[&kernel];
         let residual = sweep.residual.map_or([code.null(); 2], |kernels| kernels.map(describe));
         let fields = fields!(Record {
@@ -241,10 +241,13 @@ impl<'c> Frame<'_, 'c> {
             sets_every_cell: code.i64(sweep.sets_every_cell.into()),
             plain_steps: residual[0],
             residual_steps: residual[1],
+            copies: code.i64(sweep.copies.into()),
             is_symmetric: code.i64(sweep.is_symmetric.into()),
             blocks: code.i64(0),
             others: others,
             other_count: code.i64(sweep.others.len() as i64),
+            unsure: unsure,
+            unsure_count: code.i64(sweep.unsure.len() as i64),
             most_steps: code.i64(sweep.most_steps),
             result_bytes: code.i64(sweep.result_bytes),
             results: code.null(),
@@ -257,6 +260,7 @@ impl<'c> Frame<'_, 'c> {
                 .for_each(|(at, value)| self.fill::<i64>(start, at, &[(offset, self.index(value))]))
         };
         fill_words(others, 0, sweep.others.as_flattened());
+        fill_words(unsure, 0, sweep.unsure.as_flattened());
         for (offset, values) in
             fields!(Record { counts: &sweep.counts[..], strides: &sweep.strides[..], reach: &sweep.reach[..] })
         {

@@ -1,11 +1,11 @@
-//! Keeps a product that the program assigns from being fused with a later addition. Otherwise a variable could have two
+//! Decides which products are fused with sums. One that the program assigns is not fused with a later addition. Otherwise a variable could have two
 //! values, and `t = a * b; t - t` or a compensated sum would not come out exact.
 
-use super::Frame;
+use super::{Flavor, Frame};
 use crate::emit::llvm::Value;
+use crate::usage::{factors, observed_variables};
 use acc_ir::{BinaryOp::*, *};
 use inkwell::values::{FastMathFlags, InstructionOpcode};
-use std::collections::BTreeSet;
 
 impl<'c> Frame<'_, 'c> {
     /// The value to assign to `place`.
@@ -15,8 +15,9 @@ impl<'c> Frame<'_, 'c> {
 
     /// A term that only feeds running sums may still be fused with those.
     fn is_rounded(&self, place: &Place) -> bool {
-        let is_observed =
-            |variable| self.observed.get_or_init(|| observed_variables(self.function)).contains(&variable);
+        let is_observed = |variable| {
+            self.observed.get_or_init(|| observed_variables(self.function, &self.function.body)).contains(&variable)
+        };
         place.ty.is_float() && place.as_variable().is_none_or(is_observed)
     }
 
@@ -26,6 +27,25 @@ impl<'c> Frame<'_, 'c> {
         let opcode = if op == Add { InstructionOpcode::FAdd } else { InstructionOpcode::FSub };
         (matches!(op, Add | Subtract) && is_rounded(left) && is_rounded(right))
             .then(|| self.code.float_binary(opcode, self.value(left), self.value(right)))
+    }
+
+    /// On a GPU a sum takes in its first operand that is a product. LLVM would choose by what else uses that product, and
+    /// so differently in two kernels that have to agree.
+    pub(super) fn fused_sum(&self, op: BinaryOp, left: &Expr, right: &Expr) -> Option<Value<'c>> {
+        let may_fuse = self.flavor == Flavor::Gpu && self.liberties().contains(FastMathFlags::AllowContract);
+        (may_fuse && matches!(op, Add | Subtract) && [Type::F32, Type::F64].contains(&left.ty)).then_some(())?;
+        let signed = |value: &Expr, is_negated: bool| {
+            if is_negated { self.code.negate_float(self.value(value)) } else { self.value(value) }
+        };
+        let operands = match (factors(left), factors(right)) {
+            (Some((a, b, is_negated)), _) => [signed(a, is_negated), self.value(b), signed(right, op == Subtract)],
+            (_, Some((a, b, is_negated))) => {
+                let term = self.value(left);
+                [signed(a, is_negated != (op == Subtract)), self.value(b), term]
+            }
+            _ => return None,
+        };
+        Some(self.code.intrinsic("fma", &[operands[0].get_type()], &operands))
     }
 
     fn unfused(&self, value: &Expr) -> Value<'c> {
@@ -40,21 +60,4 @@ impl<'c> Frame<'_, 'c> {
             _ => self.value(value),
         }
     }
-}
-
-/// The program's that are read other than as the term of a running sum, and the temporaries on their way to memory.
-fn observed_variables(function: &Function) -> BTreeSet<VarId> {
-    let mut observed = BTreeSet::new();
-    walk_block(&function.body, &mut |statement| match &statement.kind {
-        StatementKind::Assign { place, value: Expr { kind: ExprKind::Binary(Add | Subtract, total, term), .. } }
-            if total.as_load() == Some(place) && term.as_variable().is_some() => {}
-        StatementKind::Assign { place, value } if place.as_variable().is_none() && value.as_variable().is_some() => {
-            observed.extend(value.as_variable());
-        }
-        _ => {
-            let read = statement.expressions().into_iter().flat_map(Expr::variables);
-            observed.extend(read.filter(|&variable| !function.variables[variable].is_temporary()));
-        }
-    });
-    observed
 }

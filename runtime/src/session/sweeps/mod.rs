@@ -33,6 +33,8 @@ use steps::{Steps, suits_passes};
 const LONG: u32 = 8;
 /// So many run as they are, the first time.
 const FIRST_PATIENCE: u32 = 2;
+/// The present table is not in the order of the device's addresses, and may have millions of rows.
+const MOST_SEARCHED: usize = 256;
 
 #[derive(Default)]
 pub struct Sweeps {
@@ -57,6 +59,7 @@ pub struct Attachments<'a> {
     /// `plain_steps` and `residual_steps`.
     pub residual: Option<[&'static Kernel; 2]>,
     pub others: &'a [[i64; 2]],
+    pub unsure: &'a [[i64; 2]],
 }
 
 /// The box of a sweep in either of its arrays, and the bytes around its first cell that it reaches.
@@ -113,6 +116,11 @@ impl Layout {
     fn of(&Sweep { counts, strides, reach, .. }: &Sweep) -> Layout {
         Layout { counts, strides, reach }
     }
+
+    /// Whether a copy or a residual goes over this box, from the second of a sweep's arrays to the first.
+    fn is_reversed_by(&self, arrays: [usize; 2], other: &Sweep) -> bool {
+        (self.counts, self.strides, arrays) == (other.counts, other.strides, [other.to, other.from])
+    }
 }
 
 impl Sweeps {
@@ -134,7 +142,7 @@ impl Sweeps {
 impl Session {
     /// Returns whether the sweep's own launches are to be left out. They may go to other arrays.
     pub fn begin_sweep(&mut self, sweep: &mut Sweep, attachments: Attachments) -> Result<bool> {
-        if self.is_capturing() {
+        if self.is_capturing() || !attachments.unsure.iter().all(|span| self.is_in_one_copy(span)) {
             return Ok(false);
         }
         self.finish_put_off_on_retired()?;
@@ -152,6 +160,12 @@ impl Session {
             }
         };
         self.hold_launches(is_held).map(|_| false)
+    }
+
+    /// Whether these addresses are seen to lie in the device's copy of one piece of data.
+    fn is_in_one_copy(&self, &[start, end]: &[i64; 2]) -> bool {
+        let mut copies = self.state.table.mappings().take(MOST_SEARCHED).map(|mapping| mapping.device_bytes());
+        copies.any(|Allocation { address, bytes }| address as i64 <= start && end <= (address + bytes) as i64)
     }
 
     pub fn end_sweep(&mut self) {

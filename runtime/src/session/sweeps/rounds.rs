@@ -31,11 +31,6 @@ struct Renamed {
 }
 
 impl Rounds {
-    /// Whether the copy or the residual goes from the sweep's second array to its first.
-    fn is_undone_by(&self, other: &Sweep) -> bool {
-        (self.layout.counts, self.layout.strides, self.arrays) == (other.counts, other.strides, [other.to, other.from])
-    }
-
     pub fn is_renamed(&self) -> bool {
         self.renamed.is_some()
     }
@@ -77,7 +72,9 @@ impl Session {
 
     /// Returns whether the copy is to be left out.
     pub(super) fn end_round(&mut self, copy: &Sweep) -> Result<bool> {
-        let Some(rounds) = self.state.sweeps.rounds.as_mut().filter(|rounds| rounds.is_undone_by(copy)) else {
+        let Some(rounds) =
+            self.state.sweeps.rounds.as_mut().filter(|rounds| rounds.layout.is_reversed_by(rounds.arrays, copy))
+        else {
             return self.finish_rounds().map(|()| false);
         };
         rounds.length = rounds.length.saturating_add(1);
@@ -93,9 +90,10 @@ impl Session {
         {
             mem::swap(&mut residual.from, &mut residual.to);
         }
-        let copies = residual.sets_every_cell != 0;
-        let Some(rounds) =
-            rounds.as_ref().filter(|rounds| rounds.is_undone_by(residual) && (steps.is_some() || !copies))
+        let copies = residual.copies != 0;
+        let Some(rounds) = rounds
+            .as_ref()
+            .filter(|rounds| rounds.layout.is_reversed_by(rounds.arrays, residual) && (steps.is_some() || !copies))
         else {
             return self.finish_rounds();
         };

@@ -21,7 +21,7 @@ use smallvec::SmallVec;
 const LEAST_BYTES: [i64; 3] = [4 << 20, 20 << 20, 128 << 20];
 /// In a smaller array, the launches for frames cost more than a pass saves.
 const LEAST_FRAMED_BYTES: i64 = 32 << 20;
-/// A pass of fewer steps gains nothing.
+/// A pass of fewer steps gains nothing, and its frame would be too thin for the reads of a rim.
 const FEWEST_STEPS: usize = 3;
 /// So much other work may come between the steps of one pass.
 const MOST_HELD: usize = 256;
@@ -254,7 +254,7 @@ impl Session {
         kernels: [&'static Kernel; 2],
         others: &[[i64; 2]],
     ) -> Result {
-        if residual.sets_every_cell != 0 && !self.state.sweeps.is_renamed() {
+        if residual.copies != 0 && !self.state.sweeps.is_renamed() {
             return self.interrupt_steps();
         }
         let is_read = |steps: &Steps, result: &[i64; 2]| {
@@ -266,8 +266,7 @@ impl Session {
                     .residual
                     .as_ref()
                     .map_or(steps.residuals + 1 == steps.length, |known| std::ptr::eq(known.kernel, kernels[1]))
-                && (steps.layout.counts, steps.layout.strides) == (residual.counts, residual.strides)
-                && steps.arrays == [residual.to, residual.from]
+                && steps.layout.is_reversed_by(steps.arrays, residual)
                 && steps.depth(steps.held.len()).is_none()
                 && !others.iter().any(|result| is_read(steps, result))
         };
