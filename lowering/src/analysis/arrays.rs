@@ -388,9 +388,15 @@ impl<'s, 'a> Judgement<'s, 'a> {
         let index = self.counted.index;
         let is_everyones = |access: &&Access| {
             let loops: Vec<_> = self.summary.loops_around(access.scope).collect();
+            let is_other_index =
+                |read: VarId| loops.iter().any(|counted| counted.source.variable == read && counted.index != index);
+            let differs = &|part: &Expr| match part.as_variable() {
+                Some(read) if is_other_index(read) => false,
+                _ => part.as_load().is_some() && self.summary.varies(self.summary.atoms.atom(part), self.scope),
+            };
             let is_alike = |value: &super::polynomial::Polynomial| {
                 !value.any_atom(|atom| {
-                    atom == index || self.summary.varies(atom, self.scope) && loops.iter().all(|c| c.index != atom)
+                    atom == index || self.summary.atoms.meaning(atom).expr.any(&mut |part| differs(part))
                 })
             };
             let inner = loops.iter().take_while(|counted| counted.index != index);

@@ -119,7 +119,7 @@ static void unproven_work_array(void) {
   for (int i = 0; i < N; i++) b[i] = 1;
 #pragma acc parallel loop
   for (int i = 0; i < N; i++) {  //~ warning: all its iterations write 'work' and then read it
-    for (int j = 0; j < 13; j++) work[j] = i * j;
+    for (int j = 0; j < 39; j += 3) work[j / 3] = i * (j / 3);
     b[i] += work[a[i]];
   }
   for (int i = 0; i < N; i++) CHECK_EQUAL(b[i], 1 + i * a[i]);
