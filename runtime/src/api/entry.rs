@@ -242,6 +242,9 @@ extern "C" fn fuse(nest: *const acc_abi::fusion::Nest) -> i64 {
 }
 
 extern "C" fn footprint(nests: *mut Footprint, count: i64) {
+    if !session::may_have_steps() {
+        return;
+    }
     let nests = slice(nests, count).iter().map(|nest| (&nest.cells, &*slice(nest.walks, nest.walk_count)));
     in_region(|thread| thread.footprint(&nests.collect::<SmallVec<[_; 4]>>()));
 }

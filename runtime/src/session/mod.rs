@@ -19,7 +19,7 @@ pub use dump::DUMP_ROWS;
 pub use fusion::Nest;
 pub use output::salvage_output;
 pub use resident::{Resident, Sections};
-pub use sweeps::{Attachments, is_worth_following};
+pub use sweeps::{Attachments, is_worth_following, may_have_steps};
 pub use transfer::{Delivery, Transfers, WriteBack};
 
 use crate::device::{Allocation, Device, DeviceId, Kind};

@@ -36,6 +36,10 @@ const FIRST_PATIENCE: u32 = 2;
 /// The present table is not in the order of the device's addresses, and may have millions of rows.
 const MOST_SEARCHED: usize = 256;
 
+/// What the process has shown so far. They spare a small region from locking the session.
+static HAS_COPIES: AtomicBool = AtomicBool::new(false);
+static HAS_LARGE_STENCILS: AtomicBool = AtomicBool::new(false);
+
 #[derive(Default)]
 pub struct Sweeps {
     steps: Option<Steps>,
@@ -89,11 +93,18 @@ impl Lengths {
 
 /// A small box gains only where a copy can be left out. In a program that has none, its launches are like any others.
 pub fn is_worth_following(sweep: &Sweep, kind: Kind) -> bool {
-    static HAS_COPIES: AtomicBool = AtomicBool::new(false);
+    let suits_passes = suits_passes(sweep, kind);
     if sweep.radius == 0 && sweep.plain_steps.is_null() {
         HAS_COPIES.store(true, Relaxed);
+    } else if suits_passes {
+        HAS_LARGE_STENCILS.store(true, Relaxed);
     }
-    HAS_COPIES.load(Relaxed) || suits_passes(sweep, kind)
+    suits_passes || HAS_COPIES.load(Relaxed)
+}
+
+/// Whether there may be steps for a boundary loop to come between.
+pub fn may_have_steps() -> bool {
+    HAS_LARGE_STENCILS.load(Relaxed)
 }
 
 /// How many of a sequence run as they are, given the length of the last one.
