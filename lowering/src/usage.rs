@@ -284,6 +284,21 @@ fn rename_views(function: &mut Function, block: &mut [Statement], renames: &Hash
     }
 }
 
+pub fn loads_element(expr: &Expr) -> bool {
+    expr.any(&mut |part| part.as_load().is_some_and(|place| place.as_variable().is_none()))
+}
+
+/// For a copy that stands for code which still runs, and so still makes the load in `0 * a[i]`.
+pub fn refold_keeping_loads(expr: &mut Expr) {
+    let has_loads = match &expr.kind {
+        ExprKind::Select(first, ..) | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, first, _) => loads_element(first),
+        _ => loads_element(expr),
+    };
+    if !has_loads {
+        expr.refold();
+    }
+}
+
 /// Unrolls the loops of a few trips whose indices are in addresses, while `room` statements last.
 pub fn unroll_short_loops(function: &Function, block: &mut Block, most_trips: i64, room: &mut usize) {
     for statement in std::mem::take(block) {
@@ -305,7 +320,11 @@ pub fn unroll_short_loops(function: &Function, block: &mut Block, most_trips: i6
         };
         for trip in 0..trips {
             let mut body = counted.body.clone();
-            substitute(&mut body, &[(counted.variable, counted.first.clone() + counted.step.clone() * trip)]);
+            let index = counted.first.clone() + counted.step.clone() * trip;
+            walk_expressions_mut(&mut body, &mut |expr| match expr.as_variable() == Some(counted.variable) {
+                true => *expr = index.clone().convert(expr.ty.clone()),
+                false => refold_keeping_loads(expr),
+            });
             unroll_short_loops(function, &mut body, most_trips, room);
             block.extend(body);
         }

@@ -93,7 +93,10 @@ impl Stencil {
                 is_memory(function, place)
                     || stencil.reductions().iter().any(|one| place.holder() == Some(one.item.variable))
             };
-            if !bodies[1..].iter().any(|body| stored_places(body).iter().any(has_result)) {
+            let is_idle = |body: &Block| {
+                !stored_places(body).iter().any(has_result) && !loaded_places(body).iter().any(is_element)
+            };
+            if bodies[1..].iter().all(is_idle) {
                 return Some(stencil);
             }
             let (reader, _) = Reader::new(function, context, inner, &stencil.to.place, is_on_host)?;

@@ -11,6 +11,7 @@
 use super::atoms::Atoms;
 use super::context::Context;
 use super::polynomial::{Atom, Polynomial};
+use crate::usage::{loads_element, refold_keeping_loads};
 use acc_ir::*;
 
 /// The host has to test that each loop has so many iterations.
@@ -63,10 +64,7 @@ impl<'a> Zones<'a> {
         let mut body = body.to_vec();
         walk_expressions_mut(&mut body, &mut |expr| match self.decide(expr, zone) {
             Some(decided) => *expr = decided,
-            None if expr.ty.is_integer() || expr.ty == Type::Bool || matches!(expr.kind, ExprKind::Select(..)) => {
-                expr.refold()
-            }
-            None => {}
+            None => refold_keeping_loads(expr),
         });
         flatten_constant_conditions(&mut body);
         body
@@ -81,7 +79,7 @@ impl<'a> Zones<'a> {
         let ExprKind::Binary(op, left, right) = &expr.kind else { return None };
         let is_known =
             matches!(op, Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual | Min | Max | Remainder | BitAnd);
-        (is_known && left.ty.is_integer()).then_some(())?;
+        (is_known && left.ty.is_integer() && !loads_element(expr)).then_some(())?;
         let (a, b) = (self.exact(left, zone)?, self.exact(right, zone)?);
         let exceeds = |high: &Polynomial, low: &Polynomial, by| self.least(&(high - low), zone) >= Some(by);
         let choose = |if_true: bool, if_false: bool| (if_true || if_false).then_some(if_true);

@@ -135,6 +135,33 @@ static void masked(int *u, int *v, int *f) {
   }
 }
 
+// The first term is always zero, but its cell is still read when a spare array takes the place of `u`.
+static void weightless(int *u, int *v, int *f) {
+  for (int t = 0; t < STEPS; t++) {
+#pragma acc parallel loop collapse(2) if(on) present(u[0:n * m], v[0:n * m])
+    for (int j = 1; j < m - 1; j++)
+      for (int i = 0; i < n; i++) {
+        int sum = 1;
+        for (int r = -1; r <= 1; r++) sum += (r + 1) * u[(j + r) * n + i];
+        v[j * n + i] = sum & 1023;
+      }
+#pragma acc parallel loop collapse(2) if(on) present(u[0:n * m], v[0:n * m])
+    for (int j = 1; j < m - 1; j++)
+      for (int i = 0; i < n; i++) u[j * n + i] = v[j * n + i];
+  }
+}
+
+// So is the corner, which no cell inside has for a neighbour.
+static void early_load(int *u, int *v, int *f) {
+  for (int t = 0; t < STEPS; t++) {
+    EACH_CELL {
+      double own = u[j * n + i];
+      if (i > 0 && i < n - 1 && j > 0 && j < m - 1) v[j * n + i] = own > u[j * n + i - n] ? u[j * n + i + n] : t % 2 + 3;
+    }
+    EACH_CELL if (i > 0 && i < n - 1 && j > 0 && j < m - 1) u[j * n + i] = v[j * n + i];
+  }
+}
+
 // The second array follows the first, so they are two planes of one.
 static void levels(int *u, int *v, int *f) {
   int (*planes)[m][n] = (void *)u;
@@ -150,5 +177,5 @@ int main(void) {
   int is_gpu = acc_get_device_type() == acc_device_nvidia;
   n = is_gpu ? 3501 : 131, m = is_gpu ? 2707 : 67;
   CASE(wrapped), CASE(clamped), CASE(heated), CASE(guarded), CASE(branching), CASE(row), CASE(ring);
-  CASE(looping), CASE(masked), CASE(levels), CASE(far_reading);
+  CASE(looping), CASE(masked), CASE(levels), CASE(far_reading), CASE(weightless), CASE(early_load);
 }
