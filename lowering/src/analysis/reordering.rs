@@ -145,6 +145,12 @@ impl<'s, 'a> Judgement<'s, 'a> {
                 _ => return None,
             }
         }
+        // Otherwise another access could run while one of these loops is empty.
+        let runs_only_with_store = |access: &&Access| {
+            let own: Vec<_> = summary.loops_around(access.scope).map(|counted| counted.source.trips()).collect();
+            trips.iter().all(|trips| own.contains(trips) || trips.as_integer() > Some(0))
+        };
+        same.iter().all(runs_only_with_store).then_some(())?;
         let may_reach = |other: &Access| match other.path.storage.location == write.path.storage.location {
             true => other.path.last().pointer != write.path.last().pointer,
             false => summary.context.memory.may_overlap(&write.path.storage, &other.path.storage),
