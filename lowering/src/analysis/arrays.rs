@@ -5,6 +5,7 @@ use super::atoms::all;
 use super::dependence::Pair;
 use super::host_code::Temporaries;
 use super::judgement::Judgement;
+use super::liveness::exposed_reads;
 use super::reductions::normalizes;
 use super::slice::needs_repeating;
 use super::solver::Solver;
@@ -14,7 +15,7 @@ use super::summary::{Access, AccessKind, ScopeId, ScopeKind};
 use crate::usage::speculatable;
 use acc_ir::verdict::{Cause, Conflict, Hazard, Obstacle};
 use acc_ir::*;
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 /// The largest arrays, in bytes, that are copied for each thread without being asked for.
@@ -386,12 +387,15 @@ impl<'s, 'a> Judgement<'s, 'a> {
     /// The user vouches for the loop, so it is enough to find its work arrays and its certain dependences.
     fn judge_trusted(&mut self, group: &Group<'s, 'a>) {
         let index = self.counted.index;
+        let counters = OnceCell::new();
         let is_everyones = |access: &&Access| {
             let loops: Vec<_> = self.summary.loops_around(access.scope).collect();
             let is_other_index =
                 |read: VarId| loops.iter().any(|counted| counted.source.variable == read && counted.index != index);
             let differs = &|part: &Expr| match part.as_variable() {
-                Some(read) if is_other_index(read) => false,
+                Some(read) if is_other_index(read) || counters.get_or_init(|| self.own_counters()).contains(&read) => {
+                    false
+                }
                 _ => part.as_load().is_some() && self.summary.varies(self.summary.atoms.atom(part), self.scope),
             };
             let is_alike = |value: &super::polynomial::Polynomial| {
@@ -424,6 +428,27 @@ impl<'s, 'a> Judgement<'s, 'a> {
         }
     }
 
+    /// The scalars that each iteration computes from constants and from each other alone, as a `while` loop's index.
+    fn own_counters(&self) -> BTreeSet<VarId> {
+        let mut counters = &assigned_variables(self.body()) - &exposed_reads(self.body());
+        counters.retain(|counter| self.summary.context.memory.is_scalar(*counter));
+        loop {
+            let known = counters.len();
+            walk_block(self.body(), &mut |statement| {
+                let is_foreign = &mut |part: &Expr| {
+                    part.as_load().is_some() && part.as_variable().is_none_or(|read| !counters.contains(&read))
+                };
+                if !matches!(&statement.kind, StatementKind::Assign { value, .. } if !value.any(is_foreign)) {
+                    let set = statement.destination().and_then(Place::root_variable).or(statement.implied_result());
+                    counters.retain(|counter| Some(*counter) != set);
+                }
+            });
+            if counters.len() == known {
+                return counters;
+            }
+        }
+    }
+
     /// A store that every iteration makes to the same elements, and a later read that may or may not be of one of them.
     fn likely_work_array(&self, group: &Group<'s, 'a>) -> Option<Pair<'s, 'a>> {
         let may_meet = |pair: &Pair| self.may_conflict(pair) && pair.independence(1) != Expr::bool(true);
@@ -431,7 +456,7 @@ impl<'s, 'a> Judgement<'s, 'a> {
             let stores = self.pair(pair.first, pair.first);
             [pair.first.kind, pair.second.kind] == [AccessKind::Write, AccessKind::Read]
                 && pair.first.statement < pair.second.statement
-                && self.always_runs(pair.first)
+                && self.is_unconditional(pair.first)
                 && !self.store_alike(&stores)
                 && may_meet(&stores)
                 && may_meet(pair)
@@ -442,6 +467,17 @@ impl<'s, 'a> Judgement<'s, 'a> {
         let location = &access.path.storage.location;
         let is_local = location.root.is_some_and(|root| self.summary.function.variables[root].host().is_none());
         is_local || self.summary.context.private.iter().any(|item| location.is_item(item))
+    }
+
+    /// Whether only loops, of any kind, decide how often it runs.
+    fn is_unconditional(&self, access: &Access) -> bool {
+        let scopes = &self.summary.scopes;
+        let is_while = |scope: ScopeId| matches!(scopes[scope].kind, ScopeKind::While);
+        let mut inner = self.summary.enclosing(access.scope).take_while(|scope| *scope != self.scope);
+        !access.may_be_skipped
+            && inner.all(|scope| {
+                scopes[scope].as_loop().is_some() || is_while(scope) || scopes[scope].parent.is_some_and(is_while)
+            })
     }
 
     fn always_runs(&self, access: &Access) -> bool {

@@ -123,6 +123,14 @@ static void unproven_work_array(void) {
     b[i] += work[a[i]];
   }
   for (int i = 0; i < N; i++) CHECK_EQUAL(b[i], 1 + i * a[i]);
+
+#pragma acc parallel loop
+  for (int i = 0; i < N; i++) {  //~ warning: all its iterations write 'work' and then read it
+    int top = 0;
+    while (top * top <= a[i]) work[top++] = i;
+    b[i] = work[0] + top;
+  }
+  for (int i = 0; i < N; i++) CHECK_EQUAL(b[i], i + 1 + (a[i] >= 1) + (a[i] >= 4) + (a[i] >= 9));
 }
 
 int main(void) {
