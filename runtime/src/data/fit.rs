@@ -116,7 +116,9 @@ fn is_nominal(mapping: &Mapping) -> bool {
 /// What is present of the piece's own array, with the room that it has. That is taken to be all that is needed.
 fn present_part(table: &Table, piece: &Piece) -> Option<Range<usize>> {
     let is_own = |mapping: &&Mapping| mapping.origin == piece.origin || mapping.span().contains(&piece.anchor());
-    let own = table.overlapping(piece.section.span()).filter(is_own).filter(|mapping| !is_nominal(mapping));
+    // A member's target has no declared extent.
+    let is_whole = |mapping: &&Mapping| piece.holder.is_some() || !is_nominal(mapping);
+    let own = table.overlapping(piece.section.span()).filter(is_own).filter(is_whole);
     own.map(|mapping| mapping.record.clone().unwrap_or(mapping.span())).reduce(around_both)
 }
 
