@@ -51,13 +51,20 @@ pub struct Sweep {
     pub frame: Option<Launch>,
     pub steps: Option<Launch>,
     pub most_steps: i64,
-    pub residual: Option<[KernelId; 2]>,
-    pub copies: bool,
-    pub is_symmetric: bool,
+    pub residual: Option<SweepResidual>,
     pub result_bytes: i64,
     /// A `Pointer` variable and an `I64` one, which the runtime sets.
     pub results: VarId,
     pub blocks: VarId,
     /// An `I64` variable, set to 1 if the launches are to be left out.
     pub is_held: VarId,
+}
+
+/// What a `Sweep` that reduces the difference between two steps of a stencil has besides.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct SweepResidual {
+    pub plain_steps: KernelId,
+    pub residual_steps: KernelId,
+    pub copies: bool,
+    pub is_symmetric: bool,
 }

@@ -75,6 +75,26 @@ impl Estimator {
         })
     }
 
+    /// Whether the value comes from an array, at a subscript that `index` decides, as the ends of a sparse matrix's rows do.
+    pub fn is_looked_up_by(&self, expr: &Expr, index: VarId) -> bool {
+        self.stems_from(expr, 0, &|part| {
+            let has_index = |operand: &Expr| self.stems_from(operand, 0, &|part| part.as_variable() == Some(index));
+            part.as_load().is_some_and(|place| place.operands().into_iter().any(has_index))
+        })
+    }
+
+    fn stems_from(&self, expr: &Expr, depth: u32, is_source: &dyn Fn(&Expr) -> bool) -> bool {
+        expr.any(&mut |part| {
+            is_source(part)
+                || match part.as_variable().and_then(|variable| self.definitions.get(&variable)) {
+                    Some(Some(Definition::Value(value))) if depth < MAX_DEPTH => {
+                        self.stems_from(value, depth + 1, is_source)
+                    }
+                    _ => false,
+                }
+        })
+    }
+
     /// The larger of an `I64` expression's values at the two ends of the loops around it, or else `fallback`.
     pub fn largest(&self, expr: &Expr, fallback: i64) -> Expr {
         let [first, last] = [false, true].map(|at_last| {

@@ -284,8 +284,13 @@ fn rename_views(function: &mut Function, block: &mut [Statement], renames: &Hash
     }
 }
 
+/// Whether it is anything but a whole variable.
+pub fn is_element(place: &Place) -> bool {
+    place.as_variable().is_none()
+}
+
 pub fn loads_element(expr: &Expr) -> bool {
-    expr.any(&mut |part| part.as_load().is_some_and(|place| place.as_variable().is_none()))
+    expr.any(&mut |part| part.as_load().is_some_and(is_element))
 }
 
 /// For a copy that stands for code which still runs, and so still makes the load in `0 * a[i]`.

@@ -19,7 +19,7 @@ use super::storage::Location;
 use super::summary::{Access, AccessKind, Counted, ROOT, ScopeId, ScopeKind, Summary};
 use super::unparse::unparse;
 use crate::Options;
-use crate::usage::{has_labels, has_loop, only_statement, outer_assignments, speculatable};
+use crate::usage::{has_labels, has_loop, loads_element, only_statement, outer_assignments, speculatable};
 use acc_ir::*;
 use acc_source::{Diagnostic, Diagnostics};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -46,7 +46,7 @@ pub struct Gangs {
 pub fn find_races(function: &mut Function, region: &mut Region, options: &Options, found: &mut Diagnostics) -> Gangs {
     let is_one_loop = |counted: &Loop| {
         let is_steady =
-            |end: &&Expr| !reads_data(end) && end.variables().is_disjoint(&assigned_variables(&counted.body));
+            |end: &&Expr| !loads_element(end) && end.variables().is_disjoint(&assigned_variables(&counted.body));
         stays_whole(counted) && [&counted.first, &counted.last, &counted.step].iter().all(is_steady)
     };
     if only_statement(&region.body).and_then(Statement::as_loop).is_some_and(is_one_loop) {
@@ -93,10 +93,6 @@ struct Search<'s, 'a> {
     conditions: Vec<Expr>,
     tests: usize,
     warning: Option<Diagnostic>,
-}
-
-fn reads_data(bound: &Expr) -> bool {
-    bound.any(&mut |part| part.as_load().is_some() && part.as_variable().is_none())
 }
 
 fn names_gang(counted: &Loop) -> bool {

@@ -11,9 +11,9 @@
 
 use super::context::Context;
 use super::nest::{Reader, perfect_nest};
-use super::stencil::{Stencil, copied_place, is_element};
+use super::stencil::{Stencil, copied_place};
 use crate::Options;
-use crate::usage::{is_memory, loaded_places, may_trap, owned_variables, stored_places};
+use crate::usage::{is_element, is_memory, loaded_places, may_trap, owned_variables, stored_places};
 use acc_ir::*;
 use std::slice;
 

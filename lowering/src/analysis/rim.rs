@@ -5,9 +5,9 @@
 
 use super::context::Context;
 use super::nest::{Reader, Walk};
-use super::stencil::{Stencil, is_element, stores_for_certain};
+use super::stencil::{Stencil, stores_for_certain};
 use super::zones::{LEAST_CELLS, Zone, Zones};
-use crate::usage::{certain_loads, is_memory, loaded_places, stored_places, value_at};
+use crate::usage::{certain_loads, is_element, is_memory, loaded_places, stored_places, value_at};
 use acc_ir::*;
 
 const WIDEST: i64 = 3;

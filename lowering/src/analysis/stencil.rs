@@ -8,7 +8,7 @@ use super::nest::{Reader, Walk, perfect_nest};
 use super::polynomial::Polynomial;
 use super::rim::Rim;
 use crate::Options;
-use crate::usage::{certain_loads, is_memory, loaded_places, may_trap, stored_places};
+use crate::usage::{certain_loads, is_element, is_memory, loaded_places, may_trap, stored_places};
 use acc_ir::*;
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
@@ -99,6 +99,11 @@ impl Stencil {
         self.loops.each_ref().map(|counted| counted.as_ref().and(self.rim.as_ref()).map_or(0, |rim| rim.width))
     }
 
+    /// What an iteration does in the source, where it may be on the rim.
+    pub fn whole_body(&self) -> &Block {
+        self.rim.as_ref().map_or(&self.body, |rim| &rim.body)
+    }
+
     /// With the rim's after the box's own.
     pub fn all_others(&self) -> impl Iterator<Item = &Walk> {
         self.others.iter().chain(self.rim.iter().flat_map(|rim| &rim.others))
@@ -122,10 +127,6 @@ pub(super) fn copied_place(body: &[Statement]) -> Option<&Place> {
 fn lie_around_centre(neighbours: &[(Place, Offset)]) -> bool {
     let mut sides = neighbours.iter().map(|(_, [x, y, z])| [*z, *y, *x].cmp(&[0; 3]));
     sides.clone().any(Ordering::is_le) && sides.any(Ordering::is_ge)
-}
-
-pub(super) fn is_element(place: &Place) -> bool {
-    place.as_variable().is_none()
 }
 
 /// The one element that is stored, and the statement after which it is sure to have been.

@@ -11,7 +11,6 @@
 use super::Outliner;
 use crate::analysis::exposed_reads;
 use crate::builder::{Arithmetic, Builder};
-use crate::estimate::Estimator;
 use crate::plan::{Plan, Stage};
 use crate::usage::{duplicate, has_loop, is_closed, jumps, local_copy, outer_assignments, own_cost, rename};
 use acc_ir::*;
@@ -24,6 +23,9 @@ const WORK_OF_A_LAUNCH: i64 = 1 << 17;
 /// That of a statement's accesses to memory.
 const STATEMENT_COST: i64 = 8;
 const FEWEST_TRIPS: i64 = 4;
+const TOO_MUCH: i64 = 1 << 30;
+/// Inner loops whose bounds each trip looks up are taken to share so many iterations, as a sparse matrix's rows do.
+const ELEMENTS_OF_ALL_ROWS: i64 = 1 << 28;
 /// The kernel has a second copy of each.
 const MOST_STATEMENTS: usize = 100;
 const RESULT_BYTES: i64 = 32;
@@ -47,12 +49,16 @@ impl Outliner<'_> {
         let estimator = Rc::new(self.site.estimator.with_kernel(&body));
 
         let trips = statement.as_loop().map(|counted| estimator.largest(&counted.trips(), FEWEST_TRIPS));
-        let pays = work(
-            &estimator,
-            body.iter().find(|inner| !inner.blocks().is_empty()).expect("it has the loop").blocks()[0],
-        )
-        .below(launches * WORK_OF_A_LAUNCH)
-        .and(trips.map_or(Expr::bool(true), |trips| !trips.below(FEWEST_TRIPS)));
+        let copy = body.iter().find(|inner| !inner.blocks().is_empty()).expect("it has the loop");
+        let inner_trips = |inner: &Loop| match copy.as_loop().zip(trips.clone()) {
+            Some((outer, rows)) if estimator.is_looked_up_by(&inner.trips(), outer.variable) => {
+                Expr::index(ELEMENTS_OF_ALL_ROWS) / rows.at_least(1)
+            }
+            _ => estimator.largest(&inner.trips(), TOO_MUCH).at_most(TOO_MUCH),
+        };
+        let pays = work(copy.blocks()[0], &inner_trips)
+            .below(launches * WORK_OF_A_LAUNCH)
+            .and(trips.clone().map_or(Expr::bool(true), |trips| !trips.below(FEWEST_TRIPS)));
         // A fetch would make the host wait for a queue.
         let waits = statement.as_loop().is_some() && !kept.is_empty() && self.region.queue.asynchronous.is_some();
         if pays.as_integer() == Some(0) || waits {
@@ -152,12 +158,11 @@ impl Outliner<'_> {
 }
 
 /// The `cost` of one pass over the statements, as the host guesses it.
-fn work(estimator: &Estimator, block: &[Statement]) -> Expr {
-    const TOO_MUCH: i64 = 1 << 30;
+fn work(block: &[Statement], trips_of: &dyn Fn(&Loop) -> Expr) -> Expr {
     let of_one = |statement: &Statement| {
-        let inner = statement.blocks().into_iter().fold(Expr::index(0), |sum, inner| sum + work(estimator, inner));
+        let inner = statement.blocks().into_iter().fold(Expr::index(0), |sum, inner| sum + work(inner, trips_of));
         let trips = match &statement.kind {
-            StatementKind::Loop(counted) => estimator.largest(&counted.trips(), TOO_MUCH).at_most(TOO_MUCH),
+            StatementKind::Loop(counted) => trips_of(counted),
             StatementKind::While { .. } => Expr::index(TOO_MUCH),
             _ => Expr::index(1),
         };

@@ -113,7 +113,7 @@ fn hoist_final_values(
 
 fn is_invariant(function: &Function, counted: &Loop, expr: &Expr) -> bool {
     let variables = expr.variables();
-    let through_memory = expr.any(&mut |expr| expr.as_variable().is_none() && expr.as_load().is_some());
+    let through_memory = usage::loads_element(expr);
     !variables.contains(&counted.variable)
         && variables.is_disjoint(&assigned_variables(&counted.body))
         && (counted.facts.parallel || !(through_memory && reads_memory(function, expr)))

@@ -58,7 +58,7 @@ impl<'a> Cell<'a> {
             (walk.holder, array.offset(kernel.parameter(".start", walk.first.clone()) * -1))
         };
         let parameters = [&stencil.from, &stencil.to].into_iter().zip(arrays).map(holder).collect();
-        let body = stencil.rim.as_ref().map_or(&stencil.body, |rim| &rim.body);
+        let body = stencil.whole_body();
         let cell = Cell { stencil, host, parameters, firsts: [0; 3].map(Expr::index) };
         let unused = |Reduction { item, .. }: &Reduction| {
             let place = host.place(item.variable);

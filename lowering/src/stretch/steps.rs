@@ -162,7 +162,7 @@ impl Steps {
 /// Whether the stencil has results that another order or another kernel would change, could fault on the wrong values in a halo, or needs
 /// what these kernels lack.
 pub fn is_risky(function: &Function, kernel: &Region, stencil: &Stencil) -> bool {
-    let whole = stencil.rim.as_ref().map_or(&stencil.body, |rim| &rim.body);
+    let whole = stencil.whole_body();
     let is_result = |set: VarId| {
         let Variable { ty, home, .. } = &function.variables[set];
         matches!(stencil.reductions(), [one] if one.item.variable == set && has_no_order(one, ty))

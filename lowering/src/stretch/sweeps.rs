@@ -42,9 +42,7 @@ struct Announced {
     planes: Vec<(VarId, Expr)>,
     steps: Option<Steps>,
     sets_every_cell: bool,
-    residual: Option<[KernelId; 2]>,
-    copies: bool,
-    is_symmetric: bool,
+    residual: Option<SweepResidual>,
 }
 
 struct Announcer<'a> {
@@ -114,29 +112,19 @@ impl Announced {
         if let Some(stencil) = Stencil::of(function, &normal, is_on_host).filter(is_sweep).filter(has_addresses) {
             let steps = Steps::plan(function, &normal, &stencil);
             let sets_every_cell = planes.is_empty() && stencil.rim.as_ref().is_none_or(|rim| rim.sets_every_cell);
-            return Some(Announced {
-                stencil,
-                planes,
-                steps,
-                sets_every_cell,
-                residual: None,
-                copies: false,
-                is_symmetric: false,
-            });
+            return Some(Announced { stencil, planes, steps, sets_every_cell, residual: None });
         }
         session.nests.last_sweep.as_ref()?;
         let residual = Residual::of(function, kernel, is_on_host)
             .filter(|residual| has_addresses(&residual.stencil) && !is_risky(function, kernel, &residual.stencil))?;
-        let kernels = steps_with_residual(function, &residual, session)?;
+        let [plain_steps, residual_steps] = steps_with_residual(function, &residual, session)?;
         let Residual { stencil, copies, is_symmetric } = residual;
         Some(Announced {
             stencil,
             planes: Vec::new(),
             steps: None,
             sets_every_cell: false,
-            copies,
-            residual: Some(kernels),
-            is_symmetric,
+            residual: Some(SweepResidual { plain_steps, residual_steps, copies, is_symmetric }),
         })
     }
 
@@ -229,8 +217,6 @@ impl Announcer<'_> {
                 steps: launch,
                 most_steps: steps.map_or(0, |steps| steps.most),
                 residual: sweep.residual,
-                copies: sweep.copies,
-                is_symmetric: sweep.is_symmetric,
                 result_bytes,
                 results,
                 blocks,

@@ -90,7 +90,7 @@ pub fn save_section_starts(function: &mut Function, block: &mut Block) {
             clauses.private.iter_mut().chain(clauses.reductions.iter_mut().map(|reduction| &mut reduction.item))
         });
         for Run { first, .. } in items.filter_map(|item| item.run.as_mut()) {
-            if first.any(&mut |part| part.as_load().is_some() && part.as_variable().is_none()) {
+            if usage::loads_element(first) {
                 let saved = function.add_local(".start", first.ty.clone());
                 let value = std::mem::replace(first, function.load(saved));
                 block.push(Statement::new(&span, StatementKind::Declare(saved)));

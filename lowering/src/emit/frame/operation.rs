@@ -232,17 +232,17 @@ impl<'c> Frame<'_, 'c> {
         let (code, record) = (&self.code, self.array_of::<Record>(1));
         let [others, unsure] = [&sweep.others, &sweep.unsure].map(|spans| self.array_of::<[i64; 2]>(spans.len()));
         let describe = |kernel| self.generator.kernels.borrow()[&kernel];
-        let residual = sweep.residual.map_or([code.null(); 2], |kernels| kernels.map(describe));
+        let residual = sweep.residual;
         let fields = fields!(Record {
             from: self.value(&self.function.load(sweep.from)),
             to: self.value(&self.function.load(sweep.to)),
             radius: code.i64(sweep.radius),
             rim: code.i64(sweep.rim),
             sets_every_cell: code.i64(sweep.sets_every_cell.into()),
-            plain_steps: residual[0],
-            residual_steps: residual[1],
-            copies: code.i64(sweep.copies.into()),
-            is_symmetric: code.i64(sweep.is_symmetric.into()),
+            plain_steps: residual.map_or(code.null(), |residual| describe(residual.plain_steps)),
+            residual_steps: residual.map_or(code.null(), |residual| describe(residual.residual_steps)),
+            copies: code.i64(residual.is_some_and(|residual| residual.copies).into()),
+            is_symmetric: code.i64(residual.is_some_and(|residual| residual.is_symmetric).into()),
             blocks: code.i64(0),
             others: others,
             other_count: code.i64(sweep.others.len() as i64),

@@ -102,6 +102,8 @@ impl Generator {
     pub(super) fn idle_store(&mut self) -> Lines {
         let (place, most) = if self.chance(2) && !self.is_c() {
             let number = self.choose(&[1, 2]);
+            // A size that the region itself may set is data.
+            self.used.is_by_data = true;
             (SIZE_NAMES[number].to_owned(), self.plan.sizes[number])
         } else {
             let subscripts = self.any_subscripts();
