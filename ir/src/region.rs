@@ -10,6 +10,8 @@ use std::collections::BTreeSet;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Region {
     pub kind: RegionKind,
+    /// Whether this is the `Serial` version of a `kernels` construct.
+    pub was_kernels: bool,
     /// `Bool`, from `if` and `self`. When false, the region runs on the calling thread, over host memory.
     pub offload: Option<Expr>,
     pub queue: Queue,
@@ -30,13 +32,20 @@ pub struct Region {
     pub default_present: bool,
     /// The variables that an enclosing `no_create` covers, which need not be present.
     pub no_create: Vec<VarId>,
-    /// Set by inlining: the host's scalars that only routines name, which are not `firstprivate`.
-    pub routine_scalars: Vec<VarId>,
+    /// The host's scalars that are not `firstprivate`: those that only routines name, and Fortran's pointers and allocatables.
+    pub shared_scalars: Vec<VarId>,
     pub private: Vec<Private>,
     pub firstprivate: Vec<Private>,
     /// On a combined `parallel loop` or `serial loop`, a reduction is both here and on the loop.
     pub reductions: Vec<Reduction>,
     pub body: Block,
+}
+
+impl Region {
+    /// Whether a scalar in no clause is copied, rather than `firstprivate`.
+    pub fn copies_scalars(&self) -> bool {
+        self.kind == RegionKind::Kernels || self.was_kernels
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -36,11 +36,11 @@ pub fn version_shared_structures(entry: &mut Entry, session: &mut Session) {
 /// Decides whether the region is one launch or a sequence of them.
 pub fn split_racing_gangs(entry: &mut Entry, session: &mut Session) {
     let Some(region) = entry.region() else { return };
-    let (kind, may_split) = (region.kind, region.num_gangs.is_empty());
+    let (kind, may_split, is_kernels) = (region.kind, region.num_gangs.is_empty(), region.copies_scalars());
     // With no loop that the user has spread there is one gang, so unmarked loops can each have the whole GPU.
     let is_spread = |counted: &Loop| counted.clauses.as_ref().is_some_and(|c| c.mode == LoopMode::Independent);
     let has_one_gang = kind == RegionKind::Parallel && may_split && !has_loop(&region.body, is_spread);
-    entry.analysis.is_sequence = kind == RegionKind::Kernels || has_one_gang;
+    entry.analysis.is_sequence = is_kernels || has_one_gang;
     let mut found = None;
     if kind == RegionKind::Parallel && !has_one_gang {
         entry.each_region(|function, region| {

@@ -87,17 +87,23 @@ impl Builder<'_> {
         Ok(entry)
     }
 
-    /// The specification counts allocatable and pointer scalars as aggregates, so what a region stores comes back.
+    /// The specification counts allocatable and pointer scalars as aggregates, so a region reads their device copies, and
+    /// what it stores comes back.
     fn copy_indirect_scalars(&self, region: &mut Region) {
         let mut changed = acc_ir::assigned_variables(&region.body);
         acc_ir::walk_expressions(&region.body, &mut |expr| {
             changed.extend(expr.place().and_then(Place::as_variable).filter(|_| expr.as_load().is_none()));
         });
-        for &id in changed.intersection(&self.handover.indirect) {
+        for &id in acc_ir::used_variables(&region.body).intersection(&self.handover.indirect) {
             let variable = &self.function.variables[id];
             let is_private = region.private.iter().chain(&region.firstprivate).any(|item| item.variable == id);
             let Some(host) = variable.host().filter(|host| host.coverage == Coverage::None) else { continue };
-            if !is_private && region.data.iter().all(|item| item.variable != Some(id)) {
+            if is_private || region.data.iter().any(|item| item.variable == Some(id)) {
+                continue;
+            }
+            if !changed.contains(&id) {
+                region.shared_scalars.push(id);
+            } else {
                 let declared_size = Expr::index(variable.ty.size() as i64);
                 let element_size = host.dynamic_type.as_ref().map_or(declared_size, |dynamic| dynamic.size.clone());
                 let extent = DataExtent::Section { origin: host.address.clone(), element_size, ranges: Vec::new() };

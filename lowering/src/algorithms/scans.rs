@@ -19,7 +19,9 @@ use crate::entry::Entry;
 use crate::kernel::{Scan, combine, scans_of};
 use crate::pass::Session;
 use crate::private_copy::store_result;
-use crate::usage::{are_different_members, loaded_places, local_copy, may_overlap, rename, stored_places};
+use crate::usage::{
+    are_different_members, forget_restrict, loaded_places, local_copy, may_overlap, rename, stored_places,
+};
 use acc_ir::*;
 use std::collections::HashMap;
 use std::slice;
@@ -73,6 +75,7 @@ fn take_prelude(host: &mut Expander, root: &Statement, scans: &[Scan], slice: &[
             bound.walk(&mut |expr| loads.extend(expr.as_load().cloned()));
         }
     });
+    loads.iter_mut().for_each(forget_restrict);
     let is_apart = |store: &Place| {
         scans.iter().any(|scan| store.as_variable() == Some(scan.variable))
             || !loads

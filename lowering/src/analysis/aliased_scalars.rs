@@ -34,7 +34,7 @@ struct Access {
 struct Finder<'a> {
     function: &'a Function,
     context: Context,
-    routine_scalars: &'a [VarId],
+    shared_scalars: &'a [VarId],
     assigned: BTreeSet<VarId>,
     accesses: Vec<Access>,
     /// The pointers that the region loads, by what they point to.
@@ -100,7 +100,7 @@ impl<'a> Finder<'a> {
             }
         });
         let assigned = &assigned_variables(body) | &crate::usage::addressed_variables(body);
-        Finder { function, context, routine_scalars: &region.routine_scalars, assigned, accesses, pointers }
+        Finder { function, context, shared_scalars: &region.shared_scalars, assigned, accesses, pointers }
     }
 
     fn host(&self, variable: VarId) -> Option<&HostObject> {
@@ -123,7 +123,7 @@ impl<'a> Finder<'a> {
         let is_target = self.host(variable).is_some_and(|host| host.aliasing == Aliasing::Any);
         let is_index = self.context.indices.contains(&variable) && self.function.language == Language::Fortran;
         let is_firstprivate =
-            self.context.implicitly_private.contains(&variable) && !self.routine_scalars.contains(&variable);
+            self.context.implicitly_private.contains(&variable) && !self.shared_scalars.contains(&variable);
         is_index
             || self.is_copied_by_clause(variable)
             || is_firstprivate && (!is_target || self.assigned.contains(&variable))

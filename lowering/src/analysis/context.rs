@@ -83,7 +83,7 @@ impl Context {
         }
         let Some(object) = variable.host().filter(|_| !self.private.iter().any(names)) else { return };
         let is_shared = coverage == Coverage::Mapped || items().any(|item| !item.through_pointer);
-        if variable.is_scalar() && !is_shared && !is_reduced && region.kind != RegionKind::Kernels {
+        if variable.is_scalar() && !is_shared && !is_reduced && !region.copies_scalars() {
             self.implicitly_private.insert(id);
         } else if is_shared || object.live_after {
             self.live_out.insert(id);

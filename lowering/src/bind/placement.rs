@@ -37,15 +37,15 @@ pub fn is_mapped(function: &Function, region: &Region, variable: VarId) -> bool 
 
 /// Whether the region starts from the scalar's device copy, if it has one, rather than from the host's.
 pub fn reads_device_copy(function: &Function, region: &Region, variable: VarId) -> bool {
-    let copied = region.kind == RegionKind::Kernels && !is_firstprivate(region, variable);
+    let copied = region.copies_scalars() && !is_firstprivate(region, variable);
     let refreshed = item_for(&region.data, variable, false).is_some_and(|item| item.always);
-    (copied || region.routine_scalars.contains(&variable) || is_mapped(function, region, variable)) && !refreshed
+    (copied || region.shared_scalars.contains(&variable) || is_mapped(function, region, variable)) && !refreshed
 }
 
 /// Whether the program may read what the region leaves in the variable.
 pub fn outlives_region(function: &Function, region: &Region, variable: VarId) -> bool {
     let Some(host) = function.variables[variable].host() else { return false };
-    let copied = region.kind == RegionKind::Kernels && !is_firstprivate(region, variable);
+    let copied = region.copies_scalars() && !is_firstprivate(region, variable);
     is_mapped(function, region, variable) || (copied && host.live_after)
 }
 

@@ -12,7 +12,9 @@ use super::Outliner;
 use crate::analysis::exposed_reads;
 use crate::builder::{Arithmetic, Builder};
 use crate::plan::{Plan, Stage};
-use crate::usage::{duplicate, has_loop, is_closed, jumps, local_copy, outer_assignments, own_cost, rename};
+use crate::usage::{
+    duplicate, forget_restrict, has_loop, is_closed, jumps, local_copy, outer_assignments, own_cost, rename,
+};
 use acc_ir::*;
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
@@ -136,12 +138,7 @@ impl Outliner<'_> {
         let copies: HashMap<_, _> = set.iter().map(|scalar| (*scalar, local_copy(self.function(), *scalar))).collect();
         duplicate(self.function(), &mut body);
         rename(self.function(), &mut body, &copies);
-        // What tests have shown of pointers holds within one nest.
-        walk_places_mut(&mut body, &mut |place| {
-            if let Root::Target { aliasing, .. } = &mut place.root {
-                *aliasing = Aliasing::Any;
-            }
-        });
+        walk_places_mut(&mut body, &mut forget_restrict);
         self.nested(|this| {
             for scalar in set {
                 this.push(StatementKind::Declare(copies[scalar]));

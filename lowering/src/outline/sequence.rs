@@ -4,7 +4,7 @@ use super::Outliner;
 use crate::builder::{Arithmetic, Builder, reusable_memory};
 use crate::plan::{ArrayPointer, Plan, Stage};
 use crate::schedule::sole_nest;
-use crate::usage::{home_at, may_trap};
+use crate::usage::{forget_restrict, has_loop, home_at, may_trap};
 use acc_abi::ENTRY_PREFIX;
 use acc_ir::*;
 
@@ -33,7 +33,11 @@ impl Outliner<'_> {
                 Stage::Serial(block) => {
                     self.warn_if_slow(block);
                     let first_loop = block.iter().find(|statement| statement.as_loop().is_some());
-                    self.launch_part(&first_loop.unwrap_or(&block[0]).span, block.to_vec(), true);
+                    let mut body = block.to_vec();
+                    if has_loop(block, |counted| counted.facts.parallel) {
+                        walk_places_mut(&mut body, &mut forget_restrict);
+                    }
+                    self.launch_part(&first_loop.unwrap_or(&block[0]).span, body, true);
                 }
                 Stage::Control(statement @ Statement { kind: StatementKind::If { .. }, .. }) => {
                     self.run_control(plan, whole, statement)

@@ -110,16 +110,7 @@ fn run_in_order(variant: &mut Function, scalars: &BTreeSet<VarId>) {
     let Some(region) = region(&mut variant.body) else { return };
     let kind = mem::replace(&mut region.kind, RegionKind::Serial);
     (region.num_gangs, region.num_gangs_on_cores, region.num_workers, region.vector_length) = Default::default();
-    // `kernels` copies the scalars that `serial` would make private.
-    for variable in variant.variables.iter_mut().filter(|variable| variable.is_scalar() && variable.ty != Type::Pointer)
-    {
-        if let (Home::Host(host), RegionKind::Kernels) = (&mut variable.home, kind)
-            && host.coverage == Coverage::None
-            && host.live_after
-        {
-            host.coverage = Coverage::Mapped;
-        }
-    }
+    region.was_kernels = kind == RegionKind::Kernels;
     if kind != RegionKind::Serial && usage::has_loop(&region.body, |_| true) {
         let names: Vec<_> = scalars.iter().map(|&scalar| format!("'{}'", variant.variables[scalar].name)).collect();
         let message = format!("another name reaches {}, so loops of this region run in order", names.join(" or "));

@@ -137,6 +137,13 @@ impl Pass<'_> {
         live: &BTreeSet<VarId>,
     ) -> Option<Statement> {
         let mut tests = Vec::new();
+        // A scan gives the serial loop's total, which is all that a `reduction` clause asks for.
+        walk_block_mut(slice::from_mut(&mut nest), &mut |inner| {
+            let is_scan = |asked: &Reduction| marks.scans.iter().any(|scan| scan.item == asked.item);
+            if let Some(clauses) = as_loop_mut(inner).and_then(|counted| counted.clauses.as_mut()) {
+                clauses.reductions.retain(|asked| !is_scan(asked));
+            }
+        });
         walk_block(slice::from_ref(&nest), &mut |inner| {
             // Earlier passes rest on these, unless all that they did was find the loop parallel.
             let facts = inner.as_loop().map(|counted| &counted.facts).filter(|facts| !facts.parallel);

@@ -2,7 +2,8 @@
 //! hoisted, widened and cached.
 //!
 //! The assumptions of a loop that analysis proved parallel cover every pair of names in it of which one is written. The
-//! version that runs when they fail is copied from the region as it was before this pass.
+//! version that runs when they fail is copied from the region as it was before this pass. Whatever later puts other code
+//! in such a kernel has to call `forget_restrict`.
 //!
 //! ```text
 //! assuming a, b apart          assuming a, b apart

@@ -45,6 +45,14 @@ pub fn aliasing_of(function: &Function, place: &Place) -> Option<Aliasing> {
     }
 }
 
+/// For a place that leaves its nest's kernel, or shares one with other code. Tests at run time may have made its pointer
+/// `Exclusive`, which holds within that nest alone.
+pub fn forget_restrict(place: &mut Place) {
+    if let Root::Target { aliasing, .. } = &mut place.root {
+        *aliasing = Aliasing::Any;
+    }
+}
+
 /// The variable from which a place's address is derived, through any number of pointers.
 pub fn base_variable(place: &Place) -> Option<VarId> {
     origin(place).0

@@ -11,6 +11,9 @@ use crate::schedule::{Band, Schedule, Split, Threads};
 use acc_ir::*;
 use std::collections::BTreeSet;
 
+/// A longer step, times the number of threads, may not fit in a 32-bit index.
+const LONGEST_NARROW_STEP: u64 = 4;
+
 /// `accumulators` are the thread's copies of the reductions in progress.
 pub fn run_shares(draft: &mut Draft, band: &Band, facts: &LoopFacts, accumulators: &BTreeSet<VarId>, iteration: Block) {
     let ranges: Vec<_> = band.splits.iter().map(|split| Range::evaluate(&mut draft.code, split)).collect();
@@ -97,6 +100,7 @@ impl<'a> Induction<'a> {
         let (function, split) = (&draft.code.function, range.split);
         if let [Counter { variable, first, last, step, .. }] = range.counters.as_slice()
             && let (Some(step), ty @ (&Type::I32 | &Type::I64)) = (step.as_integer(), &function.variables[*variable].ty)
+            && (*ty == Type::I64 || step.unsigned_abs() <= LONGEST_NARROW_STEP)
         {
             let (ty, first, last) = (ty.clone(), first.clone(), last.clone());
             return Induction { range, accumulators, index: Some(*variable), odometer: None, ty, first, last, step };

@@ -54,7 +54,7 @@ pub fn share_routine_scalars(entry: &Function, region: &mut Region, own: &BTreeS
     for &id in used_variables(&region.body).difference(own) {
         let variable = &entry.variables[id];
         let Some(object) = variable.host().filter(|_| variable.is_scalar()) else { continue };
-        region.routine_scalars.push(id);
+        region.shared_scalars.push(id);
         if written.contains(&id) && object.coverage == Coverage::None {
             let element_size = Expr::index(variable.ty.size() as i64);
             let extent = DataExtent::Section { origin: object.address.clone(), element_size, ranges: Vec::new() };

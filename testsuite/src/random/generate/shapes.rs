@@ -135,7 +135,13 @@ impl Generator {
         let lines = self.inner_fold(Span::Size(1), |this, fold| {
             let level = this.read_across(&[0, 1]);
             let (level, lines) = this.keep(level);
+            // Levels that run in parallel may not read each other's elements.
+            let claims = this.nest.claims.clone();
+            if this.parallel_depth() > claim.owner {
+                this.nest.claims.retain(|other| other.array != claim.array);
+            }
             let (condition, folded) = (this.condition(), this.fold(fold, level.clone()));
+            this.nest.claims = claims;
             let place = this.element_along(&claim, 0);
             let store = this.update(&place, this.arrays[claim.array].kind, level);
             [lines, this.language.branch(&condition, folded, Vec::new()), store].concat()
