@@ -27,7 +27,7 @@ const STATEMENT_COST: i64 = 8;
 const FEWEST_TRIPS: i64 = 4;
 const TOO_MUCH: i64 = 1 << 30;
 /// Inner loops whose bounds each trip looks up are taken to share so many iterations, as a sparse matrix's rows do.
-const ELEMENTS_OF_ALL_ROWS: i64 = 1 << 28;
+const ELEMENTS_OF_ALL_ROWS: i64 = 1 << 26;
 /// The kernel has a second copy of each.
 const MOST_STATEMENTS: usize = 100;
 const RESULT_BYTES: i64 = 32;

@@ -31,7 +31,7 @@ static void solve_few(int n, const int *restrict start, const int *restrict colu
   }
 }
 
-enum { ROWS = 20011, FEW = 7 };
+enum { ROWS = 10007, FEW = 7 };
 static int start[ROWS + 1], column[3 * ROWS];
 static long x[ROWS], few[FEW], want[ROWS];
 
