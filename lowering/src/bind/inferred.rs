@@ -5,6 +5,7 @@
 //! worked out again from the current ones.
 
 use super::data::{item_expressions, may_have_copy};
+use super::placement::is_refreshed;
 use crate::analysis::Inference;
 use crate::builder::{Arithmetic, Builder, Code};
 use acc_ir::*;
@@ -179,7 +180,7 @@ impl Reader<'_> {
         let (Some(place), variables) = (load.as_load(), load.variables()) else { return false };
         let comes_from_host = |variable: VarId| {
             self.region.firstprivate.iter().any(|item| item.variable == variable)
-                || self.region.data.iter().any(|item| item.variable == Some(variable) && item.always)
+                || self.region.data.iter().any(|item| item.variable == Some(variable) && is_refreshed(item))
         };
         place.ty != Type::Pointer
             && !place.ty.is_record()

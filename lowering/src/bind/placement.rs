@@ -26,6 +26,11 @@ pub fn item_for(items: &[DataItem], variable: VarId, through_pointer: bool) -> O
     items.iter().find(|item| item.variable == Some(variable) && item.through_pointer == through_pointer)
 }
 
+/// Whether the item copies the host's values in even if the data is present.
+pub fn is_refreshed(item: &DataItem) -> bool {
+    item.always && item.action != DataAction::CopyOut
+}
+
 pub fn is_firstprivate(region: &Region, variable: VarId) -> bool {
     region.firstprivate.iter().any(|item| item.variable == variable && item.run.is_none())
 }
@@ -38,7 +43,7 @@ pub fn is_mapped(function: &Function, region: &Region, variable: VarId) -> bool 
 /// Whether the region starts from the scalar's device copy, if it has one, rather than from the host's.
 pub fn reads_device_copy(function: &Function, region: &Region, variable: VarId) -> bool {
     let copied = region.copies_scalars() && !is_firstprivate(region, variable);
-    let refreshed = item_for(&region.data, variable, false).is_some_and(|item| item.always);
+    let refreshed = item_for(&region.data, variable, false).is_some_and(is_refreshed);
     (copied || region.shared_scalars.contains(&variable) || is_mapped(function, region, variable)) && !refreshed
 }
 

@@ -183,7 +183,14 @@ fn write_back(code: &mut Code, data: &Bindings, variable: VarId, local: VarId) {
             }
             None => code.call(&format!("{}host_pointer", acc_abi::ENTRY_PREFIX), vec![value], Type::Pointer),
         };
+        let (is_pointer, bytes) = (place.ty == Type::Pointer, Expr::index(place.ty.size() as i64));
+        let arguments = vec![place.clone().address(), bytes];
         code.assign(place, value);
+        // A directive that the region cannot see may have given the variable a copy on the device.
+        if !is_pointer {
+            let symbol = format!("{}send_scalar", acc_abi::ENTRY_PREFIX);
+            code.push(StatementKind::Call { symbol, arguments, result: None });
+        }
     });
 }
 

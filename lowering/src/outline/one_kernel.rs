@@ -13,7 +13,8 @@ use crate::analysis::exposed_reads;
 use crate::builder::{Arithmetic, Builder};
 use crate::plan::{Plan, Stage};
 use crate::usage::{
-    duplicate, forget_restrict, has_loop, is_closed, jumps, local_copy, outer_assignments, own_cost, rename,
+    duplicate, extent_variables, forget_restrict, has_labels, has_loop, is_closed, jumps, local_copy,
+    outer_assignments, own_cost, rename,
 };
 use acc_ir::*;
 use std::collections::{BTreeSet, HashMap};
@@ -121,9 +122,10 @@ impl Outliner<'_> {
         let is_live = |(own, value): (&VarId, &VarId)| {
             *value == scalar && self.code.function.variables[*own].host().is_some_and(|host| host.live_after)
         };
-        // A loop around this one may come back to it.
-        let is_repeated = whole.iter().all(|outer| outer.id() != statement.id());
+        // A jump, or a loop around this one, may come back to it.
+        let is_repeated = has_labels(whole) || whole.iter().all(|outer| outer.id() != statement.id());
         reads(whole) > reads(slice::from_ref(statement))
+            || extent_variables(&self.code.function, whole).contains(&scalar)
             || self.data.values.iter().any(is_live)
             || is_repeated && exposed_reads(slice::from_ref(statement)).contains(&scalar)
     }

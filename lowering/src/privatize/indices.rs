@@ -73,15 +73,16 @@ fn isolate_loop(function: &mut Function, counted: &mut Loop, span: &Span, live: 
         return (before, after);
     }
 
+    // A jump out must find the old index set, and the bounds may read that.
+    if !usage::is_closed(&counted.body, &usage::jumps(&counted.body)) {
+        counted.body.insert(0, Statement::assign(span, function.place(old), function.load(new)));
+    }
     let mut end = counted.index_after(counted.trips());
     if !counted.facts.parallel && !is_invariant(function, counted, &end) {
         let saved = function.add_local(".end", Type::I64);
         before.push(Statement::new(span, StatementKind::Declare(saved)));
         before.push(Statement::assign(span, function.place(saved), end));
         end = function.load(saved);
-    }
-    if !usage::is_closed(&counted.body, &usage::jumps(&counted.body)) {
-        counted.body.insert(0, Statement::assign(span, function.place(old), function.load(new)));
     }
     after.push(Statement::assign(span, function.place(old), end.convert(function.variables[old].ty.clone())));
     (before, after)
@@ -100,6 +101,9 @@ fn hoist_final_values(
     let set = assigned_variables(finals);
     let mut movable = counted.facts.parallel && trailing > 0 && set.is_disjoint(carried);
     movable &= set.is_disjoint(&(&used_variables(rest) | &declared_variables(rest)));
+    // Outside the loop, the name of a private section leads to the original.
+    let read = &used_variables(finals) - &set;
+    movable &= counted.facts.private.iter().all(|item| !read.contains(&item.variable));
     walk_expressions(finals, &mut |expr| movable &= is_invariant(function, counted, expr));
     if !movable {
         return Vec::new();

@@ -20,6 +20,7 @@ use std::mem;
 
 /// Returns the variant, if there is one. It has one kernel of one thread, which costs little to build.
 pub fn demote_aliased_scalars(entry: &mut Function, options: &Options) -> Option<Function> {
+    separate_addressed_indices(entry);
     let found = aliased_scalars(entry, region(&mut entry.body.clone())?, options);
     demote(entry, &found.certain);
     if found.possible.is_empty() {
@@ -63,6 +64,34 @@ fn demote(entry: &mut Function, scalars: &BTreeSet<VarId>) {
         }
     }
     entry.body = body;
+}
+
+/// A pointer to one of the region's own indices that was set outside its loop has to see each trip's value.
+fn separate_addressed_indices(entry: &mut Function) {
+    let mut body = mem::take(&mut entry.body);
+    if let Some(region) = region(&mut body) {
+        let mut scalars = addressed_outside_own_loops(&region.body);
+        scalars.retain(|scalar| entry.variables[*scalar].host().is_none());
+        separate_indices(entry, &mut region.body, &scalars);
+    }
+    entry.body = body;
+}
+
+fn addressed_outside_own_loops(block: &[Statement]) -> BTreeSet<VarId> {
+    let mut variables = BTreeSet::new();
+    for statement in block {
+        let index = statement.as_loop().map(|counted| counted.variable);
+        let inner = statement.blocks().into_iter().flat_map(|inner| addressed_outside_own_loops(inner));
+        variables.extend(inner.filter(|variable| Some(*variable) != index));
+        for expr in statement.expressions() {
+            expr.walk(&mut |expr| {
+                if let ExprKind::AddressOf(place) = &expr.kind {
+                    variables.extend(place.root_variable());
+                }
+            });
+        }
+    }
+    variables
 }
 
 /// A loop cannot count in memory, so it gets an index of its own. Without a directive to make the index private, it

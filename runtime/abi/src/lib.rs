@@ -380,6 +380,8 @@ macro_rules! entry_points {
             fn region_data(items: *mut Item, count: i64);
             fn region_end();
             fn read_scalar(host: *const u8, result: *mut u8, bytes: i64);
+            // Gives the host's value to the scalar's copy on the device, if it has one.
+            fn send_scalar(host: *const u8, bytes: i64);
             // Where to read a scalar: at `spare`, which then has the device's value, or else at `host`.
             fn current_value(host: *const u8, spare: *mut u8, bytes: i64) -> *const u8;
             // The same without the device: `host`, or `spare` with zeros if nothing can be read there.

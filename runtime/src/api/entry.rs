@@ -267,6 +267,10 @@ extern "C" fn read_scalar(host: *const u8, result: *mut u8, bytes: i64) {
     }
 }
 
+extern "C" fn send_scalar(host: *const u8, bytes: i64) {
+    in_region(|thread| thread.send_scalar(host as usize, size(bytes)));
+}
+
 extern "C" fn current_value(host: *const u8, spare: *mut u8, bytes: i64) -> *const u8 {
     in_region(|thread| thread.current_value(host as usize, spare as usize, size(bytes))) as *const u8
 }

@@ -87,9 +87,14 @@ impl Session {
         let uploads = self.uploads(items, &copied)?;
         let mut claims = Vec::new();
         let mut holders = Transfers::default();
+        let stores_pointers = is_region && items.iter().any(|item| has(item, flag::STORES_POINTERS));
         for piece in pieces.iter().filter(|piece| !piece.is_pinned) {
             let item = &mut items[piece.item];
             let start = self.resolve(item, piece)?;
+            if let Some(start) = start.filter(|_| stores_pointers && !has(item, flag::STORES_POINTERS)) {
+                let mapping = self.state.table.at(start);
+                (mapping.may_be_pointed_to, mapping.shadow) = (true, None);
+            }
             let managed = self.enter_managed(item, piece, !is_region)?;
             let held = Held { managed, ..self.hold(item, piece, start, &hold, &mut holders) };
             if let Hold::Region { held: list, .. } | Hold::Structured(list) = &mut hold {

@@ -5,7 +5,7 @@ use crate::device::Rectangle;
 use crate::error::Result;
 use crate::host;
 use crate::present::section::{Section, has};
-use crate::session::{Delivery, Session};
+use crate::session::{Delivery, Session, Transfers};
 use acc_abi::{Item, flag};
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
@@ -117,6 +117,15 @@ impl Session {
     /// Copies a scalar to `result` from the device if it is present there, and else from the host.
     pub fn read_scalar(&mut self, scalar: usize, result: usize, bytes: usize) -> Result {
         self.current_value(scalar, result, bytes).map(|current| host::copy(result, current, bytes))
+    }
+
+    /// Copies a scalar to the device, if it is present there.
+    pub fn send_scalar(&mut self, scalar: usize, bytes: usize) -> Result {
+        let found = self.state.table.containing(scalar..scalar + bytes).filter(|mapping| mapping.has_byte(scalar));
+        let Some(mapping) = found else { return Ok(()) };
+        let mut transfers = Transfers::default();
+        transfers.add(mapping.name, &Section::contiguous(scalar, bytes), mapping);
+        self.upload(transfers)
     }
 
     /// By their host addresses, the device's words among these bytes of the mappings in which kernels may have stored pointers.

@@ -43,6 +43,8 @@ pub struct Mapping {
     pub was_writable: bool,
     /// Whether a kernel may have stored a pointer in it.
     pub was_given_pointers: bool,
+    /// Whether a kernel may have stored a pointer to it, through which later ones may write it unannounced.
+    pub may_be_pointed_to: bool,
     /// Its device address is known to the program or stored in a pointer, so it may change unannounced.
     pub escaped: bool,
     /// The bytes after `end` that have room on the device too, as they were when last moved.
@@ -134,6 +136,7 @@ impl Mapping {
             writers: 0,
             was_writable: false,
             was_given_pointers: false,
+            may_be_pointed_to: false,
             escaped: false,
             tail: Box::default(),
         }
@@ -186,7 +189,8 @@ impl Mapping {
 
     /// A kernel that holds one member of a record may write the others.
     pub fn may_have_shadow(&self) -> bool {
-        self.span().len() <= SHADOW_LIMIT && self.writers == 0 && !self.escaped && self.record.is_none()
+        let has_other_route = self.escaped || self.may_be_pointed_to || self.record.is_some();
+        self.span().len() <= SHADOW_LIMIT && self.writers == 0 && !has_other_route
     }
 
     pub fn escape(&mut self) {

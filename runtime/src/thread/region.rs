@@ -251,6 +251,10 @@ impl HostThread {
         }
     }
 
+    pub fn send_scalar(&self, scalar: usize, bytes: usize) -> Result {
+        self.region().data_session(&[]).map_or(Ok(()), |mut session| session.send_scalar(scalar, bytes))
+    }
+
     pub fn current_value(&self, scalar: usize, spare: usize, bytes: usize) -> Result<usize> {
         let current = self
             .region()

@@ -12,6 +12,8 @@ pub struct Reach {
     /// Those of them that no item covers yet.
     needed: BTreeSet<Key>,
     written: BTreeSet<Key>,
+    /// The names of the components that it points elsewhere.
+    repointed: BTreeSet<String>,
     /// The variables of which more than the declared type may be read. Nothing stands for all.
     extended: BTreeSet<Option<VarId>>,
     /// Whether it stores through a pointer of its own.
@@ -28,7 +30,9 @@ impl Reach {
         let covered: Vec<_> = inferred.iter().filter(is_exact).filter_map(|item| item.holder.as_ref()).collect();
         let mut finder = Finder { function, covered, reach: Reach::default() };
         walk_block(body, &mut |statement| finder.statement(statement));
-        finder.reach
+        let mut reach = finder.reach;
+        reach.stores_anywhere |= reach.written.iter().any(|(_, name)| reach.repointed.contains(name));
+        reach
     }
 
     pub fn follows(&self, root: VarId, name: &str) -> bool {
@@ -67,6 +71,8 @@ impl Finder<'_> {
         if let Some(place) = statement.destination() {
             self.note_extension(place);
             self.store(place);
+            let name = self.component(place).map(|(_, name)| name);
+            self.reach.repointed.extend(name);
         }
     }
 
