@@ -46,6 +46,8 @@ pub struct Findings {
     pub demoted: Vec<(Span, Diagnostic)>,
     /// The region as it was analysed, before its loops were restructured.
     pub analysed: Option<Region>,
+    /// The run-time tests on which restructuring rests.
+    pub relied_on: Vec<Assumption>,
     /// Whether the region is a sequence of launches rather than one.
     pub is_sequence: bool,
     /// Where it is one so that its gangs do not race, their work arrays, and whether each starts with values.

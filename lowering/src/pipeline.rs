@@ -216,7 +216,8 @@ fn annotate_loops(entry: &mut Entry, session: &mut Session) {
     });
 }
 
-/// Leaves the loops' facts valid. The result is right only where all the assumptions in them hold.
+/// Leaves the loops' facts valid. The result is right only where all the assumptions in them hold, and
+/// those in `relied_on`.
 fn restructure(
     entry: &mut Entry,
     session: &Session,
@@ -226,11 +227,15 @@ fn restructure(
     if entry.analysis.analysed.is_none() {
         entry.analysis.analysed = entry.region().cloned();
     }
+    let mut tests = Vec::new();
     entry.each_region(|function, region| {
         if kinds.contains(&region.kind) {
-            run(function, &Context::new(function, region, session.options), &mut region.body)
+            let context = Context::new(function, region, session.options);
+            run(function, &context, &mut region.body);
+            tests.extend(context.relied_on.into_inner());
         }
     });
+    entry.analysis.relied_on.extend(tests);
 }
 
 /// Scans and wavefronts take several launches.

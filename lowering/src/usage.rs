@@ -168,6 +168,13 @@ pub fn duplicate(function: &mut Function, block: &mut [Statement]) {
     relabel(function, block);
 }
 
+/// The same, before indices are isolated. An index that is declared further out may be read there, so it stays.
+pub fn duplicate_declared(function: &mut Function, block: &mut [Statement]) {
+    let copies = declared_variables(block).into_iter().map(|own| (own, local_copy(function, own))).collect();
+    rename(function, block, &copies);
+    relabel(function, block);
+}
+
 /// Whether a GPU's thread can hold its copies of the variables without scratch memory.
 pub fn fit_on_stack(function: &Function, variables: impl IntoIterator<Item = VarId>) -> bool {
     let bytes = |variable: &Variable| variable.elements()?.as_integer()?.checked_mul(variable.ty.size() as i64);

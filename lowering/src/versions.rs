@@ -74,7 +74,8 @@ fn fork<'a>(entry: &'a mut Entry, suffix: &str, test: Assumption) -> &'a mut Ent
 /// analysed, since restructuring rests on the assumptions too.
 pub fn add_fallback(entry: &mut Entry, session: &mut Session) {
     let (Some(region), Some(analysed)) = (entry.region(), &entry.analysis.analysed) else { return };
-    let (assumptions, mut fallback) = (assumptions_in(&region.body), analysed.body.clone());
+    let (assumptions, mut fallback) =
+        (distinct_assumptions(&region.body, &entry.analysis.relied_on), analysed.body.clone());
     if assumptions.is_empty() {
         return;
     }
@@ -83,9 +84,7 @@ pub fn add_fallback(entry: &mut Entry, session: &mut Session) {
     save_changing_bounds(function, &memory, &mut fallback);
     give_up_assumptions(function, &mut fallback);
     // A variable that lives in one kernel of the first version may pass between launches in the second.
-    let copies = declared_variables(&fallback).into_iter().map(|own| (own, usage::local_copy(function, own))).collect();
-    usage::rename(function, &mut fallback, &copies);
-    usage::relabel(function, &mut fallback);
+    usage::duplicate_declared(function, &mut fallback);
     let holds = function.add_local(".holds", Type::Bool);
     let condition = function.load(holds);
     replace_regions(&mut function.body, &mut |region, span| {
@@ -119,14 +118,16 @@ fn give_up_assumptions(function: &Function, block: &mut Block) {
     });
 }
 
-fn assumptions_in(block: &[Statement]) -> Vec<Assumption> {
+fn distinct_assumptions(block: &[Statement], others: &[Assumption]) -> Vec<Assumption> {
     let mut assumptions: Vec<Assumption> = Vec::new();
-    walk_block(block, &mut |statement| {
-        for assumption in statement.as_loop().iter().flat_map(|counted| &counted.facts.assumes) {
-            if assumptions.iter().all(|known| known.holds != assumption.holds) {
-                assumptions.push(assumption.clone());
-            }
+    let mut add = |assumption: &Assumption| {
+        if assumptions.iter().all(|known| known.holds != assumption.holds) {
+            assumptions.push(assumption.clone());
         }
+    };
+    walk_block(block, &mut |statement| {
+        statement.as_loop().iter().flat_map(|own| &own.facts.assumes).for_each(&mut add)
     });
+    others.iter().for_each(add);
     assumptions
 }

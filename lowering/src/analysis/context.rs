@@ -3,6 +3,7 @@
 use super::storage::{Effects, Memory, Storage};
 use crate::Options;
 use acc_ir::*;
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 /// It borrows nothing, so that it outlives changes to the loops.
@@ -26,6 +27,8 @@ pub struct Context {
     pub indices: BTreeSet<VarId>,
     /// Those of them that start at a value that the region reads or computes for itself.
     pub start_at_data: BTreeSet<VarId>,
+    /// The run-time tests on which the changes to loops rest. A loop's own are lost when it is analysed afresh.
+    pub relied_on: RefCell<Vec<Assumption>>,
     /// The variables that the host has at the region's start, and whose names no statement sets.
     unchanged: BTreeSet<VarId>,
     /// The variables whose data, or whose targets, may be newer on the device.
@@ -50,6 +53,7 @@ impl Context {
             captures: captures(&region.body),
             indices: indices(&region.body),
             start_at_data: BTreeSet::new(),
+            relied_on: RefCell::default(),
             unchanged: BTreeSet::new(),
             mapped: BTreeSet::new(),
             device_only: BTreeSet::new(),

@@ -71,6 +71,7 @@ pub fn pinned_variables(function: &Function, block: &[Statement]) -> BTreeSet<Va
         StatementKind::Loop(counted) => {
             let reductions = counted.clauses.iter().flat_map(|clauses| &clauses.reductions);
             pinned.extend(reductions.map(|reduction| reduction.item.variable));
+            pinned.extend(counted.sizes_in_clauses().flat_map(Expr::variables));
         }
         _ => {}
     });

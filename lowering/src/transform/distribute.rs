@@ -14,7 +14,7 @@
 use super::interchange::interchanged;
 use super::nests::*;
 use crate::analysis::{Context, Liveness, cuts, exposed_reads, overlap_tests};
-use crate::usage::only_statement;
+use crate::usage::{extent_variables, only_statement};
 use acc_ir::verdict::Verdict;
 use acc_ir::*;
 use std::collections::BTreeSet;
@@ -50,7 +50,7 @@ fn distributed(
     let counted = statement.as_loop().filter(|counted| is_candidate(context, statement, counted))?;
     // A sequential loop around parallel ones already runs them in parallel, so only its whole removal is a gain.
     let surrounds_launches = !counted.facts.parallel && has_loop(&counted.body, |inner| inner.facts.parallel);
-    let mut allowed = variable_cuts(context, counted, live_after);
+    let mut allowed = variable_cuts(function, context, counted, live_after);
     if !counted.facts.parallel && allowed[1..].contains(&true) {
         allowed.iter_mut().zip(cuts(function, context, statement)).for_each(|(allowed, is_free)| *allowed &= is_free);
     }
@@ -79,9 +79,8 @@ fn distributed(
         false => overlap_tests(function, context, statement).filter(|_| parts.iter().any(is_parallel))?,
     };
     let note = Verdict::Distributed { loops: parts.len() };
-    let facts = &mut as_loop_mut(&mut parts[0])?.facts;
-    facts.assumes.extend(tests);
-    facts.verdict.insert(0, note);
+    as_loop_mut(&mut parts[0])?.facts.verdict.insert(0, note);
+    context.relied_on.borrow_mut().extend(tests);
     Some(parts)
 }
 
@@ -133,7 +132,7 @@ fn wants_tight_nest(context: &Context, outer: &Loop, inner: &Statement) -> bool 
 }
 
 /// For each statement, whether no variable of an iteration's own ties it, or a later one, to an earlier one.
-fn variable_cuts(context: &Context, counted: &Loop, live_after: &BTreeSet<VarId>) -> Vec<bool> {
+fn variable_cuts(function: &Function, context: &Context, counted: &Loop, live_after: &BTreeSet<VarId>) -> Vec<bool> {
     let mut declared = declared_variables(&counted.body);
     let mut own = &assigned_variables(&counted.body) | &declared;
     // An index can do without its declaration.
@@ -145,8 +144,9 @@ fn variable_cuts(context: &Context, counted: &Loop, live_after: &BTreeSet<VarId>
     own.extend(counted.facts.private.iter().chain(reductions).map(|item| item.variable));
     let is_free = |at: usize| {
         let (before, after) = counted.body.split_at(at);
-        let [earlier, later] = [before, after].map(|half| &used_variables(half) | &declared_variables(half));
-        let exposed = &exposed_reads(before) | &exposed_reads(after);
+        let [earlier, later] = [before, after]
+            .map(|half| &(&used_variables(half) | &declared_variables(half)) | &extent_variables(function, half));
+        let exposed = &(&exposed_reads(before) | &exposed_reads(after)) | &extent_variables(function, after);
         let is_reused = |variable: &VarId| {
             context.memory.is_scalar(*variable)
                 && ![&exposed, live_after, &declared].iter().any(|set| set.contains(variable))

@@ -69,7 +69,11 @@ fn save_bounds(
             // One iteration of the outer loop would change the bound of another, if two names met.
             reads.memory.retain(|read| effects.stores.iter().any(|store| store.location == read.location));
         }
-        if is_costly || !is_fixed && memory.changes(&effects, &reads) {
+        if is_fixed {
+            // The scalars still count: substitution may have put in one that the body sets.
+            reads.memory.clear();
+        }
+        if is_costly || memory.changes(&effects, &reads) {
             let saved = function.add_local(".bound", Type::I64);
             let value = std::mem::replace(bound, function.load(saved));
             saves.push(Statement::new(span, StatementKind::Declare(saved)));

@@ -13,7 +13,7 @@
 use crate::Options;
 use crate::analysis::{Context, Effects};
 use crate::builder::Arithmetic;
-use crate::usage::{extent_variables, may_fault, substitute_in};
+use crate::usage::{extent_variables, loaded_places, may_fault, stored_places, substitute_in};
 use acc_ir::*;
 use std::collections::BTreeSet;
 use std::slice;
@@ -31,18 +31,19 @@ pub fn replace_inductions(function: &Function, region: &mut Region) -> bool {
     });
     pass.block(&mut region.body, 0);
     if pass.changed {
-        postpone_advances(&context, &mut region.body);
+        postpone_advances(function, &context, &mut region.body);
     }
     pass.changed
 }
 
 /// A counter that is only advanced at the region's end has its first value everywhere, which the host knows.
-fn postpone_advances(context: &Context, block: &mut Block) {
+fn postpone_advances(function: &Function, context: &Context, block: &mut Block) {
     for position in (0..block.len()).rev() {
         let Some((variable, by)) = advance(&block[position]) else { continue };
         let (rest, reads) = (&block[position + 1..], context.memory.reads(&by));
         let effects = context.memory.effects(rest);
-        let is_free = context.memory.is_scalar(variable) && !used_variables(rest).contains(&variable);
+        let is_used = (&used_variables(rest) | &extent_variables(function, rest)).contains(&variable);
+        let is_free = context.memory.is_scalar(variable) && !is_used;
         if is_free && !effects.has_jumps() && !context.memory.changes(&effects, &reads) {
             block[position..].rotate_left(1);
         }
@@ -126,11 +127,13 @@ fn replace(function: &Function, counted: &mut Loop, variable: VarId) -> Expr {
     let step_of = |statement: &Statement| advance(statement).filter(|(moved, _)| *moved == variable).map(|(_, by)| by);
     let each = counted.body.iter().filter_map(step_of).fold(Expr::index(0), |sum, by| sum + by);
     let start = function.load(variable);
+    let ty = if start.ty == Type::U64 && may_wrap(counted, variable, &each) { Type::U64 } else { Type::I64 };
+    let after = |trips: Expr| trips.convert(ty.clone()) * each.clone().convert(ty.clone());
     let moved = |by: Expr| match start.ty {
         Type::Pointer => start.clone().with(BinaryOp::Offset, by),
-        _ => (start.clone().convert(Type::I64) + by).convert(start.ty.clone()),
+        _ => (start.clone().convert(ty.clone()) + by).convert(start.ty.clone()),
     };
-    let (earlier, mut so_far) = (moved(trips_done(function, counted) * each.clone()), Expr::index(0));
+    let (earlier, mut so_far) = (moved(after(trips_done(function, counted))), Expr::index(0));
     counted.body.retain_mut(|statement| {
         if let Some(by) = step_of(statement) {
             so_far = so_far.clone() + by;
@@ -143,8 +146,17 @@ fn replace(function: &Function, counted: &mut Loop, variable: VarId) -> Expr {
         substitute_in(slice::from_mut(statement), variable, &now);
         true
     });
-    let all = counted.trips() * each.clone();
-    moved(if may_fault(function, &each) { Expr::select(counted.trips().above(0), all, Expr::index(0)) } else { all })
+    let (all, none) = (after(counted.trips()), Expr::integer(ty.clone(), 0));
+    moved(if may_fault(function, &each) { Expr::select(counted.trips().above(0), all, none) } else { all })
+}
+
+/// Whether the steps of a 64-bit counter may add up to more than an `I64` holds. Those of a subscript do not.
+fn may_wrap(counted: &Loop, variable: VarId, each: &Expr) -> bool {
+    let mut places = loaded_places(&counted.body).into_iter().chain(stored_places(&counted.body));
+    match each.as_integer() {
+        Some(each) => each.unsigned_abs() >= 1 << 31,
+        None => !places.any(|place| place.address().variables().contains(&variable)),
+    }
 }
 
 /// With long steps, a 64-bit index can get farther from its start than an `I64` holds.

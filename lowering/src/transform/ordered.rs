@@ -15,7 +15,7 @@ use super::carry::{carry, recurrences};
 use super::nests::*;
 use crate::analysis::{Context, Liveness, as_scans, exposed_reads, scanned_scalars};
 use crate::builder::{Arithmetic, product};
-use crate::usage::{base_variable, duplicate, fit_on_stack, has_labels, jumps};
+use crate::usage::{base_variable, duplicate_declared, fit_on_stack, has_labels, jumps};
 use acc_ir::verdict::Verdict;
 use acc_ir::*;
 use std::collections::BTreeSet;
@@ -44,7 +44,8 @@ struct Pass<'a> {
 impl Pass<'_> {
     fn block(&mut self, block: &mut Block) {
         for mut statement in mem::take(block) {
-            let nest = only_trip(&statement).unwrap_or(&statement);
+            let leaves_index = statement.as_loop().is_some_and(|own| self.liveness.after(own).contains(&own.variable));
+            let nest = only_trip(&statement).filter(|_| !leaves_index).unwrap_or(&statement);
             let live = statement.as_loop().filter(|_| nest.as_loop().is_some_and(is_blocked));
             let live = live.map(|counted| self.liveness.after(counted));
             let found = live.and_then(|live| self.wavefront(nest, live).or_else(|| self.scan(nest, live)));
@@ -63,7 +64,7 @@ impl Pass<'_> {
     }
 
     fn by_trip_count(&mut self, mut found: Block, in_order: Statement) -> Statement {
-        duplicate(self.function, &mut found);
+        duplicate_declared(self.function, &mut found);
         let (span, trips) =
             (in_order.span.clone(), only_trip(&in_order).unwrap_or(&in_order).as_loop().expect("it is a loop").trips());
         let condition = trips.above(TRIPS_TO_FILL_A_GPU);
@@ -136,18 +137,12 @@ impl Pass<'_> {
         marks: &LoopFacts,
         live: &BTreeSet<VarId>,
     ) -> Option<Statement> {
-        let mut tests = Vec::new();
         // A scan gives the serial loop's total, which is all that a `reduction` clause asks for.
         walk_block_mut(slice::from_mut(&mut nest), &mut |inner| {
             let is_scan = |asked: &Reduction| marks.scans.iter().any(|scan| scan.item == asked.item);
             if let Some(clauses) = as_loop_mut(inner).and_then(|counted| counted.clauses.as_mut()) {
                 clauses.reductions.retain(|asked| !is_scan(asked));
             }
-        });
-        walk_block(slice::from_ref(&nest), &mut |inner| {
-            // Earlier passes rest on these, unless all that they did was find the loop parallel.
-            let facts = inner.as_loop().map(|counted| &counted.facts).filter(|facts| !facts.parallel);
-            tests.extend(facts.into_iter().flat_map(|facts| facts.assumes.clone()));
         });
         for level in 0..depth {
             let counted = as_loop_mut(statement_at(&mut nest, level))?;
@@ -172,7 +167,6 @@ impl Pass<'_> {
                 counted.facts = LoopFacts { verdict: mem::take(&mut counted.facts.verdict), ..LoopFacts::default() };
             }
         });
-        as_loop_mut(&mut nest)?.facts.assumes.extend(tests);
         Some(nest)
     }
 }

@@ -52,8 +52,8 @@ impl Pass<'_> {
                 statement.blocks_mut().into_iter().for_each(|inner| self.block(inner));
             }
             self.levels -= usize::from(is_parallel);
-            if let Some(counted) = as_loop_mut(&mut statement).filter(|_| starts_nest) {
-                counted.facts.assumes.extend(self.tests.take().flatten().into_iter().flatten());
+            if starts_nest {
+                self.context.relied_on.borrow_mut().extend(self.tests.take().flatten().into_iter().flatten());
                 self.nest = None;
             }
             block.push(statement);

@@ -56,7 +56,15 @@ impl Pass<'_> {
             }
             known = self.statement(statement, known);
         }
+        self.forget_at_jumps(&declared);
         known.map(|known| forget(known, &declared))
+    }
+
+    /// The lives of these variables end here, also for the jumps that are still on their way.
+    fn forget_at_jumps(&mut self, ended: &BTreeSet<VarId>) {
+        for arrival in self.arrivals.values_mut().flatten() {
+            *arrival = arrival.take().map(|known| forget(known, ended));
+        }
     }
 
     fn statement(&mut self, statement: &mut Statement, before: Option<Known>) -> Option<Known> {
@@ -115,6 +123,7 @@ impl Pass<'_> {
         let copied: BTreeSet<_> = items.map(|item| item.variable).collect();
         let known = self.in_every_iteration(&counted.body, forget(known, &copied));
         self.block(&mut counted.body, Some(known.clone()));
+        self.forget_at_jumps(&copied);
         known
     }
 

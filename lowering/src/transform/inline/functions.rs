@@ -34,14 +34,18 @@ pub struct Functions<'a> {
 }
 
 impl<'a> Functions<'a> {
-    pub fn new(outline: &'a Function, graph: &'a CallGraph<'a>, statics: &'a Statics) -> Self {
+    pub fn new(outline: &'a Function, region: &[Statement], graph: &'a CallGraph<'a>, statics: &'a Statics) -> Self {
         let changing = |routine: &&Function| {
             let polled = loaded_places(&routine.body).into_iter().filter(|place| place.is_volatile);
             let mut own = &assigned_variables(&routine.body) | &addressed_variables(&routine.body);
             own.extend(polled.filter_map(|place| place.root_variable()));
             own.iter().filter_map(|id| statics.of(routine).get(id).copied()).collect::<Vec<_>>()
         };
-        let changing = graph.reached.values().flat_map(changing).collect();
+        // A routine may also store to one through an address that the region gives it.
+        let has_other_names =
+            |id: &VarId| outline.variables[*id].host().is_some_and(|host| host.aliasing != Aliasing::Exclusive);
+        let given = addressed_variables(region).into_iter().filter(has_other_names);
+        let changing = graph.reached.values().flat_map(changing).chain(given).collect();
         Functions { outline, graph, statics, changing, callees: BTreeMap::new() }
     }
 

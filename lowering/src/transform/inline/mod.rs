@@ -84,7 +84,7 @@ fn inline_region(
     diagnostics: &mut Diagnostics,
 ) -> Vec<Function> {
     let (outline, own, mut body) = (entry.clone(), used_variables(&region.body), std::mem::take(&mut region.body));
-    let mut functions = Functions::new(&outline, graph, statics);
+    let mut functions = Functions::new(&outline, &body, graph, statics);
     functions.define_recursive(diagnostics);
     // OpenCL has no generic pointers, so a function would need a copy for each way of calling it.
     let large = if options.targets.opencl { Vec::new() } else { cost::large_routines(graph, &body) };

@@ -100,11 +100,30 @@ impl Sites<'_> {
             let Some(scalar) = scalar else { continue };
             let copy = self.entry.add_local(".argument", scalar.ty.clone());
             copies.push(Statement::new(&statement.span, StatementKind::Declare(copy)));
-            copies.push(Statement::assign(&statement.span, self.entry.place(copy), scalar.load()));
+            let value = self.value_if_present(scalar);
+            copies.push(Statement::assign(&statement.span, self.entry.place(copy), value));
             *argument = self.entry.place(copy).address();
         }
         (*symbol, *arguments) = (callee.function.symbol.clone(), all);
         copies
+    }
+
+    /// Fortran may pass on an absent scalar. If a clause maps it, kernels have a null pointer to it.
+    fn value_if_present(&mut self, scalar: Place) -> Expr {
+        let mapped = scalar.as_variable().filter(|id| self.entry.language == Language::Fortran && self.is_mapped(*id));
+        let Some(address) = mapped.and_then(|id| Some(self.entry.variables[id].host()?.address.clone())) else {
+            return scalar.load();
+        };
+        let original = self.entry.add_local(".original", Type::I64);
+        let note = Statement::assign(&self.entry.span, self.entry.place(original), address.convert(Type::I64));
+        self.entry.prologue.push(note);
+        let zero = Expr::index(0).convert(scalar.ty.clone());
+        Expr::select(self.entry.load(original).with(BinaryOp::NotEqual, Expr::index(0)), scalar.load(), zero)
+    }
+
+    fn is_mapped(&self, root: VarId) -> bool {
+        self.entry.variables[root].host().is_some_and(|host| host.coverage != Coverage::None)
+            || self.clauses.data.iter().any(|item| item.variable == Some(root))
     }
 
     /// A Fortran element is sure to exist, and not to change during the call unless it is a target. In C only a variable is.
@@ -199,10 +218,6 @@ impl Argument<'_> {
     }
 
     fn is_mapped(&self, root: Option<VarId>) -> bool {
-        let is_covered =
-            |id: VarId| self.sites.entry.variables[id].host().is_some_and(|host| host.coverage != Coverage::None);
-        root.is_some_and(|root| {
-            is_covered(root) || self.sites.clauses.data.iter().any(|item| item.variable == Some(root))
-        })
+        root.is_some_and(|root| self.sites.is_mapped(root))
     }
 }
