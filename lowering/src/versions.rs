@@ -19,8 +19,9 @@ use std::mem;
 pub fn version_wrapping_subscripts(entry: &mut Entry, session: &mut Session) {
     let mut test = None;
     entry.each_region(|function, region| test = analysis::test_of_wraps(function, region, session.options));
-    if let Some(test) = test {
+    if let Some((test, offsets)) = test {
         let variant = fork(entry, "wrapping", test);
+        variant.each_region(|_, region| analysis::sign_offsets(&mut region.body, &offsets));
         variant.each_region(|_, region| analysis::hide_wrapping_arithmetic(&mut region.body));
     }
 }

@@ -207,14 +207,16 @@ impl<'a> Finder<'a> {
             let start = pointer.convert(Type::I64) + offset.unwrap_or(0).min(if is_named { 0 } else { i64::MAX });
             start.clone() + (1 - size)..start + if is_named { 1 } else { access.path.storage.ty.size() as i64 }
         };
+        let needs_ends = !is_named && (offset.is_none() || *origin != access.path.storage.location);
         let pointers = match &origin.hops[..] {
             [] if root == scalar || self.is_copy(root) => return Some(Vec::new()),
             [] => {
                 let Some(host) = self.host(root) else { return Some(Vec::new()) };
-                let is_exact = offset.is_some() && *origin == access.path.storage.location;
-                let whole = ends(&self.function.variables[root], host).filter(|_| !is_named && !is_exact);
-                return Some(vec![whole.unwrap_or_else(|| around(host.address.clone()))]);
+                let variable = &self.function.variables[root];
+                return Some(vec![if needs_ends { ends(variable, host)? } else { around(host.address.clone()) }]);
             }
+            // Nothing says where a pointer's target ends.
+            _ if needs_ends => return None,
             [only] if only.is_empty() && self.function.variables[root].is_scalar() => {
                 self.host(root).map(|_| vec![self.function.load(root)])
             }

@@ -245,6 +245,7 @@ impl<'a> Atoms<'a> {
             }
             ExprKind::Select(condition, then, otherwise)
                 if expr.ty.is_signed()
+                    && !has_guarded_division(condition)
                     && [then, otherwise].iter().all(|arm| self.is_exact(arm) && !arm.any(&mut may_trap)) =>
             {
                 let arm = |truth, value: &Expr| {
@@ -313,10 +314,13 @@ impl<'a> Atoms<'a> {
                 match matches!(op, And | BitAnd) == truth {
                     true => [self.condition(left, truth), self.condition(right, truth)].concat(),
                     // A quotient's definition says that its divisor is not zero, which the left side may be testing.
-                    false if right.any(&mut may_trap) => {
-                        vec![[self.cases(left, truth), self.opaque(right, truth)].concat()]
+                    false => {
+                        let side = |side: &Expr, may_not_divide: bool| match may_not_divide {
+                            true => self.opaque(side, truth),
+                            false => self.cases(side, truth),
+                        };
+                        vec![[side(left, has_guarded_division(left)), side(right, right.any(&mut may_trap))].concat()]
                     }
-                    false => vec![[self.cases(left, truth), self.cases(right, truth)].concat()],
                 }
             }
             ExprKind::Convert(operand) if is_number(operand) => {
@@ -408,6 +412,13 @@ impl<'a> Atoms<'a> {
             _ => self.polynomial(first),
         }
     }
+}
+
+/// Whether `&&` or `||` may keep the condition from a division, whose divisor may then be zero.
+fn has_guarded_division(condition: &Expr) -> bool {
+    condition.any(&mut |part| {
+        matches!(&part.kind, ExprKind::Binary(BinaryOp::And | BinaryOp::Or, _, right) if right.any(&mut may_trap))
+    })
 }
 
 /// The operands of a step that polynomials treat as exact.

@@ -3,6 +3,7 @@
 use super::polynomial::*;
 use super::solver::Solver;
 use super::summary::{Access, AccessKind, Counted, ScopeId, ScopeKind, Summary};
+use crate::usage::may_trap;
 use acc_ir::*;
 
 /// How many of the nearest writes are asked to cover a read together.
@@ -153,8 +154,14 @@ impl Summary<'_> {
     }
 
     fn may_happen(&self, access: &Access, conditions: Vec<Choice>) -> bool {
-        let facts = self.with_definitions(access.last_subscripts(), [conditions, self.facts_at(access.scope)].concat());
-        Solver::default().may_hold(&[], &facts)
+        // A quotient's definition says that its divisor is not zero, which need not be so where the write was skipped.
+        let atoms = conditions.iter().flat_map(facts_in).flat_map(Polynomial::atoms);
+        let safe: Vec<_> =
+            atoms.filter(|atom| !self.atoms.meaning(*atom).expr.any(&mut may_trap)).map(Polynomial::from).collect();
+        let known = self.facts_at(access.scope);
+        let values = access.last_subscripts().iter().chain(&safe).chain(known.iter().flat_map(facts_in));
+        let definitions = self.atoms.definitions(values);
+        Solver::default().may_hold(&[], &[definitions, conditions, known].concat())
     }
 
     /// Whether equal subscripts would put the second access inside what the first stores.

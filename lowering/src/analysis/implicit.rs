@@ -323,6 +323,8 @@ impl<'s, 'a> Planner<'s, 'a> {
             used.accesses.iter().copied().filter(|access| access.kind == AccessKind::Write).collect();
         let fills = |write: &&'s Access<'a>| {
             let is_whole_element = write.path.last().steps.iter().all(|step| matches!(step, Step::Index(_)))
+                && (used.anchor != Anchor::Variable
+                    || write.path.storage.ty.size() >= summary.function.variables[used.root].ty.size())
                 && write.path.last().subscripts().last().is_none_or(|last| {
                     last.stride.as_integer().is_none_or(|stride| {
                         stride.unsigned_abs() == write.path.storage.ty.size()

@@ -68,4 +68,4 @@ pub use scans::{as_scans, reads, scanned_scalars};
 pub use slice::{Slice, needs_repeating};
 pub use stencil::{Offset, Stencil};
 pub use storage::{Effects, Memory, written_roots};
-pub use wraps::{hide_wrapping_arithmetic, test_of_wraps};
+pub use wraps::{hide_wrapping_arithmetic, sign_offsets, test_of_wraps};

@@ -128,8 +128,10 @@ fn row_ranges(summary: &Summary, accesses: &[&Access]) -> Option<Vec<Hull>> {
 /// The ranges and the element's size in the one clause of the region that names a pointer's target.
 fn named_section<'c>(summary: &Summary<'c>, root: VarId) -> Option<(&'c [DataRange], &'c Expr)> {
     let mut items = summary.context.data.iter().filter(|item| item.variable == Some(root) && item.through_pointer);
+    // `present(a[0:1])` only finds the data, and says nothing of how much of it is used.
+    let is_token = |ranges: &[DataRange]| matches!(ranges, [only] if matches!(only.count.as_integer(), Some(0 | 1)));
     match (&items.next()?.extent, items.next()) {
-        (DataExtent::Section { element_size, ranges, .. }, None) => Some((ranges, element_size)),
+        (DataExtent::Section { element_size, ranges, .. }, None) if !is_token(ranges) => Some((ranges, element_size)),
         _ => None,
     }
 }

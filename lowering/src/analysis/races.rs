@@ -314,7 +314,16 @@ impl<'s, 'a> Search<'s, 'a> {
             let is_set = |root| memory.is_scalar(root) && self.summary.context.effects.assigned.contains(&root);
             !memory.is_fixed(location) || location.root.is_some_and(is_set)
         };
-        if write.escapes() || other.escapes() || locations.into_iter().any(is_moved) {
+        // Two entries of a table, as in `field[0][i]` and `field[1][i]`, may lead to one row.
+        let summary = self.summary;
+        let fixed_entry = |access: &'s Access<'a>| {
+            let (_, tables) = access.subscripts.split_last()?;
+            tables.iter().flatten().all(|at| !at.any_atom(|atom| summary.varies(atom, ROOT))).then_some(tables)
+        };
+        let may_share_row = locations[0] == locations[1]
+            && write.path.storage.aliasing != Aliasing::Exclusive
+            && fixed_entry(write).zip(fixed_entry(other)).is_some_and(|(ours, theirs)| ours != theirs);
+        if may_share_row || write.escapes() || other.escapes() || locations.into_iter().any(is_moved) {
             self.may_race = true;
         } else if locations[0] != locations[1] {
             self.suspects.insert((locations[0].min(locations[1]), locations[0].max(locations[1])));

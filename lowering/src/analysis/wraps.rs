@@ -2,19 +2,23 @@
 //!
 //! Where it may, as in `a[i + back]` with a `back` of `-1u`, the region gets a second version. In that one such
 //! arithmetic is hidden from analysis, which then knows no more of the subscript than of one read from an array.
+//! An offset like `back` is also read there as the signed number that it stands for, in conditions and in 64 bits too.
 
 use super::context::Context;
 use super::host_code::{HostCode, Temporaries};
-use super::polynomial::Polynomial;
+use super::polynomial::{Polynomial, facts_in};
 use super::ranges::Precision;
 use super::summary::{ScopeId, Summary};
 use crate::Options;
+use crate::usage::speculatable;
 use acc_ir::*;
 
-/// Nothing if the region has no such arithmetic, or if it is sure not to wrap.
-pub fn test_of_wraps(function: &mut Function, region: &Region, options: &Options) -> Option<Assumption> {
+/// The test, and the offsets that it is about. Nothing if the region has no such arithmetic, or it is sure not to wrap.
+pub fn test_of_wraps(function: &mut Function, region: &Region, options: &Options) -> Option<(Assumption, Vec<Expr>)> {
     let mut has_any = false;
-    walk_expressions(&region.body, &mut |expr| has_any |= widened_arithmetic(expr).is_some());
+    walk_expressions(&region.body, &mut |expr| {
+        has_any |= widened_arithmetic(expr).is_some() || !unsigned_terms(expr).is_empty()
+    });
     if !has_any {
         return None;
     }
@@ -34,7 +38,11 @@ pub fn test_of_wraps(function: &mut Function, region: &Region, options: &Options
     }
     let mut temporaries = Temporaries::new(function);
     let mut code = HostCode::new(function, &mut temporaries, &region.body[0].span);
-    let mut holds = Expr::bool(true);
+    let (mut holds, offsets) = (Expr::bool(true), offsets(&summary, &region.body));
+    for offset in &offsets {
+        let value = as_signed(speculatable(function, offset.clone())).convert(Type::I64);
+        holds = holds.with(BinaryOp::And, value.with(BinaryOp::GreaterEqual, Expr::index(0)));
+    }
     values.dedup();
     for hull in values.into_iter().filter_map(|value| summary.hull([value], Precision::Loose)) {
         let (_, greatest) = code.ends(&hull, &summary.atoms);
@@ -42,7 +50,64 @@ pub fn test_of_wraps(function: &mut Function, region: &Region, options: &Options
     }
     let setup = code.block;
     temporaries.declare(function);
-    (holds != Expr::bool(true)).then_some(Assumption { setup, holds, failure: verdict::Hazard::SubscriptsWrap })
+    let test = Assumption { setup, holds, failure: verdict::Hazard::SubscriptsWrap };
+    (test.holds != Expr::bool(true)).then_some((test, offsets))
+}
+
+/// The host's unsigned values that are added to something that varies, in a subscript or in a condition on one.
+fn offsets(summary: &Summary, block: &[Statement]) -> Vec<Expr> {
+    let facts = summary.scopes.iter().flat_map(|scope| &scope.facts).flat_map(facts_in);
+    let used = summary.atoms.closure(summary.accesses.iter().flat_map(|access| access.all_subscripts()).chain(facts));
+    let (context, mut offsets) = (summary.context, Vec::new());
+    walk_expressions(block, &mut |sum| {
+        for term in unsigned_terms(sum) {
+            let is_offset =
+                context.is_evaluable(term) && !context.is_evaluable(sum) && used.contains(&summary.atoms.atom(term));
+            if is_offset && !offsets.contains(term) {
+                offsets.push(term.clone());
+            }
+        }
+    });
+    offsets
+}
+
+/// The unsigned loads that the expression adds or subtracts, but for those that it widens first.
+fn unsigned_terms(sum: &Expr) -> Vec<&Expr> {
+    fn load(term: &Expr) -> Option<&Expr> {
+        match &term.kind {
+            ExprKind::Load(_) if term.ty == Type::U32 || term.ty == Type::U64 => Some(term),
+            ExprKind::Convert(inner) if term.ty.is_integer() => {
+                load(inner).filter(|_| inner.as_load().is_none() || !inner.ty.widens_to(&term.ty))
+            }
+            _ => None,
+        }
+    }
+    match &sum.kind {
+        ExprKind::Binary(BinaryOp::Add, left, right) => load(left).into_iter().chain(load(right)).collect(),
+        ExprKind::Binary(BinaryOp::Subtract, _, right) => load(right).into_iter().collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn as_signed(value: Expr) -> Expr {
+    let ty = if value.ty == Type::U32 { Type::I32 } else { Type::I64 };
+    Expr::new(ty, ExprKind::Unary(UnaryOp::Bitcast, Box::new(value)))
+}
+
+/// Shows analysis that the offsets may be negative. The sums keep their values.
+pub fn sign_offsets(block: &mut [Statement], offsets: &[Expr]) {
+    walk_expressions_mut(block, &mut |sum| {
+        let terms: Vec<Expr> = unsigned_terms(sum).into_iter().filter(|term| offsets.contains(term)).cloned().collect();
+        for operand in sum.children_mut().into_iter().filter(|_| !terms.is_empty()) {
+            let mut term = operand;
+            while matches!(term.kind, ExprKind::Convert(_)) {
+                term = term.children_mut().remove(0);
+            }
+            if terms.contains(term) {
+                *term = as_signed(term.clone()).convert(term.ty.clone());
+            }
+        }
+    });
 }
 
 /// Makes the region's version for when the test fails.
