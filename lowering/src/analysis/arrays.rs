@@ -373,9 +373,10 @@ impl<'s, 'a> Judgement<'s, 'a> {
         let around: Vec<_> = summary.enclosing(self.scope).collect();
         let mut users: BTreeMap<Option<ScopeId>, Vec<&Access>> = BTreeMap::new();
         for access in summary.accesses.iter().filter(|access| access.path.storage.location == location) {
-            if !summary.enclosing(access.scope).any(|scope| scope == self.scope) {
-                let apart = summary.enclosing(access.scope).take_while(|scope| !around.contains(scope));
-                users.entry(apart.last()).or_default().push(access);
+            let is_ours = summary.enclosing(access.scope).any(|scope| scope == self.scope);
+            let apart = summary.enclosing(access.scope).take_while(|scope| !around.contains(scope)).last();
+            if !is_ours && !apart.is_some_and(|outer| summary.is_private_by_clause(access, outer)) {
+                users.entry(apart).or_default().push(access);
             }
         }
         let only_writes = |group: &[&Access]| group.iter().all(|access| access.kind == AccessKind::Write);

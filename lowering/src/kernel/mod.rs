@@ -117,6 +117,8 @@ pub struct Needs {
     /// The last block combines a result from each block.
     pub combines_scalars: bool,
     pub combines_arrays: bool,
+    /// It also picks results by the order of all the iterations, which therefore have to be in one launch.
+    pub orders_results: bool,
     /// A block has work to do at its start and end, so it should take many iterations.
     pub outlasts_iterations: bool,
 }

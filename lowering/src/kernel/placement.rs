@@ -16,13 +16,15 @@ use super::{Argument, Draft, find_shared_variables};
 use crate::builder::{Arithmetic, Builder};
 use crate::schedule::{GroupKind, Schedule};
 use crate::usage::{DEVICE_STACK_BYTES, SHARED_BYTES, addressed_variables, home_at, local_copy};
-use acc_abi::gpu::{MAX_BLOCK_THREADS, WARP};
+use acc_abi::gpu::{MAX_BLOCK_THREADS, MAX_SHARED_BYTES, WARP};
 use acc_ir::*;
 use std::collections::{BTreeSet, HashMap};
 use std::mem;
 
 const HOST_STACK_BYTES: i64 = 256 * 1024;
 const DEFAULT_MAX_ROWS: i64 = 8;
+/// For the gaps that align the arrays in shared memory.
+const SHARED_PADDING_BYTES: i64 = 1024;
 
 struct Placement {
     addressed: BTreeSet<VarId>,
@@ -40,7 +42,7 @@ pub fn place_variables(draft: &mut Draft) {
     let mut body = mem::take(&mut draft.body);
     let mut placement = Placement {
         addressed: addressed_variables(&body),
-        shared_bytes_left: SHARED_BYTES,
+        shared_bytes_left: room_in_shared_memory(&draft.code.function, &body),
         moved: HashMap::new(),
         interleaved: HashMap::new(),
         on_heap: Vec::new(),
@@ -135,6 +137,14 @@ fn spill_array(draft: &mut Draft, array: VarId, pointer: VarId) {
 
 fn bytes_of(variable: &Variable) -> Expr {
     variable.elements().unwrap_or(Expr::index(1)) * variable.ty.size() as i64
+}
+
+/// Bins, tiles, scans and reductions have taken theirs already.
+fn room_in_shared_memory(function: &Function, body: &[Statement]) -> i64 {
+    let used = used_variables(body).into_iter().map(|variable| &function.variables[variable]);
+    let shared = used.filter(|variable| matches!(variable.home, Home::Shared));
+    let taken: i64 = shared.filter_map(|array| bytes_of(array).as_integer()).sum();
+    SHARED_BYTES.min(MAX_SHARED_BYTES - SHARED_PADDING_BYTES - taken)
 }
 
 fn has_heap(draft: &Draft) -> bool {

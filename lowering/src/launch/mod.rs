@@ -346,7 +346,9 @@ impl Launcher<'_, '_> {
             covered = [false; 3];
         } else if combines_scalars && blueprint.left_results.is_empty() {
             let slowest = schedule.splits().filter_map(|split| split.blocks).max().unwrap_or(0);
-            covered[usize::from(slowest)..].fill(false);
+            // A covered y axis may take several launches, each with a part of every plane.
+            let first_to_stride = if blueprint.needs.orders_results { slowest.min(1) } else { slowest };
+            covered[usize::from(first_to_stride)..].fill(false);
         }
         if covered == [0, 1, 2].map(can_cover) { (blueprint, covered) } else { build(covered) }
     }

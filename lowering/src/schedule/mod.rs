@@ -14,7 +14,7 @@ mod tiles;
 
 pub use bands::{
     Named, band_from, can_take_every_block, has_plain_results, may_have_fewer_gangs, reads_partial_results,
-    sink_scalars, sole_nest,
+    sink_scalars, sole_nest, writes_gang_private,
 };
 pub use columns::schedule as schedule_in_columns;
 pub use declined::Declined;

@@ -38,6 +38,8 @@ const MOST_BYTES: i64 = 1 << 30;
 struct Outline<'a> {
     loops: Vec<&'a Statement>,
     variables: BTreeSet<VarId>,
+    /// Those of the sequential loops around the launches.
+    indices: BTreeSet<VarId>,
 }
 
 impl<'a> Outline<'a> {
@@ -59,6 +61,7 @@ impl<'a> Outline<'a> {
                             expander.site.estimator.is_exact(bound) && !may_fault(&expander.code.function, bound)
                         })
                         .then_some(())?;
+                    self.indices.insert(counted.variable);
                     self.add(expander, &counted.body)?
                 }
                 _ => return None,
@@ -104,6 +107,9 @@ pub fn expand(expander: &mut Expander, nest: &Nest) -> Outcome {
         .add(expander, nest.body)
         .filter(|()| outline.loops.len() <= MOST_INNER_LOOPS)
         .ok_or(Declined::InnerLoops)?;
+    // Each launch has its own copy of these indices, so a pointer to one would not last until the next.
+    outline.indices.extend(nest.headers().map(|header| header.variable));
+    require(addressed_variables(nest.body).is_disjoint(&outline.indices), Declined::InnerLoops)?;
     let (function, estimator) = (&expander.code.function, &expander.site.estimator);
     let in_memory = outline.in_memory(function, nest.body).ok_or(Declined::InnerLoops)?;
     let bytes_of = |variable: &VarId| {

@@ -43,6 +43,7 @@ pub fn combine_gangs(draft: &mut Draft) {
     if reductions.is_empty() {
         return;
     }
+    draft.interface.needs.orders_results = !afterwards.is_empty();
     let gang = Group::gang(draft);
     let ending = draft.nested(|draft| {
         let all: Vec<_> = reductions.iter().map(|reduction| Results::publish(draft, &gang, reduction)).collect();

@@ -29,7 +29,7 @@ use super::reduce::{hand_back, start_reduction};
 use super::sharing::{is_for_the_leader, is_run_together};
 use crate::builder::{Arithmetic, Builder};
 use crate::private_copy::PrivateCopy;
-use crate::schedule::{Band, GroupKind, Split, Threads};
+use crate::schedule::{Band, GroupKind, Split, Threads, writes_gang_private};
 use crate::usage::{has_labels, jumps, may_fault};
 use acc_ir::*;
 use barriers::{Accesses, Barriers};
@@ -116,6 +116,7 @@ impl Partitioner {
         self.accumulators.extend(copies.iter().map(|(_, copy)| copy.name));
 
         let is_reached = reaches_inner_bounds(&draft.code.function, counted, band);
+        let takes_turns = writes_gang_private(&draft.code.function, draft.source, statement);
         if let Some(tile) = &draft.schedule.tile {
             self.barriers.flush(draft, group);
             draft.when(is_reached, |draft| tiles::run_tiles(draft, tile, band, &body));
@@ -128,13 +129,15 @@ impl Partitioner {
             if !counted.facts.scans.is_empty() {
                 self.run_scans(draft, group, band, &counted.facts.scans, body);
             } else if rows_can_keep_in_step(draft, statement, band.body(counted), band) {
-                let iteration = |draft: &mut Draft, row: &Group| self.run_iteration(draft, row, body);
+                let iteration = |draft: &mut Draft, row: &Group| self.run_iteration(draft, row, body, takes_turns);
                 draft.when(is_reached, |draft| loops::run_in_step(draft, &band.splits[0], iteration));
             } else {
                 let inner = group.part(&draft.position, band.inner_group(group.kind));
-                let iteration = draft.nested(|draft| self.run_iteration(draft, &inner, body));
+                let iteration = draft.nested(|draft| self.run_iteration(draft, &inner, body, takes_turns));
+                // Iterations that take turns with a gang's data cannot run side by side in a core's vectors.
+                let facts = LoopFacts { parallel: counted.facts.parallel && !takes_turns, ..counted.facts.clone() };
                 draft.when(group.has_work.clone().and(is_reached), |draft| {
-                    loops::run_shares(draft, band, &counted.facts, &self.accumulators, iteration);
+                    loops::run_shares(draft, band, &facts, &self.accumulators, iteration);
                 });
             }
         }
@@ -146,13 +149,14 @@ impl Partitioner {
         self.run_together(draft, group, hand_back);
     }
 
-    fn run_iteration(&mut self, draft: &mut Draft, group: &Group, body: Block) {
+    /// With `takes_turns` the iterations may write the gang's own data, even if they name no shared variable.
+    fn run_iteration(&mut self, draft: &mut Draft, group: &Group, body: Block, takes_turns: bool) {
         if !draft.schedule.has_band(&body) {
             return draft.when(group.is_leader(), |draft| draft.append(body));
         }
         let outer = mem::take(&mut self.barriers.pending);
         // Iterations are independent, but for the shared variables that they take turns to use.
-        let reuses = used_variables(&body).iter().any(|variable| draft.shared.contains_key(variable));
+        let reuses = takes_turns || used_variables(&body).iter().any(|variable| draft.shared.contains_key(variable));
         let next_trip = if reuses { self.barriers.accesses_in(draft, &body, false) } else { Accesses::new() };
         self.run_together(draft, group, body);
         self.barriers.prepare_for(draft, group, &next_trip);
