@@ -34,6 +34,12 @@ pub fn extent_variables(function: &Function, block: &[Statement]) -> BTreeSet<Va
     counts.flat_map(|count| count.variables()).collect()
 }
 
+/// Whether the body of the loops with these indices has an array whose size may differ between their iterations.
+pub fn has_varying_arrays(function: &Function, body: &[Statement], indices: &[VarId]) -> bool {
+    let set = assigned_variables(body);
+    extent_variables(function, body).iter().any(|size| set.contains(size) || indices.contains(size))
+}
+
 pub fn addressed_variables(block: &[Statement]) -> BTreeSet<VarId> {
     let mut variables = BTreeSet::new();
     walk_expressions(block, &mut |expr| {
@@ -380,9 +386,14 @@ pub fn replace_load(place: &Place, value: &Expr) -> impl FnMut(&mut Expr) {
     }
 }
 
-/// Puts values in the place of variables, and folds what that makes constant.
+/// Puts values in the place of variables, also in the clauses and facts of loops, and folds what that makes constant.
 pub fn substitute(block: &mut [Statement], values: &[(VarId, Expr)]) {
     walk_expressions_mut(block, &mut |expr| put_value(expr, values));
+    walk_block_mut(block, &mut |statement| {
+        if let StatementKind::Loop(inner) = &mut statement.kind {
+            inner.annotations_mut().1.into_iter().for_each(|size| size.walk_mut(&mut |expr| put_value(expr, values)));
+        }
+    });
 }
 
 pub fn value_at(mut value: Expr, values: &[(VarId, Expr)]) -> Expr {

@@ -19,7 +19,7 @@ use crate::entry::Entry;
 use crate::kernel::add_atomically;
 use crate::pass::Session;
 use crate::private_copy::covered_run;
-use crate::usage::{DEVICE_STACK_BYTES, duplicate, has_effect, has_loop, owned_variables};
+use crate::usage::{DEVICE_STACK_BYTES, duplicate, has_effect, has_loop, may_overlap, owned_variables};
 use acc_ir::verdict::Verdict;
 use acc_ir::*;
 use std::collections::BTreeSet;
@@ -38,6 +38,7 @@ const BITS: i64 = 62;
 /// One of the arrays, whose elements are numbered together.
 struct Array {
     variable: VarId,
+    item: Private,
     /// Its first element that the reduction covers.
     first: Place,
     number: Expr,
@@ -70,17 +71,20 @@ fn expand(host: &mut Expander, kernel: &Region) -> Option<()> {
         let first = start.offset(first * element.size() as i64).target(element, Aliasing::Any);
         let number = all.clone();
         all = number.clone() + count.clone();
-        Array { variable, first, number, count }
+        Array { variable, item, first, number, count }
     };
     let arrays: Vec<_> = items.into_iter().map(array).collect();
     let is_fixed =
         |array: &Array| array.first.clone().address().variables().is_disjoint(&owned_variables(&kernel.body));
+    let can_wait =
+        |array: &Array| array.is_among(&kernel.reductions) || !array.is_used_outside_its_loops(function, &kernel.body);
     let is_parallel = has_loop(&kernel.body, |counted| counted.facts.parallel);
     if arrays.is_empty()
         || !is_parallel
         || !host.is_on_device()
         || !host.site.estimator.is_exact(&all)
         || !arrays.iter().all(is_fixed)
+        || !arrays.iter().all(can_wait)
     {
         return None;
     }
@@ -127,6 +131,26 @@ fn suits_copies(body: &[Statement], item: &Private, run: &Run) -> bool {
     };
     run.count.as_integer().is_some_and(|count| count * run.element.size() as i64 <= DEVICE_STACK_BYTES)
         && !any_statement(body, is_scattered)
+}
+
+impl Array {
+    fn is_among(&self, reductions: &[Reduction]) -> bool {
+        reductions.iter().any(|reduction| reduction.item == self.item)
+    }
+
+    /// The sums arrive only after the kernel, and only in the item's elements. Other code may want them sooner, or add
+    /// to other elements.
+    fn is_used_outside_its_loops(&self, function: &Function, block: &[Statement]) -> bool {
+        let is_own = |place: &Place| may_overlap(function, &self.first, place);
+        let loads_own = |expr: &Expr| expr.any(&mut |part| part.as_load().is_some_and(is_own));
+        let is_reducing =
+            |statement: &Statement| statement.as_loop().is_some_and(|counted| self.is_among(&counted.facts.reductions));
+        block.iter().filter(|statement| !is_reducing(statement)).any(|statement| {
+            statement.destination().is_some_and(is_own)
+                || statement.expressions().into_iter().any(loads_own)
+                || statement.blocks().into_iter().any(|inner| self.is_used_outside_its_loops(function, inner))
+        })
+    }
 }
 
 impl Sums {

@@ -16,8 +16,8 @@ use crate::analysis::Slice;
 use crate::builder::{Arithmetic, Builder, Code, power_of_two_above};
 use crate::schedule::{Change, Named, Varying, is_worth_lanes};
 use crate::usage::{
-    cost, duplicate, has_effect, is_effect, is_memory, loaded_places, may_fault, may_overlap, outer_assignments,
-    owned_variables, stored_places,
+    cost, duplicate, has_effect, has_varying_arrays, is_effect, is_memory, loaded_places, may_fault, may_overlap,
+    outer_assignments, owned_variables, stored_places,
 };
 use acc_abi::gpu::WARP;
 use acc_ir::*;
@@ -142,6 +142,8 @@ impl<'a> Rows<'a> {
         require(!used_variables(&probe).is_disjoint(&indices), Declined::Unrelated)?;
         require(!calls, Declined::Calls)?;
         require(is_plain && data.all(is_steady) && outer.is_empty(), Declined::ChangingLengths)?;
+        // A row that is left out would declare such an array with a size that it has not set.
+        require(!has_varying_arrays(function, nest.body, &[]), Declined::ChangingLengths)?;
         duplicate(expander.function(), &mut probe);
         Ok(Rows { ragged, probe, length })
     }
@@ -213,14 +215,16 @@ fn up_to<'a>(
 }
 
 /// Makes the block do nothing unless `runs`. Its parallel loops stay where they are, with no trips, so that the rows of
-/// a block still keep in step.
+/// a block still keep in step. One that reduces a section would still reach it, at bounds that nothing has set.
 fn predicate(function: &Function, own: &BTreeSet<VarId>, block: &mut Block, runs: &Expr) {
     for mut statement in mem::take(block) {
         let (is_spread, has_effect) = (is_worth_lanes(&statement), is_effect(function, own, &statement));
         match &mut statement.kind {
             StatementKind::Declare(variable) if function.variables[*variable].is_scalar() => {}
             StatementKind::Assign { value, .. } if !has_effect && !may_fault(function, value) => {}
-            StatementKind::Loop(counted) if is_spread => {
+            StatementKind::Loop(counted)
+                if is_spread && counted.facts.reductions.iter().all(|reduction| reduction.item.run.is_none()) =>
+            {
                 for (bound, unused) in [(&mut counted.first, 1), (&mut counted.last, 0), (&mut counted.step, 1)] {
                     if bound.as_integer() != Some(unused) {
                         *bound = Expr::select(runs.clone(), bound.clone(), Expr::index(unused));

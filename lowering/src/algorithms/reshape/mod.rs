@@ -227,6 +227,15 @@ fn offset_of(place: &Place) -> Affine {
     Affine::of(&offset_along(&place.steps))
 }
 
+/// Visits the places that a copy may stand for. An address stays in the array itself, since it leads to other elements.
+fn walk_loads_mut(block: &mut [Statement], visit: &mut impl FnMut(&mut Place)) {
+    walk_expressions_mut(block, &mut |expr| {
+        if let ExprKind::Load(place) = &mut expr.kind {
+            visit(place);
+        }
+    });
+}
+
 fn exact_trips(expander: &Expander, counted: &Loop) -> Option<Expr> {
     let (estimator, trips) = (&expander.site.estimator, counted.trips());
     estimator.is_exact(&trips).then(|| estimator.largest(&trips, 0))

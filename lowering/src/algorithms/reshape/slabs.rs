@@ -13,7 +13,7 @@
 
 use super::super::{Expander, in_order, level_loop};
 use super::jam::Boxes;
-use super::{Declined, Nest, Outcome, SHARED_BYTES, each_thread, offset_of, require};
+use super::{Declined, Nest, Outcome, SHARED_BYTES, each_thread, offset_of, require, walk_loads_mut};
 use crate::builder::{Arithmetic, Builder, Code, divide_up, product};
 use crate::jam::Jam;
 use crate::usage::{
@@ -378,7 +378,7 @@ impl Tile<'_> {
         if slab.moves {
             copy = copy + since(self.header.variable, &self.first) * layout.pitch.clone();
         }
-        walk_places_mut(body, &mut |place| {
+        walk_loads_mut(body, &mut |place| {
             let mut members = slab.members.iter().zip(&layout.members);
             let Some((member, (start, strides))) = members.find(|(member, _)| member.place == *place) else { return };
             let steps = member.moving().zip(strides).map(|((c, _), by)| since(c.variable, &c.first) * by.clone());

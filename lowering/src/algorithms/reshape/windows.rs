@@ -11,7 +11,7 @@
 //! ```
 
 use super::super::{Expander, in_order, level_loop};
-use super::{Declined, Nest, Outcome, SHARED_BYTES, each_thread, exact_trips, require};
+use super::{Declined, Nest, Outcome, SHARED_BYTES, each_thread, exact_trips, require, walk_loads_mut};
 use crate::builder::{Arithmetic, Builder, Code};
 use crate::jam::{Jam, Turn};
 use crate::usage::{
@@ -213,7 +213,7 @@ impl Window<'_> {
         let within = code.function.load(within);
         let run_trip = |code: &mut Code, trip: Expr| {
             let mut statements = self.inner.body.clone();
-            walk_places_mut(&mut statements, &mut |place| {
+            walk_loads_mut(&mut statements, &mut |place| {
                 let Some(operand) = self.operands.iter().find(|operand| operand.load.place == *place) else { return };
                 *place = operand.copy.clone().element(match operand.load.slide {
                     None => trip.clone(),

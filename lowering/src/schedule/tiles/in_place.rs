@@ -6,7 +6,8 @@ use super::layout::{Operand, Stage, Strip};
 use super::model::NEAR_ELEMENTS;
 use crate::schedule::stride::{Change, Varying};
 use crate::usage::{
-    aliasing_of, base_variable, certain_loads, extent_variables, has_labels, is_memory, owned_variables, stored_places,
+    aliasing_of, base_variable, certain_loads, has_labels, has_varying_arrays, is_memory, owned_variables,
+    stored_places,
 };
 use acc_ir::*;
 use std::collections::BTreeSet;
@@ -25,9 +26,11 @@ pub fn stages(function: &Function, body: &[Statement], indices: &[VarId]) -> Vec
         Some(Stage { strip: Some(strip), operands })
     };
     // Threads past the edge would declare an array with a size that they have not set.
-    let has_own_sizes =
-        extent_variables(function, body).iter().any(|size| own.contains(size) || indices.contains(size));
-    if has_labels(body) || has_own_sizes { Vec::new() } else { body.iter().filter_map(stage).collect() }
+    if has_labels(body) || has_varying_arrays(function, body, indices) {
+        Vec::new()
+    } else {
+        body.iter().filter_map(stage).collect()
+    }
 }
 
 fn is_plain(counted: &Loop) -> bool {
