@@ -42,6 +42,9 @@ pub enum Action {
     /// The same, and it repeats its blocks.
     Loop,
     Region,
+    /// Goes on from one of the `Case`s inside it.
+    Switch,
+    Case,
     /// Goes on from the construct around it that starts there, or else anywhere.
     Jump(Option<Position>),
     Observes(Observer),
@@ -159,7 +162,19 @@ impl Planner<'_> {
     /// Why the whole statement has to run with the host's data current.
     fn observer(&self, statement: &HostStatement) -> Option<Observer> {
         let has_sealed = || statement.inner().any(|inner| matches!(inner.action, Action::Sealed));
-        self.own_observer(statement).or_else(|| has_sealed().then_some(Observer::ForeignDirective))
+        let is_switch = matches!(statement.action, Action::Switch);
+        self.own_observer(statement)
+            .or_else(|| has_sealed().then_some(Observer::ForeignDirective))
+            .or_else(|| if is_switch { self.observer_around_case(statement) } else { None })
+    }
+
+    /// A jump to the case would miss a pause before the statement that holds it.
+    fn observer_around_case(&self, statement: &HostStatement) -> Option<Observer> {
+        let has_case = |inner: &&HostStatement| inner.any(&|part| matches!(part.action, Action::Case));
+        statement.inner().filter(has_case).find_map(|inner| match inner.action {
+            Action::Loop => self.first_observer(inner),
+            _ => self.observer(inner).or_else(|| self.observer_around_case(inner)),
+        })
     }
 
     /// How many regions the statement may run without a pause around them.

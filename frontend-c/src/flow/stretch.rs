@@ -19,12 +19,14 @@ struct Describer<'a> {
     unit: &'a Unit,
     /// The loops and switches around the statement at hand, each with whether it is a loop.
     around: Vec<(Position, bool)>,
+    /// The latest loop that OpenMP may collapse with the one around it.
+    collapsed: Option<Position>,
     /// Those of the statement at hand.
     calls: Vec<usize>,
 }
 
 pub fn find_stretches(source: &Source, unit: &Unit) -> Plan {
-    let mut describer = Describer { source, unit, around: Vec::new(), calls: Vec::new() };
+    let mut describer = Describer { source, unit, around: Vec::new(), collapsed: None, calls: Vec::new() };
     let procedures: Vec<_> = unit.definitions.iter().map(|definition| describer.procedure(definition)).collect();
     Plan::of(&procedures)
 }
@@ -36,6 +38,15 @@ pub fn position(statement: &Statement) -> Position {
 
 fn declared(statement: &Statement) -> Option<&Symbol> {
     if let StatementKind::Declare(symbol, _) = &statement.kind { Some(symbol) } else { None }
+}
+
+/// The loop that is all of a body.
+fn sole_loop(body: &Statement) -> Option<&Statement> {
+    match &body.kind {
+        StatementKind::Block(statements) if statements.len() == 1 => sole_loop(&statements[0]),
+        StatementKind::For(_) => Some(body),
+        _ => None,
+    }
 }
 
 /// The runtime keeps no array of single bytes.
@@ -97,10 +108,15 @@ impl Describer<'_> {
         let seen = parts.iter().try_for_each(|part| self.header(part));
         let calls = std::mem::take(&mut self.calls);
         let action = match seen {
-            _ if self.is_sealed(statement) => Action::Sealed,
+            _ if self.is_sealed(statement) || self.collapsed == Some(position(statement)) => Action::Sealed,
             Err(observer) => Action::Observes(observer),
             Ok(()) => self.action(statement),
         };
+        if let StatementKind::For(parts) = &statement.kind
+            && (self.collapsed == Some(position(statement)) || self.follows_collapse(statement))
+        {
+            self.collapsed = sole_loop(&parts.body).map(position);
+        }
         let span = self.source.lines.span(statement.at);
         HostStatement { position: position(statement), span, action, calls, blocks: self.blocks(statement) }
     }
@@ -109,6 +125,8 @@ impl Describer<'_> {
         let innermost = |must_be_loop: bool| self.around.iter().rfind(|(_, is_loop)| *is_loop || !must_be_loop);
         match &statement.kind {
             StatementKind::For(_) | StatementKind::Do(..) => Action::Loop,
+            StatementKind::Switch(..) => Action::Switch,
+            StatementKind::Case(_) => Action::Case,
             StatementKind::Break => Action::Jump(innermost(false).map(|(start, _)| *start)),
             StatementKind::Continue => Action::Jump(innermost(true).map(|(start, _)| *start)),
             StatementKind::Goto(_) | StatementKind::Return(_) => Action::Jump(None),
@@ -138,6 +156,14 @@ impl Describer<'_> {
         blocks
     }
 
+    /// Whether an OpenMP pragma before it may take in inner loops too, so that nothing can come between them.
+    fn follows_collapse(&self, statement: &Statement) -> bool {
+        let Source { tokens, openmp_pragmas, .. } = self.source;
+        let gap = tokens[statement.tokens.start.saturating_sub(1)].start..tokens[statement.tokens.start].start;
+        let takes_several = |text: &str| text.contains("collapse") || text.contains("ordered");
+        openmp_pragmas.iter().any(|(line, text)| gap.contains(&line.start) && takes_several(text))
+    }
+
     /// A pragma has to stay with its statement. One for a loop is dropped before a region.
     fn is_sealed(&self, statement: &Statement) -> bool {
         let Source { loop_pragmas, after_openmp, .. } = self.source;
@@ -146,7 +172,10 @@ impl Describer<'_> {
         has_openmp(statement.tokens.start)
             || match &statement.kind {
                 StatementKind::Directive(directed) => directed.directive.kind == DirectiveKind::Declare,
-                StatementKind::Block(_) => statement.tokens.clone().last().is_some_and(has_openmp),
+                // A pragma may stand before the closing brace, or before a `;` that has left no statement.
+                StatementKind::Block(inner) => after_openmp.iter().any(|token| {
+                    statement.tokens.contains(token) && !inner.iter().any(|inner| inner.tokens.contains(token))
+                }),
                 _ => has_loop_pragma,
             }
     }

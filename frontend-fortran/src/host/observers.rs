@@ -25,6 +25,9 @@ const INQUIRIES: [&str; 12] = [
     "null",
 ];
 
+/// They may make an array from scalars or descriptors.
+const ARRAY_MAKERS: [&str; 5] = ["spread", "transfer", "shape", "lbound", "ubound"];
+
 pub struct Examiner<'a> {
     pub context: Context<'a>,
     pub symbols: &'a Symbols,
@@ -215,6 +218,21 @@ impl<'a> Examiner<'a> {
         Ok(())
     }
 
+    /// gfortran copies a section that has a vector subscript, and one of a named constant.
+    fn is_gathered(&self, actual: &Expr) -> bool {
+        let ExprKind::Apply(base, subscripts) = &actual.kind else { return false };
+        let is_table = |part: &Expr| {
+            self.context.designated(part).is_some_and(|(table, _)| table.attributes.parameter && table.rank() > 0)
+        };
+        let mut is_gathered = is_table(base);
+        for subscript in subscripts.iter().filter(|subscript| !matches!(subscript.value.kind, ExprKind::Range { .. })) {
+            subscript.value.walk(&mut |part| {
+                is_gathered |= is_table(part) || part.as_name().is_some_and(|name| ARRAY_MAKERS.contains(&name))
+            });
+        }
+        is_gathered
+    }
+
     /// gfortran packs an array that may be strided, unless the dummy takes strides too.
     fn argument(&mut self, actual: &Expr, dummy: &Variable) -> Seen {
         let found = self.context.designated(actual);
@@ -228,7 +246,7 @@ impl<'a> Examiner<'a> {
         let whole = if let ExprKind::Apply(base, _) = &actual.kind { base } else { actual };
         let is_packed =
             !dummy.may_be_strided() && (variable.may_be_strided() || matches!(actual.kind, ExprKind::Apply(..)));
-        if is_packed || matches!(ty, Ty::Derived(_) | Ty::Any) || variable.rank() == 0 {
+        if is_packed || self.is_gathered(actual) || matches!(ty, Ty::Derived(_) | Ty::Any) || variable.rank() == 0 {
             return Err(access(actual));
         }
         if let ExprKind::Component(record, _) = &whole.kind {

@@ -211,6 +211,14 @@ pub fn follows_hint(source: &Source, sentence: usize, openmp: bool, is_by_region
     })
 }
 
+/// Whether an OpenMP directive just before the sentence may take in several loops.
+pub fn follows_collapse(source: &Source, sentence: usize) -> bool {
+    comments_above(source, sentence).any(|line| {
+        let line = String::from_utf8_lossy(line).to_ascii_lowercase();
+        line.split_once("$omp").is_some_and(|(_, rest)| rest.contains("collapse") || rest.contains("ordered"))
+    })
+}
+
 /// Whether OpenMP's `atomic` stands just before the sentence.
 pub fn follows_atomic(source: &Source, sentence: usize) -> bool {
     comments_above(source, sentence).any(|line| {

@@ -3,7 +3,7 @@
 use super::flow::Flow;
 use super::observers::{Examiner, Seen};
 use super::rotations::Rotations;
-use super::splice::follows_hint;
+use super::splice::{follows_collapse, follows_hint};
 use super::text::Code;
 use super::{File, Rewriter};
 use crate::semantics::{Semantics, Ty};
@@ -227,11 +227,25 @@ impl<'a> Describer<'a> {
         let heads = node.arms.iter().skip(1).map(|arm| arm.head).chain(node.has_end.then_some(node.last));
         ends_loop && self.statement(node.first).kind != Kind::Continue
             || self.follows_hint(node.first, is_region)
+            || self.is_collapsed(node)
             || !is_region && heads.into_iter().any(|head| self.follows_hint(head, false))
     }
 
+    /// Whether OpenMP may collapse it with the loops around it, so that nothing can come between them.
+    fn is_collapsed(&self, node: &Node) -> bool {
+        let is_loop = |index: usize| self.statement(index).kind == Kind::Do;
+        let mut outer = (0..node.first).rev().take_while(|index| is_loop(*index));
+        self.file.options.reading.openmp
+            && is_loop(node.first)
+            && outer.any(|index| follows_collapse(self.file.source, self.statement(index).sentence))
+    }
+
+    /// A `format` statement may stand between the two.
     fn follows_hint(&self, index: usize, is_region: bool) -> bool {
-        follows_hint(self.file.source, self.statement(index).sentence, self.file.options.reading.openmp, is_region)
+        let formats = (0..index).rev().take_while(|before| self.statement(*before).kind == Kind::Format);
+        formats.chain([index]).any(|index| {
+            follows_hint(self.file.source, self.statement(index).sentence, self.file.options.reading.openmp, is_region)
+        })
     }
 }
 
