@@ -335,8 +335,10 @@ impl Builder<'_> {
         let axes = object.axes.iter().chain(&object.text);
         let is_entire =
             axes.into_iter().all(|axis| dimensions.get(axis.step).is_some_and(|own| own.extent == axis.extent));
-        (object.place.steps.iter().all(is_start) && is_entire && (object.axes.len() + 1 >= dimensions.len()))
-            .then_some(variable)
+        // A scalar that shares its storage is kept as an array of one element.
+        let has_every_axis = object.axes.len() + usize::from(object.text.is_some()) == dimensions.len()
+            || dimensions.iter().all(|own| own.extent.as_ref().and_then(Expr::as_integer) == Some(1));
+        (object.place.steps.iter().all(is_start) && is_entire && has_every_axis).then_some(variable)
     }
 
     /// The shortest dense run that holds a section, if the array is dense.

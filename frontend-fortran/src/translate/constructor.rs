@@ -52,7 +52,7 @@ impl Builder<'_> {
         if let Ok(constant) = self.context().constant(whole) {
             return self.constant_value(&constant);
         }
-        let (_, Survey { count, first }) = self.capture(|builder| builder.survey(items))?;
+        let (dropped, Survey { count, first }) = self.capture(|builder| builder.survey(items))?;
         let (Some(ty), Some(first)) = (stated.or(first.as_ref().map(|first| first.ty)), first) else {
             return self.fail("this array constructor has no type");
         };
@@ -61,7 +61,12 @@ impl Builder<'_> {
         }
         let length = match spec.and_then(TypeSpec::length) {
             Some(Length::Given(length)) => Some(self.index(length)?),
-            _ => self.length(&first)?,
+            _ => match self.length(&first)? {
+                Some(length) if !length.variables().is_disjoint(&acc_ir::declared_variables(&dropped)) => {
+                    Some(self.length_by_running(items)?)
+                }
+                known => known,
+            },
         };
         let count = count.map_or_else(|| self.count_by_running(items), Ok)?;
         let array = self.scratch(ty, &[count], length)?;
@@ -180,6 +185,16 @@ impl Builder<'_> {
             Ok(())
         })?;
         Ok(count.load())
+    }
+
+    fn length_by_running(&mut self, items: &[tree::Expr]) -> Result<Expr> {
+        let length = self.initialised(".length", Expr::index(0));
+        self.for_each_item(items, &|builder, item| {
+            let own = builder.length(item)?.unwrap_or(Expr::index(0));
+            builder.store(length.clone(), own);
+            Ok(())
+        })?;
+        Ok(length.load())
     }
 
     /// Emits `work` for each value of a list, in order, inside the loops of its implied `do`s.

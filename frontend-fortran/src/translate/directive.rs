@@ -1,8 +1,9 @@
 //! The bodies of entries, and the directives inside regions and routines.
 
-use super::builder::Builder;
+use super::builder::{Builder, all};
 use super::clause::{designator_text, whole};
 use super::loops::{restore_concurrent_clauses, take_concurrent_clauses};
+use super::object::{Object, Status};
 use super::usage::Usage;
 use super::value::Value;
 use super::{Passing, Request};
@@ -11,11 +12,11 @@ use crate::tree::{self, Directive, ExprKind};
 use acc_constructs::{Enclosing, Evaluation, Scope};
 use acc_directives::{ClauseKind, Compute, DirectiveKind, Reference};
 use acc_ir::{
-    Aliasing, Block, Coverage, Data, DataAction, DataDirective, DataExtent, DataItem, Expr, Operation, Place, Queue,
-    Region, Statement, StatementKind, Type,
+    Aliasing, Block, Coverage, Data, DataAction, DataDirective, DataExtent, DataItem, Expr, Label, Operation, Place,
+    Queue, Region, Statement, StatementKind, Type,
 };
 use acc_source::Diagnostics;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 impl Builder<'_> {
     /// Hands over to `acc_constructs`, which reads clauses back through `Scope`.
@@ -114,9 +115,24 @@ impl Builder<'_> {
         }
     }
 
-    /// Gives a variable of its own to each component that a clause of the region wants copies of.
+    fn is_in_parallel(&self) -> bool {
+        self.enclosing == Enclosing::Region(acc_ir::RegionKind::Parallel)
+    }
+
+    /// Whether an inner loop may be shared among gangs that each run the statements around it.
+    fn may_span_gangs(&self, directive: &Directive) -> bool {
+        let is_lower = [ClauseKind::Worker, ClauseKind::Vector, ClauseKind::Seq].map(|kind| directive.has(kind));
+        self.is_in_parallel() && (directive.has(ClauseKind::Gang) || !is_lower.contains(&true))
+    }
+
+    /// Gives a variable of its own to each component of which the gangs have copies. That parts it from its record
+    /// throughout the region, so any other is left to `localise`.
     fn separate_private_members(&mut self) -> Result<()> {
-        let members = self.all_directives().flat_map(copied_references).filter(|reference| reference.has_members());
+        let loops = self.usage.directives.iter().filter(|directive| self.may_span_gangs(directive));
+        let reduced = loops.flat_map(|directive| directive.references(ClauseKind::Reduction));
+        let shared = reduced.filter(|reference| !self.has_copies(&reference.name));
+        let own = self.handover.directive.iter().flat_map(copied_references);
+        let members = own.chain(shared).filter(|reference| reference.has_members());
         for reference in members.map(whole).collect::<Vec<_>>() {
             let text = designator_text(&reference, reference.parts.len(), &self.span);
             let Ok((_, member)) = self.capture(|builder| builder.referenced(&reference, Evaluation::InPlace)) else {
@@ -149,7 +165,7 @@ impl Builder<'_> {
                 else {
                     return self.fail(format!("the host cannot find '{}'", reference.text));
                 };
-                let host = super::object::Object { place, ..object }.address();
+                let host = Object { place, ..object }.address();
                 let (statements, address) =
                     self.build(|b, d| acc_constructs::use_device(directive, &reference.text, host, b, d));
                 let text = designator_text(&reference, whole(&reference).parts.len(), &self.span);
@@ -221,9 +237,42 @@ impl Builder<'_> {
             });
             concurrent.flatten().into_iter().for_each(|own| restore_concurrent_clauses(&mut block, own));
         }
+        let detours = if results.is_empty() { BTreeMap::new() } else { self.divert_exits(&mut block) };
         self.block.extend(block);
         self.stand_ins.truncate(depth);
-        results.iter().try_for_each(|(original, local)| self.copy_into(original, local))
+        let copy_back = |builder: &mut Self| {
+            results
+                .iter()
+                .try_for_each(|(original, local)| builder.when(exists(original), |b| b.copy_into(original, local)))
+        };
+        copy_back(self)?;
+        let end = (!detours.is_empty()).then(|| self.function.add_label());
+        end.into_iter().for_each(|end| self.emit(StatementKind::Goto(end)));
+        for (target, detour) in detours {
+            self.place_label(Some(detour));
+            copy_back(self)?;
+            self.emit(StatementKind::Goto(target));
+        }
+        self.place_label(end);
+        Ok(())
+    }
+
+    /// Sends the jumps that leave the block to new labels, and returns those by the labels that they stand for.
+    fn divert_exits(&mut self, block: &mut Block) -> BTreeMap<Label, Label> {
+        let (mut own, mut detours) = (BTreeSet::new(), BTreeMap::new());
+        acc_ir::walk_block(block, &mut |statement| {
+            if let StatementKind::Label(label) = statement.kind {
+                own.insert(label);
+            }
+        });
+        acc_ir::walk_block_mut(block, &mut |statement| {
+            if let StatementKind::Goto(label) = &mut statement.kind
+                && !own.contains(&*label)
+            {
+                *label = *detours.entry(*label).or_insert_with(|| self.function.add_label());
+            }
+        });
+        detours
     }
 
     /// Only a variable can have private copies, so a dummy or a component gets one for the length of the loop.
@@ -238,23 +287,39 @@ impl Builder<'_> {
             let object = self.referenced(&reference, Evaluation::InPlace)?;
             let is_repointed = object.status.holder.is_some() && self.usage.repointed.contains(&reference.name);
             let is_reduced = directive.references(ClauseKind::Reduction).any(|reduced| reduced == written);
-            // In a region, gangs would each reduce into a copy of their own.
+            // In `parallel`, gangs would each reduce into a copy of their own.
             if self.own_variable(&object).is_some()
                 || is_repointed
-                || (is_reduced && self.enclosing != Enclosing::Routine && directive.has(ClauseKind::Gang))
+                || (is_reduced && self.is_in_parallel() && directive.has(ClauseKind::Gang))
             {
                 continue;
             }
             let text = designator_text(&reference, reference.parts.len(), &self.span);
+            let (present, allocated) = (object.status.present.clone(), object.status.allocated.clone());
+            let status = Status { present, allocated, ..Status::default() };
             let original = Value::from(self.settle_object(object));
             let local = self.twin(&text, &original)?;
-            if is_reduced {
-                self.copy_into(&local, &original)?;
-                results.push((original, local.clone()));
+            let originals = self.reduced_parts(directive, &text)?;
+            self.stand_ins.extend(local.object().map(|object| (text.clone(), Object { status, ..object.clone() })));
+            for (original, local) in originals.into_iter().zip(self.reduced_parts(directive, &text)?) {
+                self.when(exists(&original), |builder| builder.copy_into(&local, &original))?;
+                results.push((original, local));
             }
-            self.stand_ins.extend(local.object().map(|object| (text, object.clone())));
         }
         Ok(results)
+    }
+
+    /// What the directive reduces of one variable or component. The rest of it may belong to other gangs.
+    fn reduced_parts(&mut self, directive: &Directive, text: &str) -> Result<Vec<Value>> {
+        let mut parts = Vec::new();
+        for written in directive.references(ClauseKind::Reduction).filter(|written| !written.common_block) {
+            if designator_text(written, whole(written).parts.len(), &self.span) == text {
+                let mut part = self.referenced(written, Evaluation::InPlace)?;
+                part.status.present = self.name(&written.name)?.presence();
+                parts.push(self.settle_object(part).into());
+            }
+        }
+        Ok(parts)
     }
 }
 
@@ -262,6 +327,11 @@ pub fn copied_references(directive: &Directive) -> impl Iterator<Item = &Referen
     [ClauseKind::Private, ClauseKind::Firstprivate, ClauseKind::Reduction]
         .into_iter()
         .flat_map(|kind| directive.references(kind))
+}
+
+/// `Bool`: false for what is absent, unallocated or disassociated.
+fn exists(value: &Value) -> Expr {
+    all([value.presence()].into_iter().chain(value.object().map(|object| object.status.allocated.clone())))
 }
 
 fn is_concurrent(body: &[tree::Statement]) -> bool {

@@ -4,7 +4,7 @@ use super::builder::{Builder, Counted};
 use super::linear::simplified;
 use super::object::{Object, Selector};
 use super::value::Value;
-use crate::semantics::{Result, fail};
+use crate::semantics::{Result, Ty, fail};
 use crate::tree::{self, Arm, Concurrent, DoControl, StatementKind};
 use acc_ir::{Block, Expr};
 
@@ -42,12 +42,14 @@ impl Builder<'_> {
         let Some(first) = arms.first().and_then(|arm| arm.condition.as_ref()) else { return Ok(None) };
         let (_, mask) = self.capture(|builder| builder.evaluate(first))?;
         let (loops, at) = self.loops_over(&self.extents(&mask)?);
+        let stores = arms.iter().map(|arm| self.assigned_places(&arm.body)).collect::<Result<Vec<_>>>()?.concat();
         let mut fusible = true;
-        let body = self.inside(&loops, |builder| builder.where_element(arms, &at, &mut fusible))?;
+        let body = self.inside(&loops, |builder| builder.where_element(arms, &at, &stores, &mut fusible))?;
         Ok(fusible.then_some((loops, body)))
     }
 
-    fn where_element(&mut self, arms: &[Arm], at: &[Expr], fusible: &mut bool) -> Result<()> {
+    /// A target whose subscripts read one of the construct's `stores` may be another element than it seems.
+    fn where_element(&mut self, arms: &[Arm], at: &[Expr], stores: &[acc_ir::Place], fusible: &mut bool) -> Result<()> {
         let Some((arm, later)) = arms.split_first() else { return Ok(()) };
         let mask = match &arm.condition {
             Some(mask) => self.fused_operand(mask, fusible)?,
@@ -60,16 +62,16 @@ impl Builder<'_> {
                     let sides = (builder.fused_operand(target, fusible)?, builder.fused_operand(value, fusible)?);
                     builder.check_masked(target, &sides)?;
                     *fusible &= builder
-                        .fixed_target(target, &|builder, _| Ok(builder.logical_value(Expr::bool(true))))?
+                        .fixed_against(target, stores, &|builder, _| Ok(builder.logical_value(Expr::bool(true))))?
                         .1
                         .is_empty();
                     builder.assign_element(&sides.0, &sides.1, at)
                 }
-                StatementKind::Where(inner) => builder.where_element(inner, at, fusible),
+                StatementKind::Where(inner) => builder.where_element(inner, at, stores, fusible),
                 _ => builder.not_an_assignment(statement),
             })
         })?;
-        let otherwise = self.nested(|builder| builder.where_element(later, at, fusible))?;
+        let otherwise = self.nested(|builder| builder.where_element(later, at, stores, fusible))?;
         self.branch(self.load_condition(&mask)?, then, otherwise);
         Ok(())
     }
@@ -139,7 +141,11 @@ impl Builder<'_> {
         let (stores, mut fixed, mut bounds) = (self.assigned_by_forall(header, body)?, header.clone(), Vec::new());
         for DoControl { first, last, step, .. } in &mut fixed.controls {
             for bound in [first, last].into_iter().chain(step) {
-                self.fix_operand(bound, &stores, &|builder, bound| builder.keep_operand(outer, bound), &mut bounds)?;
+                // Between the loops of one nest there is no room for statements.
+                let takes_statements = !outer.loops.is_empty() && !self.capture(|b| b.index(bound))?.0.is_empty();
+                if takes_statements || self.may_read_any(bound, &stores)? {
+                    self.name_operand(bound, &|builder, bound| builder.keep_bound(outer, bound), &mut bounds)?;
+                }
             }
         }
         let (loops, names) = self.with_names(bounds, |builder| builder.concurrent_indices(&fixed, body))?;
@@ -176,7 +182,25 @@ impl Builder<'_> {
         self.load_condition(&kept).map(Condition::Kept)
     }
 
-    /// A subscript or a bound for every iteration of the `forall`s, which no `where` masks.
+    /// An inner loop's bound for every iteration of the `forall`s. That loop runs even where their masks are false,
+    /// so there the bound is 1.
+    fn keep_bound(&mut self, space: &Space, bound: &tree::Expr) -> Result<Value> {
+        let loops = Space { loops: space.loops.clone(), ..Space::default() };
+        let conditions = Space { conditions: space.conditions.clone(), ..Space::default() };
+        self.keep(&loops, &|builder| {
+            let own = builder.initialised(".bound", Expr::index(1));
+            let evaluation = builder.iteration(&conditions, &|builder| {
+                let value = builder.index(bound)?;
+                builder.store(own.clone(), value);
+                Ok(())
+            })?;
+            builder.block.extend(evaluation);
+            let value = Value::scalar(Ty::Integer(8), own.load());
+            Ok((value.clone(), value))
+        })
+    }
+
+    /// A subscript for every iteration of the `forall`s, which no `where` masks.
     fn keep_operand(&mut self, space: &Space, operand: &tree::Expr) -> Result<Value> {
         let space = Space { masks: Vec::new(), ..space.clone() };
         self.keep(&space, &|builder| builder.evaluate(operand).map(|value| (value.clone(), value)))

@@ -177,11 +177,16 @@ fn are_different_members(one: &Place, other: &Place) -> bool {
         if offset + size <= *theirs || theirs + their_size <= *offset)
 }
 
-/// The root of the storage, looking through a pointer that is plainly an address.
+/// The root of the storage, looking through a pointer that is plainly an address, or an offset from one.
 fn underlying(place: &Place) -> &Root {
-    match &place.root {
-        Root::Target { pointer: Expr { kind: ExprKind::AddressOf(inner), .. }, .. } => underlying(inner),
-        root => root,
+    let Root::Target { pointer, .. } = &place.root else { return &place.root };
+    let mut start: &Expr = pointer;
+    while let ExprKind::Binary(BinaryOp::Offset, base, _) = &start.kind {
+        start = base;
+    }
+    match &start.kind {
+        ExprKind::AddressOf(inner) => underlying(inner),
+        _ => &place.root,
     }
 }
 

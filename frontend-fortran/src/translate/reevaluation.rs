@@ -56,16 +56,27 @@ impl Builder<'_> {
                 .try_for_each(|end| self.fix_operand(end, stores, fix, names));
         }
         if self.may_read_any(expr, stores)? {
-            let name = format!(".fixed{}", self.frame.names.len() + names.len());
-            names.push((name.clone(), fix(self, expr)?));
-            *expr = tree::Expr::name(&self.span, &name);
+            self.name_operand(expr, fix, names)?;
         }
+        Ok(())
+    }
+
+    pub fn name_operand(&mut self, expr: &mut tree::Expr, fix: Fix, names: &mut Names) -> Result<()> {
+        let name = format!(".fixed{}", self.frame.names.len() + names.len());
+        names.push((name.clone(), fix(self, expr)?));
+        *expr = tree::Expr::name(&self.span, &name);
         Ok(())
     }
 
     /// The target with names for the subscripts that may read it, as in `p(p) = q`, and the values of those names.
     pub fn fixed_target(&mut self, target: &tree::Expr, fix: Fix) -> Result<(tree::Expr, Names)> {
-        let (stores, mut fixed, mut names) = (Vec::from_iter(self.assigned_place(target)?), target.clone(), Vec::new());
+        let stores = Vec::from_iter(self.assigned_place(target)?);
+        self.fixed_against(target, &stores, fix)
+    }
+
+    /// The same for the subscripts that may read any of the `stores`.
+    pub fn fixed_against(&mut self, target: &tree::Expr, stores: &[Place], fix: Fix) -> Result<(tree::Expr, Names)> {
+        let (mut fixed, mut names) = (target.clone(), Vec::new());
         let mut part = &mut fixed;
         loop {
             part = match &mut part.kind {
@@ -73,7 +84,7 @@ impl Builder<'_> {
                 ExprKind::Apply(base, subscripts) if self.context().designated(base).is_some() => {
                     subscripts
                         .iter_mut()
-                        .try_for_each(|at| self.fix_operand(&mut at.value, &stores, fix, &mut names))?;
+                        .try_for_each(|at| self.fix_operand(&mut at.value, stores, fix, &mut names))?;
                     base
                 }
                 _ => return Ok((fixed, names)),

@@ -147,7 +147,7 @@ impl<'a> Builder<'a> {
         private.any(|reference| reference.name == name)
     }
 
-    fn has_copies(&self, name: &str) -> bool {
+    pub fn has_copies(&self, name: &str) -> bool {
         self.all_directives()
             .flat_map(copied_references)
             .any(|reference| reference.name == name && !reference.has_members())
