@@ -7,7 +7,8 @@ use super::bands::{
 };
 use super::stride::{is_worth_lanes, order_for_lanes, prefers_lanes_inside};
 use super::{Band, GroupKind, KernelSource, Schedule, Split, Threads};
-use crate::usage::{cost, has_labels, is_memory};
+use crate::analysis::is_gang_loop;
+use crate::usage::{cost, has_labels, has_loop, is_memory};
 use acc_ir::*;
 
 /// The `cost` up to which a lane's loop is unrolled, to keep more loads in flight.
@@ -61,6 +62,11 @@ impl Assigner<'_> {
     fn assign(&mut self, statement: &Statement, free: [bool; 3], group: GroupKind) -> bool {
         let counted = as_loop(statement);
         let blocks = gang_axis(self.function, self.source, statement, free);
+        // Every gang runs a loop with no directive, so its threads must not take a loop that the gangs are to share.
+        let is_redundant = self.source.redundant && counted.clauses.is_none() && blocks.is_none();
+        if is_redundant && free.contains(&true) && has_loop(&counted.body, is_gang_loop) {
+            return false;
+        }
         let loops = self.group(statement);
         let body = &as_loop(loops[loops.len() - 1]).body;
         let threads = self.threads_for(&loops, blocks.is_some(), group);
