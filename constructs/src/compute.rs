@@ -2,6 +2,7 @@
 
 use crate::clauses::{Clauses, build};
 use crate::data::{covering_clause, is_mapping};
+use crate::loops::set_before_loop;
 use crate::{Enclosing, Evaluation, Result, Scope, nesting};
 use acc_directives::{ClauseKind, Directive, DirectiveKind, Reference};
 use acc_ir::{
@@ -67,6 +68,9 @@ impl Clauses<'_> {
                 RegionKind::Kernels => std::mem::take(&mut region.reductions),
                 _ => region.reductions.clone(),
             };
+            // After `for (sum = 0, i = 0; ...)` the variable's old value does not count, as it would for the region.
+            let initialized = set_before_loop(&region.body);
+            region.reductions.retain(|reduction| !initialized.contains(&reduction.item.variable));
             region.body = self.apply_to_loop(context, region.body, std::mem::take(&mut region.private), reductions)?;
         }
         nesting::check_region(self.directive, &region, self.diagnostics);

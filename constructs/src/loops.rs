@@ -6,9 +6,10 @@ use crate::{Evaluation, Result, Scope};
 use acc_directives::{Argument, ClauseKind, Compute, Directive, DirectiveKind, Modifier, Reference};
 use acc_ir::{
     Block, CoreClauses, Expr, ExprKind, Function, Loop, LoopClauses, LoopMode, Private, Reduction, RegionKind, Span,
-    Statement, StatementKind, Type, Width, any_statement, assigned_variables, walk_block_mut, walk_expressions,
+    Statement, StatementKind, Type, VarId, Width, any_statement, assigned_variables, walk_block_mut, walk_expressions,
 };
 use acc_source::{Diagnostic, Diagnostics};
+use std::collections::BTreeSet;
 
 /// What a `loop` directive stands in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,9 +113,18 @@ impl Clauses<'_> {
             let clauses = LoopClauses { private, reductions, ..self.loop_clauses(enclosing)? };
             return self.uncounted_loop(enclosing, block, clauses);
         };
+        // The value that `for (h = 1, i = 0; ...)` gives would not reach a private copy.
+        let (initialized, variables) = (set_before_loop(&block), &self.scope.function().variables);
+        private.retain(|item| {
+            !initialized.contains(&item.variable) || !variables[item.variable].is_scalar() || item.run.is_some()
+        });
         let StatementKind::Loop(counted) = &mut block[position].kind else { unreachable!("sole_loop finds a loop") };
         let mut clauses = LoopClauses { private, reductions, ..self.counted_loop_clauses(enclosing, counted)? };
-        let on_cores = self.on_cores(|cores| cores.counted_loop_clauses(enclosing, counted))?;
+        let mut on_cores = self.on_cores(|cores| cores.counted_loop_clauses(enclosing, counted))?;
+        if let Some(second) = counted.clauses.take() {
+            self.tolerate("OpenACC allows only one 'loop' directive on a loop");
+            [&mut clauses].into_iter().chain(&mut on_cores).for_each(|first| obey_both(first, &second));
+        }
         let [own, on_cores] =
             [Some(&clauses), on_cores.as_ref()].map(|clauses| clauses.map(|found| for_cores(found, enclosing)));
         clauses.on_cores = on_cores.filter(|_| on_cores != own);
@@ -305,6 +315,18 @@ impl Clauses<'_> {
     }
 }
 
+/// Adds what a second directive on the same loop needs for a right answer. The first decides the rest.
+fn obey_both(first: &mut LoopClauses, second: &LoopClauses) {
+    let reduced = first.reductions.iter().map(|reduction| &reduction.item);
+    let named: Vec<_> = first.private.iter().chain(reduced).map(|item| item.variable).collect();
+    let is_new = |item: &Private| !named.contains(&item.variable);
+    first.private.extend(second.private.iter().filter(|item| is_new(item)).cloned());
+    first.reductions.extend(second.reductions.iter().filter(|reduction| is_new(&reduction.item)).cloned());
+    if second.mode == LoopMode::Seq && !has_level(first) {
+        first.mode = LoopMode::Seq;
+    }
+}
+
 /// A loop of one iteration.
 fn once(span: &Span, body: Block, clauses: Option<LoopClauses>, function: &mut Function) -> Block {
     let variable = function.add_local(".once", Type::I32);
@@ -329,6 +351,13 @@ fn sole_loop(block: &[Statement]) -> Option<usize> {
         |statement: &Statement| matches!(statement.kind, StatementKind::Loop(_) | StatementKind::While { .. });
     let position = block.iter().position(|statement| statement.as_loop().is_some())?;
     (block.iter().filter(|statement| is_loop(statement)).count() == 1).then_some(position)
+}
+
+/// The variables, other than its index, that the initialisation of the block's counted loop sets.
+pub(crate) fn set_before_loop(block: &[Statement]) -> BTreeSet<VarId> {
+    let Some(position) = sole_loop(block) else { return BTreeSet::new() };
+    let index = block[position].as_loop().map(|counted| counted.variable);
+    assigned_variables(&block[..position]).into_iter().filter(|variable| Some(*variable) != index).collect()
 }
 
 /// Whether the body holds nothing of the user's but its inner loop.

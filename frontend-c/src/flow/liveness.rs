@@ -5,6 +5,7 @@
 
 use super::cases_of;
 use crate::syntax::{CType, Directed, Expr, ExprKind, For, Node, Statement, StatementKind, Symbol};
+use crate::text::{Source, past_group, tokenize};
 use acc_directives::ClauseKind;
 use acc_ir::BinaryOp;
 use std::collections::{HashMap, HashSet};
@@ -37,11 +38,40 @@ struct Graph {
     switches: Vec<Point>,
     /// Variables that a `private` clause hides here.
     hidden: Vec<Symbol>,
+    /// What the clauses of OpenMP's directives read, by the index of the token that follows them.
+    openmp: HashMap<usize, Vec<Symbol>>,
+}
+
+/// These clauses name variables without reading them.
+const SHARING: [&str; 4] = ["private", "firstprivate", "lastprivate", "shared"];
+
+/// Every variable of the function that has such a name counts, which errs on the safe side.
+fn read_by_openmp(body: &Statement, source: &Source) -> HashMap<usize, Vec<Symbol>> {
+    let mut variables: HashMap<Rc<str>, HashSet<Symbol>> = HashMap::new();
+    Node::Statement(body).walk(&mut |node| {
+        if let Some(ExprKind::Name(variable)) = node.expr_kind() {
+            variables.entry(variable.name.clone()).or_default().insert(variable.clone());
+        }
+    });
+    let mut reads: HashMap<usize, Vec<Symbol>> = HashMap::new();
+    for (line, text) in &source.openmp_pragmas {
+        let read = reads.entry(source.tokens.partition_point(|token| token.start < line.start)).or_default();
+        let (words, mut next) = (tokenize(text.as_bytes(), 0), 0);
+        while let Some(word) = words.get(next) {
+            next += 1;
+            if SHARING.contains(&&*word.text) && words.get(next).is_some_and(|token| token.is("(")) {
+                next = past_group(&words, next);
+            } else {
+                read.extend(variables.get(&word.text).into_iter().flatten().cloned());
+            }
+        }
+    }
+    reads
 }
 
 impl Liveness {
-    pub fn of(body: &Statement) -> Liveness {
-        let mut graph = Graph::default();
+    pub fn of(body: &Statement, source: &Source) -> Liveness {
+        let mut graph = Graph { openmp: read_by_openmp(body, source), ..Graph::default() };
         graph.current = graph.point();
         graph.statement(body);
         graph.liveness
@@ -174,6 +204,16 @@ impl Graph {
     }
 
     fn statement(&mut self, statement: &Statement) {
+        let Some(read) = self.openmp.remove(&statement.tokens.start) else { return self.plain_statement(statement) };
+        read.iter().for_each(|variable| self.read(variable));
+        let start = self.current;
+        self.plain_statement(statement);
+        // What an OpenMP construct sets may be a private copy, so the earlier value may outlive it.
+        let end = self.step();
+        self.link(start, end);
+    }
+
+    fn plain_statement(&mut self, statement: &Statement) {
         match &statement.kind {
             StatementKind::Declare(variable, initializer) => {
                 self.lengths(&variable.ty());

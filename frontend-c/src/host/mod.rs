@@ -9,7 +9,7 @@ mod stretch;
 use crate::flow::{Gotos, Liveness, Usage, events, find_stretches, position};
 use crate::lower::{Entry, File, Site, candidates, routines};
 use crate::syntax::{Definition, Directed, Node, Statement, StatementKind, Symbol, Unit};
-use crate::text::TokenKind;
+use crate::text::{Source, TokenKind};
 use acc_constructs::stretch::Plan;
 use acc_constructs::warn_of_lost_writes;
 use acc_directives::{ClauseKind, Directive, DirectiveKind};
@@ -59,7 +59,8 @@ pub fn rewrite(file: &mut File, text: &[u8]) -> (Vec<u8>, Module) {
         let has_directives =
             source.tokens[definition.body_tokens.clone()].iter().any(|token| token.kind == TokenKind::Directive);
         if let Some(body) = definition.body.as_ref().filter(|_| has_directives || output.has_points_in(definition)) {
-            Rewriter { file, output: &mut output, surroundings: Surroundings::of(definition, body) }.function(body);
+            let surroundings = Surroundings::of(definition, body, source);
+            Rewriter { file, output: &mut output, surroundings }.function(body);
             warn_of_lost_writes(&events(body, &source.lines), file.diagnostics);
         }
     }
@@ -108,11 +109,11 @@ fn drop_misplaced_restricts(unit: &Unit, edits: &mut Edits) {
 }
 
 impl<'a> Surroundings<'a> {
-    fn of(definition: &'a Definition, body: &Statement) -> Self {
+    fn of(definition: &'a Definition, body: &Statement, source: &Source) -> Self {
         Surroundings {
             definition,
             usage: Usage::of(body),
-            liveness: Liveness::of(body),
+            liveness: Liveness::of(body, source),
             gotos: Gotos::of(body),
             enclosing: Vec::new(),
             renames: Vec::new(),

@@ -6,7 +6,7 @@
 use super::{Builder, statement::Body};
 use crate::Result;
 use crate::flow::{Header, Limit, Usage, jumps_out_of};
-use crate::syntax::{For, Statement};
+use crate::syntax::{For, Symbol};
 use acc_ir::{
     self as ir, Aliasing, BinaryOp, Home, Loop, Math, OUT_OF_REACH, Place, Root, StatementKind as Ir, Step, Type,
     VarId, WideLimit, any_statement, walk_block,
@@ -49,6 +49,17 @@ impl Bound {
         self.ty == Type::U64
             && self.op != BinaryOp::NotEqual
             && (leaves_early && !climbs || may_be_high || is_high(first) != is_high(&self.value))
+    }
+
+    /// Whether an unsigned comparison fails before the first trip, where an `I64` may take an end that has wrapped
+    /// below zero for the lesser.
+    fn fails_at_once(&self, first: &ir::Expr, steps_first: bool) -> Option<ir::Expr> {
+        let ascends = self.ascends().filter(|_| self.ty == Type::U64)?;
+        let lesser = if ascends { first } else { &self.value };
+        let may_have_wrapped = lesser.ty == Type::U64 && lesser.as_integer().is_none();
+        let [index, limit] =
+            [first, &self.value].map(|end| end.clone().convert(Type::U64) + self.offset.clone().convert(Type::U64));
+        may_have_wrapped.then(|| !index.with(if steps_first { BinaryOp::Greater } else { self.op }, limit))
     }
 
     /// Two such bounds are one: the lesser, which only an unsigned comparison can find.
@@ -154,11 +165,17 @@ impl Builder<'_, '_> {
             && !leaves_early;
         first.into_iter().for_each(|(position, _)| _ = self.block.remove(position));
         self.block.extend(effects);
+        let failures = bounds.iter().filter_map(|bound| bound.fails_at_once(&first_value, header.steps_first));
+        let is_empty = failures.reduce(|a, b| a.with(BinaryOp::Or, b)).filter(|_| !promised && !has_unsigned_count);
         let first_value = if header.steps_first { long(first_value) + step.clone() } else { first_value };
         if leaves_early || bounds.len() > 1 {
             bounds.iter_mut().for_each(|bound| bound.keep_in_reach(&first_value, ascends));
         }
-        let counted = count(index, first_value, (step, ascends), &bounds, promised);
+        let mut counted = count(index, first_value, (step, ascends), &bounds, promised);
+        if let Some(is_empty) = is_empty {
+            let before_first = counted.first.clone() + if ascends { -1_i64 } else { 1 };
+            counted.last = ir::Expr::select(is_empty, before_first, counted.last);
+        }
         let wide = match bounds.as_slice() {
             [only] => only.wide_limit(header.steps_first),
             _ => ir::Header::inclusive(&self.function.variables[index].ty).wide,
@@ -246,7 +263,7 @@ impl Builder<'_, '_> {
                 true => !are_other_members(read, write) && (!promised || read.steps == write.steps),
                 false => !promised && self.may_overlap(read, write),
             });
-            !is_written && (promised || !calls || !self.calls_may_change(read, &parts.body))
+            !is_written && (promised || !calls || !self.calls_may_change(read, parts))
         })
     }
 
@@ -259,23 +276,25 @@ impl Builder<'_, '_> {
         aliasing(a).may_meet(aliasing(b)) && self.function.rules.may_alias(&a.ty, &b.ty)
     }
 
-    /// A region has its own copy of a scalar, which only a pointer made in the region can reach.
+    /// A scalar is taken to be reached only by a pointer that the region makes, or that its function keeps.
     fn variable_aliasing(&self, id: VarId) -> Aliasing {
         let variable = &self.function.variables[id];
+        let is_reached = |symbol: &Symbol| {
+            self.usage.address_taken.contains(symbol)
+                || self.site.is_some_and(|site| site.usage.pointed_to.contains(symbol))
+        };
         match &variable.home {
             Home::Host(object) if !variable.is_scalar() => object.aliasing,
-            _ if self.symbols.get(&id).is_some_and(|symbol| self.usage.address_taken.contains(symbol)) => {
-                Aliasing::Object
-            }
+            _ if self.symbols.get(&id).is_some_and(is_reached) => Aliasing::Object,
             _ => Aliasing::Exclusive,
         }
     }
 
-    fn calls_may_change(&mut self, read: &Place, body: &Statement) -> bool {
+    fn calls_may_change(&mut self, read: &Place, parts: &For) -> bool {
         let Some(id) = read.root_variable() else { return true };
         match self.symbols.get(&id).filter(|symbol| !symbol.is_automatic()) {
             _ if self.variable_aliasing(id) != Aliasing::Exclusive => true,
-            Some(global) => self.file.calls_may_change(&Usage::of(body), global),
+            Some(global) => self.file.calls_may_change(&Usage::of_trip(parts), global),
             None => false,
         }
     }

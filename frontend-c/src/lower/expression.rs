@@ -9,6 +9,22 @@ use acc_ir::{self as ir, BinaryOp, Block, StatementKind, Type};
 
 impl Builder<'_, '_> {
     pub(super) fn value(&mut self, expr: &Expr) -> Result<ir::Expr> {
+        let start = self.block.len();
+        let value = self.latest_value(expr)?;
+        let is_sequenced = matches!(
+            *expr.kind,
+            ExprKind::Comma(..) | ExprKind::Conditional(..) | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, ..)
+        );
+        // In `SQR(a) + SQR(b)`, a macro may set a variable and read it, and then its neighbour sets that again.
+        let reads_own_store = is_sequenced && {
+            let assigned = ir::assigned_variables(&self.block[start..]);
+            !assigned.is_empty() && value.variables().intersection(&assigned).any(|id| self.symbols.contains_key(id))
+        };
+        Ok(if reads_own_store { self.saved(value) } else { value })
+    }
+
+    /// It reads its variables where it is used, which may be after the effects of other operands.
+    fn latest_value(&mut self, expr: &Expr) -> Result<ir::Expr> {
         Ok(match &*expr.kind {
             ExprKind::Unknown(why, _) => return Err(why.clone()),
             _ if expr.ty.is_void() => return Err(self.error("cannot use void as a value")),

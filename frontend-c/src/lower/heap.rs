@@ -12,6 +12,8 @@ pub struct Allocation<'s> {
     pub pointer: &'s Symbol,
     is_declaration: bool,
     is_zeroed: bool,
+    /// Whether it may hold numbers that need a stricter alignment than the pointer's own.
+    is_recast: bool,
     /// The size in bytes is their product.
     factors: &'s [Expr],
 }
@@ -39,6 +41,9 @@ impl<'s> Allocation<'s> {
             !Usage::of(statement).may_change(pointer) && !leaves(Node::Statement(statement), may_return, false)
         };
         let is_declaration = matches!(statement.kind, StatementKind::Declare(..));
+        let holds_bytes = pointer.ty().pointee().and_then(CType::size) == Some(1);
+        let is_recast = holds_bytes && !may_return
+            || lifetime.iter().any(|statement| is_cast_to_stricter(Node::Statement(statement), pointer));
         // Under another name, it might reach a `free` that takes it for the heap's.
         let frees_other = |node: Node| matches!(node.expr_kind(), Some(ExprKind::Call(Callee::Library(builtin), _)) if builtin.intrinsic == Intrinsic::Free);
         let is_freed_once =
@@ -47,6 +52,7 @@ impl<'s> Allocation<'s> {
             pointer,
             is_declaration,
             is_zeroed,
+            is_recast,
             factors,
         })
     }
@@ -90,6 +96,16 @@ fn is_handed_on(node: Node, pointer: &Symbol) -> bool {
     })
 }
 
+fn is_cast_to_stricter(node: Node, pointer: &Symbol) -> bool {
+    let alignment = |ty: &CType| ty.pointee().and_then(CType::alignment);
+    node.any(&mut |node| match node {
+        Node::Expr(cast) if let ExprKind::Convert(value) = &*cast.kind => {
+            may_be_made_from(value, pointer) && alignment(&cast.ty) > alignment(&pointer.ty())
+        }
+        _ => false,
+    })
+}
+
 /// Whether a jump may leave, and the memory be used after it. Only a pointer that has got out outlives a `return`.
 fn leaves(node: Node, may_return: bool, is_in_loop: bool) -> bool {
     let is_in_loop = match node.statement_kind() {
@@ -104,13 +120,16 @@ fn leaves(node: Node, may_return: bool, is_in_loop: bool) -> bool {
 
 impl Builder<'_, '_> {
     pub(super) fn allocate(&mut self, allocation: &Allocation) -> Result<()> {
+        if allocation.is_declaration {
+            self.fix_lengths(&allocation.pointer.ty())?;
+        }
         let mut bytes = ir::Expr::index(1);
         for factor in allocation.factors {
             bytes = bytes * self.value(factor)?.convert(Type::I64);
         }
         let symbol = allocation.pointer;
         let pointee = symbol.ty().pointee().map(CType::element).and_then(CType::ir);
-        let ty = pointee.filter(|ty| ty.size() > 0).unwrap_or(Type::I64);
+        let ty = pointee.filter(|ty| ty.size() > 0 && !allocation.is_recast).unwrap_or(Type::I64);
         let count = self.kept((bytes + (ty.size() as i64 - 1)) / ty.size() as i64);
         let (name, dimensions) = (format!("*{}", symbol.name), Dimension::dense(&ty, std::slice::from_ref(&count)));
         let array = Variable { name, ty: ty.clone(), dimensions, home: Home::Local, span: self.span.clone() };

@@ -206,8 +206,11 @@ impl Builder<'_, '_> {
     }
 
     fn do_loop(&mut self, body: &Statement, condition: &Expr) -> Result<()> {
+        let runs_once = constant::integer(condition) == Some(0);
+        // A directive on this loop promises nothing of the loops inside it.
+        self.promised_loops = if runs_once { self.promised_loops } else { 0 };
         let mut body = self.loop_body(body);
-        if constant::integer(condition) == Some(0) {
+        if runs_once {
             self.block.append(&mut body.block);
         } else {
             let (effects, condition) = self.apart(|builder| builder.value(condition))?;
