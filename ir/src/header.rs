@@ -11,6 +11,8 @@ pub const OUT_OF_REACH: i64 = 1 << 62;
 pub struct Header {
     /// The body is known to leave `last` and `step` as they are, whatever it stores to.
     pub has_fixed_limit: bool,
+    /// It has no initialisation, as a `while` loop has none, so a directive does not make its index private.
+    pub takes_over_index: bool,
     /// For a loop that compares in 64 bits, where the distance between two `I64` bounds may not fit in one.
     pub wide: Option<WideLimit>,
 }
@@ -27,7 +29,7 @@ impl Header {
     /// Of a loop whose inclusive bounds have this signed type.
     pub fn inclusive(ty: &Type) -> Header {
         let wide = (ty.size() == 8).then_some(WideLimit { is_unsigned: false, is_exclusive: false });
-        Header { has_fixed_limit: false, wide }
+        Header { wide, ..Header::default() }
     }
 }
 

@@ -180,7 +180,7 @@ impl Builder<'_, '_> {
             [only] => only.wide_limit(header.steps_first),
             _ => ir::Header::inclusive(&self.function.variables[index].ty).wide,
         };
-        let header = ir::Header { has_fixed_limit: true, wide };
+        let header = ir::Header { has_fixed_limit: true, takes_over_index: parts.start.is_empty(), wide };
         let counted = Loop { header, body: std::mem::take(&mut body.block), ..counted };
         let counted = match self.function.variables[index].ty.clone() {
             Type::Pointer => self.over_addresses(counted),

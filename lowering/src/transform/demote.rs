@@ -12,6 +12,7 @@
 //!                                  p[i] = p[i] * scale
 //! ```
 
+use super::nests::has_items;
 use crate::analysis::aliased_scalars;
 use crate::{Options, usage};
 use acc_ir::*;
@@ -42,6 +43,7 @@ fn region(body: &mut Block) -> Option<&mut Region> {
 
 fn demote(entry: &mut Function, scalars: &BTreeSet<VarId>) {
     let mut body = mem::take(&mut entry.body);
+    region(&mut body).into_iter().for_each(|region| reread_bounds(entry, &mut region.body, scalars));
     if let Some(region) = region(&mut body).filter(|_| !scalars.is_empty()) {
         separate_indices(entry, &mut region.body, scalars);
         fix_extents(entry, &mut region.body, scalars);
@@ -64,6 +66,39 @@ fn demote(entry: &mut Function, scalars: &BTreeSet<VarId>) {
         }
     }
     entry.body = body;
+}
+
+/// C reads a loop's bound before each trip. The front end has counted a loop if it saw no way for the body to change
+/// that, but inlining or a second name may show one.
+fn reread_bounds(function: &Function, block: &mut Block, aliased: &BTreeSet<VarId>) {
+    for mut statement in mem::take(block) {
+        statement.blocks_mut().into_iter().for_each(|inner| reread_bounds(function, inner, aliased));
+        let may_change = |counted: &Loop, scalar: VarId| {
+            let reaches = |store: &Place| usage::may_overlap(function, store, &function.place(scalar));
+            match aliased.contains(&scalar) {
+                true => usage::stored_places(&counted.body).iter().any(reaches),
+                false => function.variables[scalar].is_scalar() && assigned_variables(&counted.body).contains(&scalar),
+            }
+        };
+        let is_miscounted = |counted: &&Loop| {
+            let is_unpromised = |clauses: &LoopClauses| clauses.mode == LoopMode::Seq && !has_items(counted);
+            let on_host = |scalar: &VarId| function.variables[*scalar].host().is_some();
+            counted.header.has_fixed_limit
+                && counted.clauses.iter().all(is_unpromised)
+                && !counted.last.variables().contains(&counted.variable)
+                && counted.last.variables().into_iter().filter(on_host).any(|scalar| may_change(counted, scalar))
+        };
+        let Some(counted) = statement.as_loop().filter(is_miscounted) else {
+            block.push(statement);
+            continue;
+        };
+        let (span, index) = (&statement.span, function.place(counted.variable));
+        let rest = Loop { first: index.clone().load().convert(Type::I64), ..counted.clone() };
+        let set = |value: Expr| Statement::assign(span, index.clone(), value.convert(index.ty.clone()));
+        let body = [counted.body.clone(), vec![set(rest.index_after(Expr::index(1)))]].concat();
+        let condition = rest.trips().with(BinaryOp::Greater, Expr::index(0));
+        block.extend([set(counted.first.clone()), Statement::new(span, StatementKind::While { condition, body })]);
+    }
 }
 
 /// A pointer to one of the region's own indices that was set outside its loop has to see each trip's value.

@@ -120,7 +120,7 @@ pub fn privatize_indices(function: &mut Function, region: &mut Region) {
         let covered = clauses.map(|clauses| 1 + clauses.inner_loops as usize).sum();
         let nest = std::iter::successors(Some(counted), |outer| outer.body.iter().find_map(Statement::as_loop));
         let is_read = |inner: &&Loop| liveness.after(inner).contains(&inner.variable);
-        chosen.extend(nest.take(covered).filter(is_read).map(Loop::id));
+        chosen.extend(nest.take(covered).filter(|inner| !inner.header.takes_over_index).filter(is_read).map(Loop::id));
     });
     walk_block_mut(&mut region.body, &mut |statement| {
         if let Some(counted) = as_loop_mut(statement).filter(|counted| chosen.contains(&counted.id())) {
