@@ -105,7 +105,9 @@ impl<'s, 'a> Planner<'s, 'a> {
     fn uses(&self) -> Vec<Use<'s, 'a>> {
         let mut by_root: BTreeMap<VarId, Vec<Use>> = BTreeMap::new();
         for access in &self.summary.accesses {
-            let is_private = self.summary.is_private_by_clause(access, ROOT) || self.is_to_work_array(access);
+            let is_private = self.summary.is_private_by_clause(access, ROOT)
+                || self.is_to_work_array(access)
+                || self.is_through_private_table(access);
             let Some(root) = access.path.storage.location.root.filter(|root| self.host(*root).is_some()) else {
                 continue;
             };
@@ -136,6 +138,21 @@ impl<'s, 'a> Planner<'s, 'a> {
             let is_dropped = |item: &Private| is_array(item.variable) && !facts.keeps(item.variable);
             facts.private.iter().any(|item| location.is_item(item) && is_dropped(item))
         })
+    }
+
+    /// Whether the access follows a pointer in a loop's own table, which holds none of the host's pointers.
+    fn is_through_private_table(&self, access: &Access) -> bool {
+        let Location { root, hops } = &access.path.storage.location;
+        let is_array = |item: &Private| !self.summary.function.variables[item.variable].dimensions.is_empty();
+        let is_table = |item: &Private| *root == Some(item.variable) && (item.run.is_some() || is_array(item));
+        let has_table = |counted: &Loop| {
+            let is_dropped = |item: &&Private| is_array(item) && !counted.facts.keeps(item.variable);
+            let named = counted.clauses.iter().flat_map(|clauses| &clauses.private);
+            named.chain(counted.facts.private.iter().filter(is_dropped)).any(is_table)
+        };
+        !hops.is_empty()
+            && hops.iter().all(Vec::is_empty)
+            && self.summary.loops_around(access.scope).any(|counted| has_table(counted.source))
     }
 
     fn host(&self, variable: VarId) -> Option<&HostObject> {

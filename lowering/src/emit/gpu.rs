@@ -65,6 +65,7 @@ fn finish(generator: &Generator, machine: &Machine) -> Result<String, Diagnostic
     }
     machine.optimize(&llvm.module, "default<O3>", false);
     super::far_loops::compare_counters_unsigned(llvm);
+    super::narrow_subscripts::extend_in_two_steps(llvm);
     limit_branching_kernels(generator);
     super::giants::spare_strength_reduction(llvm, machine);
     let ptx = machine.assembly(&llvm.module).map_err(|message| generator.failure(&message))?;

@@ -18,6 +18,7 @@ mod host;
 mod layout;
 mod library;
 mod llvm;
+mod narrow_subscripts;
 mod origins;
 mod output;
 mod resources;

@@ -13,6 +13,8 @@ use inkwell::values::{BasicValue, InstructionOpcode, InstructionValue};
 
 /// On the host, a larger array goes on the heap.
 const MOST_STACK_BYTES: u64 = 256 << 10;
+/// Of what `realloc` returns.
+const HEAP_ALIGNMENT: u64 = 16;
 
 /// Storage.
 impl<'c> Frame<'_, 'c> {
@@ -110,7 +112,13 @@ impl<'c> Frame<'_, 'c> {
         let elements = variable.elements().expect("a local array has known extents");
         let size = self.value(&(elements * variable.ty.size() as i64).with(BinaryOp::Max, Expr::index(1)));
         let old = code.load(code.pointer_type(), slot, 8);
-        let new = code.call_external("realloc", Some(code.pointer_type()), &[old, size]).expect("it has a result");
+        let (allocator, first) = if variable.ty.alignment() > HEAP_ALIGNMENT {
+            code.call_external("free", None, &[old]);
+            ("aligned_alloc", code.i64(variable.ty.alignment() as i64))
+        } else {
+            ("realloc", old)
+        };
+        let new = code.call_external(allocator, Some(code.pointer_type()), &[first, size]).expect("it has a result");
         let fail = || self.stop(&format!("out of host memory for '{}'", variable.name), 1);
         code.when(code.compare(IntPredicate::EQ, new, code.null()), fail);
         code.store(slot, new, 8);
