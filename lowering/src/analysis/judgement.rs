@@ -38,8 +38,6 @@ pub struct Judgement<'s, 'a> {
 impl<'s, 'a> Judgement<'s, 'a> {
     pub fn new(summary: &'s Summary<'a>, liveness: &'s Lifetimes, scope: ScopeId, is_trusted: bool) -> Self {
         let counted = summary.scopes[scope].as_loop().expect("only loops are judged");
-        let outer_clauses = summary.loops_around(scope).skip(1).flat_map(|outer| &outer.source.clauses);
-        let outer_reductions = outer_clauses.flat_map(|clauses| &clauses.reductions).chain(&summary.context.reductions);
         let mut facts = facts_from_clauses(counted.source);
         // `find_ordered_loops` asks what follows from these.
         (facts.scans, facts.skew) = (counted.source.facts.scans.clone(), counted.source.facts.skew);
@@ -52,7 +50,7 @@ impl<'s, 'a> Judgement<'s, 'a> {
             is_trusted,
             live_after: liveness.in_order.after(counted.source),
             wanted_after: liveness.as_declared.after(counted.source),
-            outer_reductions: outer_reductions.collect(),
+            outer_reductions: outer_reductions(summary, scope),
             updates: super::reductions::updates(&counted.source.body),
             declared: declared_variables(&counted.source.body),
             own_variables: None,
@@ -83,6 +81,17 @@ impl<'s, 'a> Judgement<'s, 'a> {
             self.obstacles.extend(effects.prints.then_some(Obstacle::Print));
         }
     }
+}
+
+/// Innermost first, and without those that a `private` clause in between hides.
+fn outer_reductions<'s>(summary: &'s Summary, scope: ScopeId) -> Vec<&'s Reduction> {
+    let (mut found, mut hidden): (Vec<&Reduction>, Vec<&Private>) = (Vec::new(), Vec::new());
+    for clauses in summary.loops_around(scope).skip(1).flat_map(|outer| &outer.source.clauses) {
+        found.extend(clauses.reductions.iter().filter(|reduction| !hidden.contains(&&reduction.item)));
+        hidden.extend(&clauses.private);
+    }
+    found.extend(summary.context.reductions.iter().filter(|reduction| !hidden.contains(&&reduction.item)));
+    found
 }
 
 /// What is private to a collapsed or tiled nest is so to each iteration of its inner loops, unless code between

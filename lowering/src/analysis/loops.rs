@@ -4,6 +4,7 @@ use super::context::Context;
 use super::host_code::Temporaries;
 use super::judgement::{Judgement, Lifetimes, facts_from_clauses};
 use super::liveness::Liveness;
+use super::races::is_gang_loop;
 use super::reductions::updates;
 use super::summary::{ScopeId, Summary};
 use crate::usage::{base_variable, stored_places};
@@ -22,7 +23,7 @@ const MOST_OBSTACLES: usize = 4;
 pub fn annotate_loops(function: &mut Function, region: &mut Region, options: &Options, diagnostics: &mut Diagnostics) {
     let context = Context::new(function, region, options);
     annotate(function, &context, &mut region.body, None, diagnostics);
-    let leaving = reductions_that_leave(&context, &region.body);
+    let leaving = reductions_that_leave(&context, region);
     region.reductions.extend(leaving);
 }
 
@@ -179,17 +180,24 @@ fn leave_scalars_to_each_gang(summary: &Summary, facts: &mut LoopFacts) {
 }
 
 /// A scalar that would be firstprivate gives its result to the host if loops only fold values into it.
-fn reductions_that_leave(context: &Context, body: &[Statement]) -> Vec<Reduction> {
+fn reductions_that_leave(context: &Context, region: &Region) -> Vec<Reduction> {
+    let body = &region.body;
+    let has_gangs = region.num_gangs.iter().any(|count| count.as_integer() != Some(1));
     let assigned = assigned_variables(body);
     let leaves = |(variable, operator): (VarId, Option<ReductionOp>)| {
         let reduction = Reduction { operator: operator?, item: Private::whole(variable) };
         let is_candidate = context.implicitly_private.contains(&variable) && assigned.contains(&variable);
-        (is_candidate && is_only_reduced(body, variable, context.kind)).then_some(reduction)
+        (is_candidate && is_only_reduced(body, variable, context.kind, has_gangs)).then_some(reduction)
     };
     updates(body).into_iter().filter_map(leaves).collect()
 }
 
-fn is_only_reduced(block: &[Statement], variable: VarId, kind: RegionKind) -> bool {
+/// Where the user `has_gangs`, each repeats the loops that are not dealt out, and would add the same sum again.
+fn is_only_reduced(block: &[Statement], variable: VarId, kind: RegionKind, has_gangs: bool) -> bool {
+    let is_named = |counted: &Loop| {
+        counted.clauses.iter().flat_map(|clauses| &clauses.reductions).any(|asked| asked.item.variable == variable)
+    };
+    let counts_once = |counted: &Loop| !has_gangs || is_gang_loop(counted) || is_named(counted);
     let lists = |counted: &Loop| counted.facts.reductions.iter().any(|reduction| reduction.item.variable == variable);
     block.iter().all(|statement| match statement.as_loop() {
         // A loop that stays in order may be the only one, and its sum is still what the user is after.
@@ -198,11 +206,11 @@ fn is_only_reduced(block: &[Statement], variable: VarId, kind: RegionKind) -> bo
                 || kind == RegionKind::Serial
                 || counted.clauses.as_ref().is_some_and(|c| c.mode == LoopMode::Auto) =>
         {
-            true
+            counts_once(counted) || is_only_reduced(&counted.body, variable, kind, has_gangs)
         }
         _ => {
             statement.destination().and_then(Place::as_variable) != Some(variable)
-                && statement.blocks().into_iter().all(|inner| is_only_reduced(inner, variable, kind))
+                && statement.blocks().into_iter().all(|inner| is_only_reduced(inner, variable, kind, has_gangs))
         }
     })
 }

@@ -218,10 +218,14 @@ impl<'s, 'a> Search<'s, 'a> {
             results.retain(|set| self.summary.context.memory.is_scalar(*set) || facts.keeps(*set));
             results.retain(|set| facts.keeps(*set) || items(facts).all(|item| item.variable != *set));
             let is_static = clauses.as_ref().is_some_and(|clauses| clauses.gang_chunk.is_some());
-            let others = used_variables(&self.without(|other| other.id() == counted.source.id()));
+            let id = counted.source.id();
+            let others = used_variables(&self.without(|other| other.id() == id));
             let is_repeated = self.is_repeated(scope);
+            // A kernel finds the last of the gangs' stores only for a loop that is one of its own statements.
+            let is_nested = self.region.body.iter().filter_map(Statement::as_loop).all(|top| top.id() != id);
+            let is_contested = |set: &VarId| facts.stored_back.contains(set) && !facts.last_values.contains(set);
             self.may_race |= results.iter().any(|set| match self.summary.context.live_out.contains(set) {
-                true => others.contains(set) || is_repeated,
+                true => others.contains(set) || is_repeated || is_nested && is_contested(set),
                 false => !is_static && liveness.after(counted.source).contains(set),
             });
         }

@@ -41,7 +41,7 @@ impl Judgement<'_, '_> {
 
     fn judge_carried(&mut self, variable: VarId, update: Option<ReductionOp>, stores: &[&Statement]) {
         let is_meant = |asked: &ReductionOp| self.is_trusted || Some(*asked) == update.map(ReductionOp::plain);
-        let operator = self.asked_reduction(variable).filter(is_meant).or(update);
+        let operator = self.asked_reduction(variable, stores).filter(is_meant).or(update);
         match operator.filter(|operator| !needs_repeating(*operator) || self.can_repeat_slice(variable)) {
             Some(operator) => self.facts.reductions.push(Reduction { operator, item: Private::whole(variable) }),
             None if !self.is_trusted && operator.is_some() => {
@@ -68,11 +68,12 @@ impl Judgement<'_, '_> {
         }
     }
 
-    /// The operator of a clause outside or inside this loop.
-    fn asked_reduction(&self, variable: VarId) -> Option<ReductionOp> {
+    /// The operator of a clause outside this loop, or of one inside it on a flag. Any other scalar may be a temporary
+    /// here, or be read between the inner loops, and `updates` has the inner clause's operator where it is neither.
+    fn asked_reduction(&self, variable: VarId, stores: &[&Statement]) -> Option<ReductionOp> {
         let scopes = self.summary.scopes[self.scope + 1..].iter().take_while(|inner| inner.parent >= Some(self.scope));
         let inner = scopes.filter_map(|scope| scope.as_loop()?.source.clauses.as_ref()).flat_map(|c| &c.reductions);
-        let mut reductions = self.outer_reductions.iter().copied().chain(inner);
+        let mut reductions = self.outer_reductions.iter().copied().chain(inner.filter(|_| self.is_flag(stores)));
         reductions.find(|reduction| reduction.item == Private::whole(variable)).map(|reduction| reduction.operator)
     }
 

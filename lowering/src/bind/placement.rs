@@ -3,7 +3,7 @@
 use crate::entry::Entry;
 use crate::pass::Session;
 use crate::plan::{Plan, Stage};
-use crate::usage::{addressed_variables, loaded_places};
+use crate::usage::{addressed_variables, has_loop, loaded_places};
 use acc_ir::*;
 use std::collections::BTreeSet;
 use std::slice;
@@ -64,7 +64,11 @@ fn in_device_memory(
 ) -> BTreeSet<VarId> {
     let written = &assigned_variables(body) | &addressed_variables(body);
     let mut combined: BTreeSet<_> = whole_reductions(&region.reductions).collect();
-    find_combined(body, body.len() == 1, &mut combined);
+    let is_spread = |counted: &Loop| counted.clauses.as_ref().is_some_and(|c| c.mode == LoopMode::Independent);
+    let is_parallel = region.kind == RegionKind::Parallel;
+    let are_counted = is_parallel && region.num_gangs.iter().any(|count| count.as_integer() != Some(1));
+    let has_gangs = are_counted || is_parallel && has_loop(body, is_spread);
+    find_combined(body, body.len() == 1 && !are_counted, has_gangs, &mut combined);
     // A copy that was passed by value would never show what another thread stores.
     let polled = loaded_places(body).into_iter().filter(|place| place.is_volatile);
     combined.extend(polled.filter_map(|place| place.as_variable()).filter(|variable| !written.contains(variable)));
@@ -87,8 +91,9 @@ fn whole_reductions(reductions: &[Reduction]) -> impl Iterator<Item = VarId> {
     reductions.iter().filter(|reduction| reduction.item.run.is_none()).map(|reduction| reduction.item.variable)
 }
 
-/// Finds the scalars into which all the gangs work: by a reduction on a gang loop, or atomically.
-fn find_combined(block: &[Statement], alone: bool, combined: &mut BTreeSet<VarId>) {
+/// Finds the scalars into which all the gangs work: by a reduction on a gang loop, or atomically. Where the region
+/// `has_gangs`, each runs a sequential loop for itself.
+fn find_combined(block: &[Statement], alone: bool, has_gangs: bool, combined: &mut BTreeSet<VarId>) {
     for statement in block {
         match &statement.kind {
             StatementKind::Atomic { target, .. } => combined.extend(target.as_variable()),
@@ -96,13 +101,13 @@ fn find_combined(block: &[Statement], alone: bool, combined: &mut BTreeSet<VarId
                 let within_gang = counted.clauses.as_ref().is_none_or(|clauses| {
                     clauses.gang.is_none() && (clauses.worker.is_some() || clauses.vector.is_some())
                 });
-                if alone || !within_gang {
+                if alone || !within_gang && (counted.facts.parallel || !has_gangs) {
                     combined.extend(whole_reductions(&counted.facts.reductions));
                 }
             }
             _ => {}
         }
-        statement.blocks().into_iter().for_each(|inner| find_combined(inner, false, combined));
+        statement.blocks().into_iter().for_each(|inner| find_combined(inner, false, has_gangs, combined));
     }
 }
 

@@ -164,7 +164,10 @@ impl Pass<'_> {
         }
         walk_block_mut(body_at(&mut nest, depth), &mut |inner| {
             if let Some(counted) = as_loop_mut(inner).filter(|counted| counted.facts.parallel) {
-                counted.facts = LoopFacts { verdict: mem::take(&mut counted.facts.verdict), ..LoopFacts::default() };
+                // The analysis of the loops around has counted on the copies that a clause asks for.
+                let private = counted.clauses.as_ref().map(|clauses| clauses.private.clone()).unwrap_or_default();
+                let verdict = mem::take(&mut counted.facts.verdict);
+                counted.facts = LoopFacts { verdict, private, ..LoopFacts::default() };
             }
         });
         Some(nest)

@@ -60,7 +60,10 @@ impl Pass<'_> {
         for statement in block {
             let mut reduced = reduced.clone();
             let clauses = statement.as_loop().into_iter().flat_map(|counted| &counted.clauses);
-            reduced.extend(clauses.flat_map(|clauses| whole_reductions(&clauses.reductions)));
+            for clauses in clauses {
+                reduced.retain(|variable| !clauses.private.contains(&Private::whole(*variable)));
+                reduced.extend(whole_reductions(&clauses.reductions));
+            }
             let independent = statement.as_loop().filter(|counted| is_independent(counted));
             let extremes = independent.map(|counted| located_extremes(self.function, counted)).unwrap_or_default();
             let located: BTreeSet<_> = extremes.iter().flat_map(|extreme| extreme.variables()).collect();

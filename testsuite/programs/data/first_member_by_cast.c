@@ -1,4 +1,4 @@
-/* A store to a structure's first member through a cast pointer leaves its other members as they were. */
+// A store to a structure's first member through a cast pointer leaves its other members as they were.
 #include "check.h"
 
 int main(void) {

@@ -1,4 +1,4 @@
-/* An unsigned offset may stand for a negative number: in 64 bits, through an `int`, and in a test of bounds. */
+// An unsigned offset may stand for a negative number: in 64 bits, through an `int`, and in a test of bounds.
 //@ flags: -w
 #include "check.h"
 

@@ -1,4 +1,4 @@
-/* A remainder that `&&` guards says nothing of its divisor on the other side of an `||`. */
+// A remainder that `&&` guards says nothing of its divisor on the other side of an `||`.
 //@ flags: -w
 #include "check.h"
 

@@ -1,4 +1,4 @@
-/* Pointers that a `present` clause names by their first elements may overlap further on. */
+// Pointers that a `present` clause names by their first elements may overlap further on.
 //@ flags: -w
 #include "check.h"
 

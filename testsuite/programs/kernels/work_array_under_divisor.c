@@ -1,4 +1,4 @@
-/* An array that a loop sets only where a divisor is not zero keeps its values where it is. */
+// An array that a loop sets only where a divisor is not zero keeps its values where it is.
 //@ flags: -w
 #include "check.h"
 

@@ -1,4 +1,4 @@
-/* The address of an element that a filter or a small tensor loads leads to the rest of that element's array. */
+// The address of an element that a filter or a small tensor loads leads to the rest of that element's array.
 //@ variant: reshaped -gpu=always-reshape
 #include "check.h"
 

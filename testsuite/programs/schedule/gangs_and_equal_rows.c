@@ -1,4 +1,4 @@
-/* A later gang loop sees what an earlier one stored through another entry of a table that leads to the same row. */
+// A later gang loop sees what an earlier one stored through another entry of a table that leads to the same row.
 #include "check.h"
 
 #define N 4000

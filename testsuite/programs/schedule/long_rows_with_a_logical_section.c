@@ -1,4 +1,4 @@
-/* A row of a sparse matrix reduces only into its own section of flags, however long it is. */
+// A row of a sparse matrix reduces only into its own section of flags, however long it is.
 //@ variant: reshaped -gpu=always-reshape
 #include "check.h"
 

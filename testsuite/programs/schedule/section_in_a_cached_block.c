@@ -1,4 +1,4 @@
-/* A vector loop reduces into the section that its gang's index picks, also where the gang's small tensor is cached. */
+// A vector loop reduces into the section that its gang's index picks, also where the gang's small tensor is cached.
 //@ variant: reshaped -gpu=always-reshape
 #include "check.h"
 

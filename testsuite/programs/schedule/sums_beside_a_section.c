@@ -1,4 +1,4 @@
-/* A loop's sums into a section of reals leave the region's other work on that array as it is, under any name. */
+// A loop's sums into a section of reals leave the region's other work on that array as it is, under any name.
 #include "check.h"
 
 enum { N = 2000, BINS = 100 };
