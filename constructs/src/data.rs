@@ -15,10 +15,24 @@ pub fn coverage(name: &str, is_c_pointer: bool, enclosing: &[Directive], own: &D
     let means_target = !reference.parts.is_empty() || matches!(kind, ClauseKind::Present | ClauseKind::NoCreate);
     match kind {
         ClauseKind::Deviceptr => Coverage::DevicePointer,
+        _ if kind != ClauseKind::NoCreate && has_other_section(reference, enclosing) => Coverage::None,
+        _ if kind != ClauseKind::NoCreate && is_c_pointer && is_one_row(reference) => Coverage::None,
         _ if is_c_pointer && means_target => Coverage::TargetMapped,
         _ if kind != ClauseKind::NoCreate && reference.subscripts().iter().any(skips_neighbours) => Coverage::None,
         _ => Coverage::Mapped,
     }
+}
+
+/// Each section may have a copy of its own, and only the region's subscripts tell which it uses.
+fn has_other_section(section: &Reference, enclosing: &[Directive]) -> bool {
+    let clauses = enclosing.iter().flat_map(|directive| &directive.clauses).filter(|clause| clause.kind.maps_data());
+    let mut named = clauses.flat_map(|clause| clause.references()).filter(|other| names(other, &section.name));
+    !section.parts.is_empty() && named.any(|other| !other.parts.is_empty() && other.parts != section.parts)
+}
+
+/// `rows[k][0:n]` maps one row, and not the pointers to the rows.
+fn is_one_row(reference: &Reference) -> bool {
+    matches!(reference.subscripts(), [Subscript::Element(_), .., Subscript::Section { .. }])
 }
 
 /// A clause that picks one row, or every other element, says nothing of the rest of the array.

@@ -251,15 +251,19 @@ impl<'s, 'a> Planner<'s, 'a> {
 
     fn plan(&self, used: &Use<'s, 'a>, is_written: bool, code: &mut HostCode) -> (DataAction, Section) {
         let summary = self.summary;
+        let member_clause = match &used.anchor {
+            Anchor::Member(pointer) => self.member_clause(pointer),
+            _ => None,
+        };
         let is_mapped = match used.anchor {
             Anchor::Variable => self.coverage(used) == Coverage::Mapped && !self.is_nominal(used),
             Anchor::Target => self.coverage(used) == Coverage::TargetMapped,
-            Anchor::Member(ref pointer) => self.is_member_named(pointer),
+            Anchor::Member(_) => member_clause.is_some(),
         };
         let whole = || used.whole(summary);
         if is_mapped {
-            let action =
-                if self.region.no_create.contains(&used.root) { DataAction::NoCreate } else { DataAction::Present };
+            let is_optional = self.region.no_create.contains(&used.root) || member_clause == Some(DataAction::NoCreate);
+            let action = if is_optional { DataAction::NoCreate } else { DataAction::Present };
             return (action, whole().unwrap_or_else(|| used.without_size(summary)));
         }
         let copy = match (self.region.default_present, is_written) {
@@ -316,12 +320,11 @@ impl<'s, 'a> Planner<'s, 'a> {
                 && !summary.accesses.iter().any(is_lost)
     }
 
-    fn is_member_named(&self, pointer: &Expr) -> bool {
+    /// The action of the region's clause for the member's target.
+    fn member_clause(&self, pointer: &Expr) -> Option<DataAction> {
         let name = unparse(self.summary.function, pointer);
-        let names = |item: &DataItem| {
-            item.spelling.strip_prefix(&name).is_some_and(|rest| rest.is_empty() || rest.starts_with(['[', '(']))
-        };
-        self.region.data.iter().any(|item| names(item) && item.action != DataAction::Attach)
+        let names = |item: &&DataItem| item.spelling.strip_prefix(&name).is_some_and(selects_from_target);
+        self.region.data.iter().filter(names).map(|item| item.action).find(|action| *action != DataAction::Attach)
     }
 
     /// In a parent that the user maps, a member may hold a device address that the present table never saw.
@@ -378,6 +381,18 @@ impl<'s, 'a> Planner<'s, 'a> {
         });
         Some(Holder { address: speculatable(self.summary.function, place.clone().address()), size: named? })
     }
+}
+
+/// Whether this text after a pointer's name stays in its target. `[0].p[0:n]` and `[k][0:n]` only pass through that.
+fn selects_from_target(text: &str) -> bool {
+    let (mut outline, mut depth) = (String::new(), 0);
+    for character in text.chars().filter(|character| !character.is_whitespace()) {
+        if depth == 0 || depth == 1 && character == ':' {
+            outline.push(character);
+        }
+        depth += i32::from(matches!(character, '[' | '(')) - i32::from(matches!(character, ']' | ')'));
+    }
+    outline.chars().all(|character| matches!(character, '[' | '(' | ':')) && !outline.starts_with("[[:")
 }
 
 /// Whether it is a routine's view of a `common` block, where the region's own file may see scalars.

@@ -49,12 +49,13 @@ pub fn find_races(function: &mut Function, region: &mut Region, options: &Option
             |end: &&Expr| !loads_element(end) && end.variables().is_disjoint(&assigned_variables(&counted.body));
         stays_whole(counted) && [&counted.first, &counted.last, &counted.step].iter().all(is_steady)
     };
-    if only_statement(&region.body).and_then(Statement::as_loop).is_some_and(is_one_loop) {
+    let repeats = repeats_along_dimensions(&region.body);
+    if !repeats && only_statement(&region.body).and_then(Statement::as_loop).is_some_and(is_one_loop) {
         return Gangs { races: Races::None, work_arrays: Vec::new() };
     }
     let context = Context::new(function, region, options);
     let summary = Summary::new(function, &context, &region.body);
-    let mut search = Search::new(&summary, region);
+    let mut search = Search { may_race: repeats, ..Search::new(&summary, region) };
     if !search.loops.is_empty() {
         search.judge_repeated_code();
         search.judge_results();
@@ -104,6 +105,16 @@ pub fn is_gang_loop(counted: &Loop) -> bool {
     let is_open = |clauses: &LoopClauses| clauses.worker.is_none() && clauses.vector.is_none();
     let holds_gang_loop = || has_loop(&counted.body, |inner| inner.facts.parallel && names_gang(inner));
     counted.facts.parallel && (names_gang(counted) || counted.clauses.iter().any(is_open) && !holds_gang_loop())
+}
+
+/// Whether the gangs have a further dimension, along which they repeat whatever is not inside a loop over it.
+fn repeats_along_dimensions(body: &[Statement]) -> bool {
+    let is_higher = |counted: &Loop| counted.clauses.iter().any(|c| c.gang_dimension.is_some_and(|dim| dim > 1));
+    let mut inside = body;
+    while let Some(counted) = only_statement(inside).and_then(Statement::as_loop) {
+        inside = &counted.body;
+    }
+    has_loop(body, is_higher) && has_loop(inside, names_gang)
 }
 
 /// Whether the loop is parallel, and its gangs cannot pass to a loop inside it.
@@ -174,6 +185,13 @@ impl<'s, 'a> Search<'s, 'a> {
         self.repeaters(scope).next().is_some() || self.has_jumps
     }
 
+    /// Such a loop stays with one gang's threads, so every gang would run all of it.
+    fn is_under_threads(&self, scope: ScopeId) -> bool {
+        let names_threads = |clauses: &LoopClauses| clauses.worker.is_some() || clauses.vector.is_some();
+        let mut around = self.summary.loops_around(scope).skip(1).map(|outer| outer.source);
+        around.any(|outer| outer.facts.parallel && outer.clauses.iter().any(names_threads))
+    }
+
     /// The region's body, with the chosen gang loops emptied.
     fn without(&self, is_chosen: impl Fn(&Loop) -> bool) -> Block {
         let gang_loops = self.loops.iter().map(|scope| self.counted(*scope).source);
@@ -182,6 +200,10 @@ impl<'s, 'a> Search<'s, 'a> {
 
     /// Each gang would print, call, or update the program's scalars again.
     fn judge_repeated_code(&mut self) {
+        // If its test fails a loop runs in order, in each of the gangs that the other loops have.
+        let may_fall_back = |scope: &ScopeId| !self.counted(*scope).source.facts.assumes.is_empty();
+        let is_repeated_in_fallback = self.loops.len() > 1 && self.loops.iter().any(may_fall_back);
+        self.may_race |= is_repeated_in_fallback;
         let (context, repeated) = (self.summary.context, self.without(|_| true));
         let effects = context.memory.effects(&repeated);
         let mut read = BTreeSet::new();
@@ -190,6 +212,7 @@ impl<'s, 'a> Search<'s, 'a> {
         let has_open_loop = self.loops.iter().any(|scope| !names_gang(self.counted(*scope).source));
         self.may_race |= effects.prints
             || effects.calls
+            || self.loops.len() > 1 && self.loops.iter().any(|scope| self.is_under_threads(*scope))
             || self.loops.iter().any(|scope| !stays_whole(self.counted(*scope).source))
             || context.effects.calls && (self.loops.len() > 1 || self.is_repeated(self.loops[0]))
             || effects.assigned.iter().any(|set| is_shared(set) && read.contains(set))
@@ -432,7 +455,10 @@ impl<'s, 'a> Search<'s, 'a> {
                 reader.get_or_insert(statement.span.clone());
             }
         });
-        let is_read = is_gang_loop(counted.source) && liveness.after(counted.source).contains(&variable);
+        // Under `auto` each gang finds a sum of its own whole.
+        let is_dealt_out = counted.source.clauses.iter().all(|own| own.mode != LoopMode::Auto || own.gang.is_some());
+        let is_read =
+            is_dealt_out && is_gang_loop(counted.source) && liveness.after(counted.source).contains(&variable);
         if let Some(span) = reader.filter(|_| is_read) {
             let (name, line) = (&self.summary.function.variables[variable].name, counted.span.line);
             self.warn(

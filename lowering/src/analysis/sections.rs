@@ -188,21 +188,49 @@ impl<'a> Use<'_, 'a> {
             unparse_section(summary, self.name(summary), axes.iter().map(|axis| axis.unparse(summary)).collect());
         let ranges: Vec<_> = axes.iter().map(|axis| axis.range(summary, code)).collect();
         let is_certain = summary.are_certain(&self.accesses);
+        let is_direct = !axes.iter().any(|axis| axis.indirect);
+        let may_end_in_column = summary.function.language == Language::Fortran
+            && self.anchor == Anchor::Variable
+            && matches!(&axes[..], [slowest, _, ..] if slowest.shape.extent.is_none());
+        let is_uneven = (!is_direct || may_end_in_column) && !self.uses_rows_alike(summary, is_direct);
         let may_overreach = any(axes.iter().zip(&ranges).map(|(axis, range)| match &axis.shape.extent {
+            _ if is_uneven => Expr::bool(true),
             _ if is_certain && axis.is_exact => Expr::bool(false),
             Some(extent) if axis.is_hint => leaves(range, extent),
             extent => Expr::bool(extent.is_none()),
         }));
-        let is_direct = !axes.iter().any(|axis| axis.indirect);
         let usage = Usage {
             may_overreach: Some(may_overreach).filter(|condition| condition.as_integer() != Some(0)),
-            is_all_used: is_certain && axes.iter().all(|axis| axis.is_exact) && !axes.is_empty(),
+            is_all_used: is_certain && !is_uneven && axes.iter().all(|axis| axis.is_exact) && !axes.is_empty(),
             members: self.members(axes.len()).filter(|used| is_direct && used.end <= element_size && !axes.is_empty()),
             ..Usage::default()
         };
         let element_size = Expr::index(element_size as i64);
         let extent = DataExtent::Section { origin: self.origin(summary), element_size, ranges };
         Some(Section { usage, ..Section::new(extent, spelling) })
+    }
+
+    /// Whether the accesses go equally far into their rows, and step over no row that has a pointer of its own.
+    /// Otherwise the section's rows may be shorter than it is wide, or may not exist.
+    fn uses_rows_alike(&self, summary: &Summary<'a>, is_direct: bool) -> bool {
+        let deepest = self.accesses.iter().map(|access| access.subscripts.len()).max().unwrap_or(0);
+        let shapes = self.accesses.iter().filter(|access| access.subscripts.len() == deepest).map(|access| {
+            let subscripts = access.subscripts[self.depth..].concat();
+            let (column, rows) = subscripts.split_last()?;
+            let steps_over = |row: &Polynomial| {
+                let mut loops = summary.loops_around(access.scope).filter(|counted| row.mentions(counted.index));
+                loops.any(|counted| {
+                    let step = row.split(counted.index).and_then(|(factor, _)| (&factor * &counted.step).as_constant());
+                    !matches!(step, Some(1 | -1))
+                })
+            };
+            // A stencil's neighbours lie in rows like its own.
+            let columns = summary.hull([(column + -column.constant_term(), access.scope, 1)], Precision::Loose)?;
+            let fixed_rows: Vec<_> = rows.iter().filter(|_| !is_direct).map(Polynomial::as_constant).collect();
+            (is_direct || !rows.iter().any(steps_over)).then(|| (columns.ends_to_show(&summary.atoms), fixed_rows))
+        });
+        let shapes: Option<Vec<_>> = shapes.collect();
+        shapes.is_some_and(|shapes| shapes.windows(2).all(|pair| pair[0] == pair[1]))
     }
 
     /// Slowest first, with the size of an element.

@@ -218,7 +218,11 @@ pub fn writes_gang_private(function: &Function, source: &KernelSource, statement
     if any_statement(nest, may_reach_own) {
         written.extend(addressed_variables(&source.body));
     }
-    as_loop(statement).facts.reductions.iter().for_each(|reduction| _ = written.remove(&reduction.item.variable));
+    // A sum that analysis found in an `auto` loop is one that each gang needs whole.
+    let Loop { clauses, facts, .. } = as_loop(statement);
+    let auto = clauses.as_ref().filter(|clauses| clauses.mode == LoopMode::Auto && clauses.gang.is_none());
+    let reductions = auto.map_or(&facts.reductions, |clauses| &clauses.reductions);
+    reductions.iter().for_each(|reduction| _ = written.remove(&reduction.item.variable));
     !written.is_disjoint(&private)
 }
 
@@ -238,16 +242,38 @@ fn follows_stored_pointer(function: &Function, place: &Place) -> bool {
     matches!(&place.root, Root::Target { pointer, .. } if pointer.any(is_stored))
 }
 
+/// The kernel's variables that hold a gang's own data, or may point to it.
+fn own_storage(function: &Function, body: &[Statement]) -> BTreeSet<VarId> {
+    let (mut own, addressed) = (owned_variables(body), addressed_variables(body));
+    let is_plain = |variable: &VarId| function.variables[*variable].is_scalar() && !addressed.contains(variable);
+    own.retain(|variable| !is_plain(variable) || function.variables[*variable].ty == Type::Pointer);
+    for pointer in own.clone().into_iter().filter(is_plain) {
+        own.remove(&pointer);
+        let may_lead_to_own = any_statement(body, &mut |statement| {
+            statement.destination().and_then(Place::as_variable) == Some(pointer)
+                && !matches!(&statement.kind, StatementKind::Assign { value, .. } if value.variables().is_disjoint(&own))
+        });
+        own.extend(may_lead_to_own.then_some(pointer));
+    }
+    own
+}
+
 /// For a loop that writes a gang's own data: whether it would show if every gang ran all of it, since it also prints or
 /// updates the program's data.
 fn must_run_once(function: &Function, source: &KernelSource, statement: &Statement) -> bool {
-    let (nest, own) = (slice::from_ref(statement), owned_variables(&source.body));
+    let (nest, own) = (slice::from_ref(statement), own_storage(function, &source.body));
     let data = |place: &Place| program_data(function, &own, place);
-    let read: BTreeSet<_> = loaded_places(nest).iter().filter_map(data).collect();
+    let read: Vec<_> = loaded_places(nest).into_iter().filter(|place| data(place).is_some()).collect();
+    let may_alias = |place: &Place| matches!(place.root, Root::Target { aliasing: Aliasing::Any, .. });
+    let is_read = |stored: &Place| {
+        read.iter().any(|loaded| data(loaded) == data(stored) || may_alias(loaded) || may_alias(stored))
+    };
+    let points_to_data = |argument: &Expr| argument.ty == Type::Pointer && argument.variables().is_disjoint(&own);
     any_statement(nest, &mut |inner| match &inner.kind {
         StatementKind::Print { .. } => true,
         StatementKind::Atomic { target, .. } => data(target).is_some(),
-        _ => inner.destination().and_then(data).is_some_and(|base| read.contains(&base)),
+        StatementKind::Call { arguments, .. } if arguments.iter().any(points_to_data) => true,
+        _ => inner.destination().is_some_and(|stored| data(stored).is_some() && is_read(stored)),
     })
 }
 
@@ -297,6 +323,15 @@ pub fn can_take_every_block(function: &Function, source: &KernelSource, root: &S
         && !clauses.any(|clauses| clauses.gang_chunk.is_some() || clauses.gang_dimension.is_some())
         && gang_axis(function, source, root, [true; 3]).is_some()
         && !writes_gang_private(function, source, root)
+}
+
+/// Whether the loop is over a higher dimension of the gangs that the user has counted, and one inside takes a lower.
+pub fn leaves_gangs_inside(source: &KernelSource, counted: &Loop) -> bool {
+    source.redundant
+        && !source.num_gangs.is_empty()
+        && counted.clauses.iter().any(|clauses| clauses.gang_dimension.is_some_and(|dim| dim > 1))
+        && !Named::on(counted).threads()
+        && has_loop(&counted.body, crate::analysis::is_gang_loop)
 }
 
 /// The axes that stay free inside a loop on `axis`. Gang dimensions nest from the highest down.

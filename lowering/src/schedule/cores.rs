@@ -3,7 +3,7 @@
 
 use super::bands::{
     Named, alike_depth, as_loop, band_from, free_inside, gang_axis, is_parallel, is_static, keeps_gangs_out,
-    writes_gang_private,
+    leaves_gangs_inside, writes_gang_private,
 };
 use super::stride::order_for_lanes;
 use super::{Band, KernelSource, Schedule, Split, Threads};
@@ -24,14 +24,18 @@ fn visit(function: &Function, source: &KernelSource, block: &[Statement], free: 
     for statement in block {
         let axis = is_parallel(statement).then(|| gang_axis(function, source, statement, free)).flatten();
         let Some(axis) = axis else {
-            let free = if keeps_gangs_out(function, source, statement) { [false; 3] } else { free };
+            // As on a GPU, no gang loop stands inside one over a gang's threads.
+            let is_on_threads = is_parallel(statement) && Named::on(as_loop(statement)).threads();
+            let is_within_gang = is_on_threads && !Named::within(&as_loop(statement).body).gang;
+            let free = if is_within_gang || keeps_gangs_out(function, source, statement) { [false; 3] } else { free };
             statement.blocks().into_iter().for_each(|inner| visit(function, source, inner, free, schedule));
             continue;
         };
         let counted = as_loop(statement);
         let mut loops = band_from(statement);
         let pinned = is_static(counted);
-        let shares_gang = source.redundant && (source.body.len() > 1 || Named::within(&counted.body).gang);
+        let shares_gang = source.redundant && (source.body.len() > 1 || Named::within(&counted.body).gang)
+            || leaves_gangs_inside(source, counted);
         let alike = alike_depth(source, counted);
         let in_place = pinned || alike.is_some() || shares_gang || writes_gang_private(function, source, statement);
         if in_place {

@@ -3,7 +3,7 @@
 
 use super::bands::{
     Named, alike_depth, as_loop, band_from, free_inside, gang_axis, is_dealt_alike, is_parallel, is_static,
-    keeps_gangs_out, writes_gang_private,
+    keeps_gangs_out, leaves_gangs_inside, writes_gang_private,
 };
 use super::stride::{is_worth_lanes, order_for_lanes, prefers_lanes_inside};
 use super::{Band, GroupKind, KernelSource, Schedule, Split, Threads};
@@ -99,7 +99,9 @@ impl Assigner<'_> {
         let mut band = band_from(statement);
         let covered = 1 + as_loop(statement).clauses.as_ref().map_or(0, |clauses| clauses.inner_loops as usize);
         let unnamed = |inner: &&&Statement| Named::on(as_loop(inner)) == Named::default();
-        let alone = is_static(as_loop(statement)) || writes_gang_private(self.function, self.source, statement);
+        let alone = is_static(as_loop(statement))
+            || leaves_gangs_inside(self.source, as_loop(statement))
+            || writes_gang_private(self.function, self.source, statement);
         let further = if alone { 0 } else { band.iter().skip(covered).take_while(unnamed).count() };
         band.truncate(alike_depth(self.source, as_loop(statement)).unwrap_or(covered + further));
         band
@@ -113,7 +115,7 @@ impl Assigner<'_> {
         let broken = counted.clauses.as_ref().is_some_and(|clauses| clauses.inner_loops as usize >= loops.len());
         let lanes_inside = inside.vector || ((!named.vector || broken) && prefers_lanes_inside(self.function, loops));
         let worthwhile = is_gang || named.threads() || loops.len() > 1 || is_worth_lanes(loops[0]);
-        if !worthwhile || (inside.gang && self.source.redundant) {
+        if !worthwhile || (inside.gang && self.source.redundant) || leaves_gangs_inside(self.source, counted) {
             return Threads::None;
         }
         if group == GroupKind::Row {

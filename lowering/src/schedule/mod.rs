@@ -156,6 +156,12 @@ pub fn schedule(function: &Function, source: &KernelSource, processor: Processor
         Processor::Cores => cores::schedule(function, source),
         Processor::Device => grid::schedule(function, source).unwrap_or_else(|| levels::schedule(function, source)),
     };
+    if source.redundant && !source.num_gangs.is_empty() {
+        // A dimension that `num_gangs` leaves out has one gang.
+        for axis in schedule.splits().filter_map(|split| split.blocks).collect::<Vec<_>>() {
+            schedule.grid[usize::from(axis)].get_or_insert(Expr::index(1));
+        }
+    }
     widen_chunks(&mut schedule, &source.body);
     deal_alike(&mut schedule);
     schedule

@@ -13,7 +13,7 @@
 //! ```
 
 use super::nests::*;
-use crate::analysis::{Context, Liveness};
+use crate::analysis::{Context, Liveness, is_gang_loop};
 use crate::usage::{cost, faults_for_some_values, local_copy, outer_assignments, rename};
 use acc_ir::verdict::Verdict;
 use acc_ir::*;
@@ -55,6 +55,7 @@ pub fn interchanged(
     if depth == 0
         || !parts.pays(above.is_empty())
         || !parts.may_turn(depth, nest, live_after)
+        || context.kind == RegionKind::Parallel && !parts.agree_on_gangs(&above, depth)
         || collapses_past(&above, above.len())
         || has_inferred_work_array(context, nest)
     {
@@ -121,6 +122,16 @@ impl<'a> Parts<'a> {
                 && self.bands().all(|band| band.get(*level).is_some_and(|theirs| has_same_range(ours, theirs)))
         };
         first.iter().enumerate().take_while(is_common).count()
+    }
+
+    /// A loop that the gangs share cannot become one with a loop that each of them runs.
+    fn agree_on_gangs(&self, above: &[&Loop], depth: usize) -> bool {
+        let dimension = |counted: &&Loop| {
+            let clauses = counted.clauses.as_ref().filter(|_| is_gang_loop(counted))?;
+            Some(clauses.gang_dimension.unwrap_or(1))
+        };
+        let dimensions = self.bands().map(|band| band[..depth].iter().map(dimension).collect::<Vec<_>>());
+        above.iter().any(|outer| dimension(outer) == Some(1)) || dimensions.collect::<BTreeSet<_>>().len() == 1
     }
 
     fn is_tight(&self) -> bool {

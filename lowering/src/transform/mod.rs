@@ -46,7 +46,7 @@ pub use nominal::widen_nominal_extents;
 pub use ordered::find_ordered_loops;
 pub use partial_results::copy_partial_results;
 pub use promote::promote_accumulators;
-pub use recurrences::run_recurrences_in_order;
+pub use recurrences::{keep_blocked_loops_to_one_gang, run_recurrences_in_order};
 pub use reduce_in_place::reduce_in_place;
 pub use restrict::restrict_tested_pointers;
 pub use results::forward_results;

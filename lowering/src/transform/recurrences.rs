@@ -18,6 +18,7 @@ use crate::analysis::update_operator;
 use crate::analysis::{Context, can_repeat_slice, carried_scalars, located_extremes, needs_repeating, updates};
 use crate::schedule::Named;
 use crate::usage::{base_variable, has_loop, is_memory, outer_assignments, replace_load};
+use acc_ir::verdict::{Cause, Conflict, Obstacle, Verdict};
 use acc_ir::*;
 use acc_source::Diagnostic;
 use std::collections::{BTreeSet, HashSet};
@@ -33,7 +34,7 @@ pub fn run_recurrences_in_order(function: &mut Function, region: &mut Region) ->
     pass.block(&mut region.body, &whole_reductions(&region.reductions).collect(), true);
     let has_gangs = !region.num_gangs.is_empty() || has_loop(&region.body, is_independent);
     if region.kind == RegionKind::Parallel && has_gangs {
-        pass.keep_to_one_gang(&mut region.body);
+        keep_to_one_gang(pass.function, &pass.demoted, &mut region.body);
     }
     pass.warnings
 }
@@ -182,22 +183,33 @@ impl Pass<'_> {
             }
         }
     }
+}
 
-    /// Every gang would run a sequential loop, so one that was a gang loop goes inside a gang loop of one iteration.
-    fn keep_to_one_gang(&mut self, block: &mut Block) {
-        for statement in block {
-            let Some(counted) = statement.as_loop().filter(|counted| counted.clauses.is_some()) else {
-                statement.blocks_mut().into_iter().for_each(|inner| self.keep_to_one_gang(inner));
-                continue;
-            };
-            if self.demoted.contains(&counted.id()) && would_take_gangs(counted) {
-                let (span, index) = (statement.span.clone(), self.function.add_local(".once", Type::I32));
-                let once = Loop::new(index, Expr::index(0), Expr::index(0), Expr::index(1), vec![statement.clone()]);
-                let clauses = LoopClauses { span: span.clone(), mode: LoopMode::Independent, ..LoopClauses::default() };
-                *statement = Statement::counted(&span, Loop { clauses: Some(clauses), ..once });
-            } else if !is_independent(counted) {
-                statement.blocks_mut().into_iter().for_each(|inner| self.keep_to_one_gang(inner));
-            }
+/// For the loops that analysis has put in order because of a work array. Returns whether there were any.
+pub fn keep_blocked_loops_to_one_gang(function: &mut Function, region: &mut Region) -> bool {
+    let mut blocked = HashSet::new();
+    walk_block(&region.body, &mut |statement| {
+        let shares_array = |verdict: &Verdict| {
+            matches!(verdict, Verdict::Blocked(Obstacle::Conflict(Conflict { cause: Cause::WorkArray, .. })))
+        };
+        let is_blocked = |counted: &&Loop| is_independent(counted) && counted.facts.verdict.iter().any(shares_array);
+        blocked.extend(statement.as_loop().filter(is_blocked).map(Loop::id));
+    });
+    keep_to_one_gang(function, &blocked, &mut region.body);
+    !blocked.is_empty()
+}
+
+/// Every gang would run a sequential loop, so one that was a gang loop goes inside a gang loop of one iteration.
+fn keep_to_one_gang(function: &mut Function, demoted: &HashSet<NodeId>, block: &mut Block) {
+    for statement in block {
+        let counted = statement.as_loop().filter(|counted| counted.clauses.is_some());
+        if counted.is_some_and(|counted| demoted.contains(&counted.id()) && would_take_gangs(counted)) {
+            let (span, index) = (statement.span.clone(), function.add_local(".once", Type::I32));
+            let once = Loop::new(index, Expr::index(0), Expr::index(0), Expr::index(1), vec![statement.clone()]);
+            let clauses = LoopClauses { span: span.clone(), mode: LoopMode::Independent, ..LoopClauses::default() };
+            *statement = Statement::counted(&span, Loop { clauses: Some(clauses), ..once });
+        } else if !counted.is_some_and(is_independent) {
+            statement.blocks_mut().into_iter().for_each(|inner| keep_to_one_gang(function, demoted, inner));
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::present::alignment;
 use crate::present::components::add_components;
 use crate::present::members::{self, Reservation};
 use crate::present::section::{Holder, Piece, Section, has, name, split};
-use crate::present::table::{Mapping, Table};
+use crate::present::table::{Mapping, Table, View};
 use crate::session::{Delivery, Session, Transfers};
 use acc_abi::{Action, Item, flag, option};
 use std::collections::BTreeMap;
@@ -182,7 +182,9 @@ impl Session {
         let is_same_array = |m: &&Mapping| m.origin == piece.origin && m.element_size == piece.element_size;
         // Host threads may each have their own part of one array in a construct.
         let has_own_part = overlapping.clone().any(Mapping::is_held_by_caller);
-        let is_anothers = |m: &&Mapping| has_own_part && m.dynamic == 0 && !m.is_held_by_caller();
+        // A region in such a construct asks for the whole array, and means that part.
+        let is_anothers =
+            |m: &&Mapping| has_own_part && (m.dynamic == 0 || item.action == Action::Present) && !m.is_held_by_caller();
         let mut own = overlapping.filter(|m| is_same_array(m) && !is_anothers(m));
         let at_anchor = || table.containing(piece.anchor()..piece.anchor() + 1);
         match (own.next(), own.next()) {
@@ -363,6 +365,16 @@ impl Session {
                 table.empty_origins.insert(piece.origin);
             }
             _ => {}
+        }
+        // A region finds the target of a member in its own clauses by the bare pointer too.
+        let is_looked_up = match hold {
+            Hold::Structured(_) => true,
+            Hold::Region { .. } => piece.holder.is_some() && !has(item, flag::IMPLICIT),
+            Hold::Dynamic | Hold::Declared => false,
+        };
+        if let Some(start) = start.filter(|_| is_looked_up && !piece.is_row && !piece.section.is_empty()) {
+            let view = View { thread: crate::process::thread_number(), origin: piece.origin, start };
+            table.views.push(*held.view.insert(view));
         }
         if !piece.is_row {
             item.bias = start.map_or(0, |start| table.at(start).bias()) as i64;

@@ -7,7 +7,7 @@ use crate::observe::{self, Change};
 use crate::place::Name;
 use crate::present::pages::{PAGE, is_on_own_stack, is_writable};
 use crate::present::section::{Holder, Piece, Section, has, name, split};
-use crate::present::table::HostPointers;
+use crate::present::table::{HostPointers, View};
 use crate::session::{Session, Transfers, WriteBack};
 use acc_abi::{Action, Item, flag};
 use std::ops::Range;
@@ -38,6 +38,7 @@ pub struct Held {
     pub is_hole: bool,
     /// That of a `data` construct.
     pub thread: Option<u32>,
+    pub view: Option<View>,
     /// A region uses it where it is, since it is the device's already or need not be present.
     pub is_unmapped: bool,
     /// The managed memory that it holds.
@@ -69,6 +70,7 @@ impl Held {
             },
             is_hole: piece.is_hole,
             thread: None,
+            view: None,
             is_unmapped: false,
             managed: None,
             is_writer: false,
@@ -82,6 +84,10 @@ impl Session {
     pub fn exit_structured(&mut self, held: &mut Vec<Held>) -> Result {
         let (mut has_more_to_do, mut is_observable, has_handed_out) = (false, false, self.state.table.has_handed_out);
         for piece in held.iter() {
+            let views = &mut self.state.table.views;
+            if let Some(own) = piece.view.and_then(|own| views.iter().rposition(|view| *view == own)) {
+                views.remove(own);
+            }
             is_observable |= piece.is_unmapped;
             if let Some(span) = &piece.managed {
                 self.exit_managed(span.clone(), piece.copy_back != CopyBack::Never, false)?;

@@ -58,6 +58,14 @@ pub struct Attachment {
     pub device_bytes: SmallVec<[u8; 8]>,
 }
 
+/// The mapping at `start` serves a section that a thread's open construct counts from `origin`.
+#[derive(Clone, Copy, PartialEq)]
+pub struct View {
+    pub thread: u32,
+    pub origin: usize,
+    pub start: usize,
+}
+
 /// Gives the host's value for a pointer that a kernel has computed.
 pub struct HostPointers {
     /// The end on the device and the bias of each mapping, by its start there.
@@ -103,6 +111,8 @@ pub struct Table {
     outside_origins: BTreeSet<(usize, usize)>,
     /// The origins of sections of no elements that data directives have entered. Such data is present.
     pub empty_origins: BTreeSet<usize>,
+    /// The innermost come last.
+    pub views: Vec<View>,
     pub attachments: BTreeMap<usize, Attachment>,
     /// Whether any mapping has had a `record`.
     pub has_reservations: bool,
@@ -231,8 +241,13 @@ impl Table {
         self.mappings.get_mut(&start).filter(|mapping| mapping.serial == serial)
     }
 
-    /// The mapping that a pointer most likely means: one that it is the origin of, else one that it points into.
+    /// The mapping that a pointer most likely means: the one that the calling thread's open construct names through it,
+    /// else one that it is the origin of, else one that it points into.
     pub fn pointed_to(&self, pointer: usize) -> Option<&Mapping> {
+        let is_callers = |view: &&View| view.origin == pointer && view.thread == crate::process::thread_number();
+        if let Some(named) = self.views.iter().rfind(is_callers).and_then(|view| self.mappings.get(&view.start)) {
+            return Some(named);
+        }
         let around = self.containing(pointer..pointer.saturating_add(1));
         around.filter(|mapping| mapping.origin == pointer).or_else(|| self.sections_of(pointer).next()).or(around)
     }

@@ -1,4 +1,5 @@
 // Memory from `malloc` that is freed in its block is aligned for what it is cast to, and keeps the row length of its declaration.
+//@ targets: nvidia emulate multicore host
 #include "check.h"
 #include <stdint.h>
 

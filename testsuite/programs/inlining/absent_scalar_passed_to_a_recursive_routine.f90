@@ -1,4 +1,5 @@
 ! An absent scalar that a data clause names may be passed on to a routine that stays a call.
+!@ targets: nvidia emulate multicore host
 module weights
   implicit none
 contains

@@ -1,4 +1,5 @@
 // A recursive routine that stores to a global scalar through its argument sees the new value under the global's name.
+//@ targets: nvidia emulate multicore host
 #include "check.h"
 
 int visits;
