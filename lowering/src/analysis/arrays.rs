@@ -313,6 +313,7 @@ impl<'s, 'a> Judgement<'s, 'a> {
         let location = &group[0].path.storage.location;
         let id = location.root.filter(|_| location.hops.is_empty())?;
         let variable = &self.summary.function.variables[id];
+        (!variable.dimensions.iter().any(Dimension::is_nominal)).then_some(())?;
         let bytes = variable.elements()? * variable.ty.size() as i64;
         let is_copied =
             |access: &Access| access.kind == AccessKind::Copied && access.path.storage.location == *location;
@@ -387,6 +388,9 @@ impl<'s, 'a> Judgement<'s, 'a> {
 
     /// The user vouches for the loop, so it is enough to find its work arrays and its certain dependences.
     fn judge_trusted(&mut self, group: &Group<'s, 'a>) {
+        if self.counted.source.trips().as_integer() == Some(1) {
+            return;
+        }
         let index = self.counted.index;
         let counters = OnceCell::new();
         let is_everyones = |access: &&Access| {

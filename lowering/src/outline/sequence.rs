@@ -33,11 +33,7 @@ impl Outliner<'_> {
                 Stage::Serial(block) => {
                     self.warn_if_slow(block);
                     let first_loop = block.iter().find(|statement| statement.as_loop().is_some());
-                    let mut body = block.to_vec();
-                    if has_loop(block, |counted| counted.facts.parallel) {
-                        walk_places_mut(&mut body, &mut forget_restrict);
-                    }
-                    self.launch_part(&first_loop.unwrap_or(&block[0]).span, body, true);
+                    self.launch_part(&first_loop.unwrap_or(&block[0]).span, self.for_one_thread(block), true);
                 }
                 Stage::Control(statement @ Statement { kind: StatementKind::If { .. }, .. }) => {
                     self.run_control(plan, whole, statement)
@@ -47,6 +43,21 @@ impl Outliner<'_> {
                 }
             }
         }
+    }
+
+    /// A serial stage may hold parallel loops that are too short for a launch. It declares none of the host's scalars
+    /// that it sets, so a block's threads could not share them.
+    fn for_one_thread(&self, block: &[Statement]) -> Block {
+        let mut body = block.to_vec();
+        if has_loop(block, |counted| counted.facts.parallel) {
+            walk_places_mut(&mut body, &mut forget_restrict);
+        }
+        walk_block_mut(&mut body, &mut |statement| {
+            if let StatementKind::Loop(counted) = &mut statement.kind {
+                counted.facts.parallel &= self.site.processor == Processor::Cores;
+            }
+        });
+        body
     }
 
     /// Whether the statement gives a value that the host has to a scalar that may be in pinned memory.
