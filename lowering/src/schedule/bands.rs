@@ -220,7 +220,8 @@ pub fn writes_gang_private(function: &Function, source: &KernelSource, statement
     }
     // A sum that analysis found in an `auto` loop is one that each gang needs whole.
     let Loop { clauses, facts, .. } = as_loop(statement);
-    let auto = clauses.as_ref().filter(|clauses| clauses.mode == LoopMode::Auto && clauses.gang.is_none());
+    let is_open = source.redundant && !source.num_gangs.is_empty() && Named::on(as_loop(statement)) == Named::default();
+    let auto = clauses.as_ref().filter(|clauses| clauses.mode == LoopMode::Auto && is_open);
     let reductions = auto.map_or(&facts.reductions, |clauses| &clauses.reductions);
     reductions.iter().for_each(|reduction| _ = written.remove(&reduction.item.variable));
     !written.is_disjoint(&private)
