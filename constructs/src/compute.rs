@@ -6,8 +6,8 @@ use crate::loops::set_before_loop;
 use crate::{Enclosing, Evaluation, Result, Scope, nesting};
 use acc_directives::{ClauseKind, Directive, DirectiveKind, Reference};
 use acc_ir::{
-    BinaryOp, Block, Coverage, DataAction, Expr, Private, Region, RegionKind, Statement, StatementKind, Type, VarId,
-    assigned_variables, used_variables, walk_block,
+    BinaryOp, Block, Coverage, DataAction, DataExtent, DataItem, Expr, Private, Region, RegionKind, Statement,
+    StatementKind, Type, VarId, assigned_variables, used_variables, walk_block,
 };
 use acc_source::{Diagnostics, Language};
 use std::collections::BTreeSet;
@@ -68,9 +68,7 @@ impl Clauses<'_> {
                 RegionKind::Kernels => std::mem::take(&mut region.reductions),
                 _ => region.reductions.clone(),
             };
-            // After `for (sum = 0, i = 0; ...)` the variable's old value does not count, as it would for the region.
-            let initialized = set_before_loop(&region.body);
-            region.reductions.retain(|reduction| !initialized.contains(&reduction.item.variable));
+            self.copy_initialized_reductions(&mut region);
             region.body = self.apply_to_loop(context, region.body, std::mem::take(&mut region.private), reductions)?;
         }
         nesting::check_region(self.directive, &region, self.diagnostics);
@@ -79,6 +77,25 @@ impl Clauses<'_> {
             self.check_default_none(enclosing, &region);
         }
         Ok(region)
+    }
+
+    /// After `for (sum = 0, i = 0; ...)` the variable's old value does not count, as it would for the region. So only
+    /// the loop reduces it, and the region keeps the `copy` that the clause implies.
+    fn copy_initialized_reductions(&mut self, region: &mut Region) {
+        let initialized = set_before_loop(&region.body);
+        for id in region.reductions.iter().map(|reduction| reduction.item.variable) {
+            let variable = &self.scope.function().variables[id];
+            let Some(host) = variable.host().filter(|host| host.coverage == Coverage::None) else { continue };
+            let is_named = region.data.iter().any(|item| item.variable == Some(id));
+            if initialized.contains(&id) && variable.is_scalar() && !is_named {
+                let element_size = Expr::index(variable.ty.size() as i64);
+                let extent = DataExtent::Section { origin: host.address.clone(), element_size, ranges: Vec::new() };
+                region
+                    .data
+                    .push(DataItem { variable: Some(id), ..DataItem::new(DataAction::Copy, &variable.name, extent) });
+            }
+        }
+        region.reductions.retain(|reduction| !initialized.contains(&reduction.item.variable));
     }
 
     fn is_unawaited(&mut self) -> bool {

@@ -9,7 +9,7 @@ use acc_ir::{
     Statement, StatementKind, Type, VarId, Width, any_statement, assigned_variables, walk_block_mut, walk_expressions,
 };
 use acc_source::{Diagnostic, Diagnostics};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 /// What a `loop` directive stands in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,15 +109,11 @@ impl Clauses<'_> {
         reductions: Vec<Reduction>,
     ) -> Result<Block> {
         self.drop_unset(&mut private, &block);
+        declare_initialized(self.scope.function(), &mut private, &mut block);
         let Some(position) = sole_loop(&block) else {
             let clauses = LoopClauses { private, reductions, ..self.loop_clauses(enclosing)? };
             return self.uncounted_loop(enclosing, block, clauses);
         };
-        // The value that `for (h = 1, i = 0; ...)` gives would not reach a private copy.
-        let (initialized, variables) = (set_before_loop(&block), &self.scope.function().variables);
-        private.retain(|item| {
-            !initialized.contains(&item.variable) || !variables[item.variable].is_scalar() || item.run.is_some()
-        });
         let StatementKind::Loop(counted) = &mut block[position].kind else { unreachable!("sole_loop finds a loop") };
         let mut clauses = LoopClauses { private, reductions, ..self.counted_loop_clauses(enclosing, counted)? };
         let mut on_cores = self.on_cores(|cores| cores.counted_loop_clauses(enclosing, counted))?;
@@ -351,6 +347,22 @@ fn sole_loop(block: &[Statement]) -> Option<usize> {
         |statement: &Statement| matches!(statement.kind, StatementKind::Loop(_) | StatementKind::While { .. });
     let position = block.iter().position(|statement| statement.as_loop().is_some())?;
     (block.iter().filter(|statement| is_loop(statement)).count() == 1).then_some(position)
+}
+
+/// The value that `for (h = 1, i = 0; ...)` gives would not reach a private copy, so the block gets its own `h` instead.
+fn declare_initialized(function: &mut Function, private: &mut Vec<Private>, block: &mut Block) {
+    let initialized = set_before_loop(block);
+    private.retain(|item| {
+        let variable = function.variables[item.variable].clone();
+        let is_replaced = initialized.contains(&item.variable) && variable.is_scalar() && item.run.is_none();
+        if is_replaced {
+            let span = block[0].span.clone();
+            let own = function.add_variable(acc_ir::Variable { home: acc_ir::Home::Local, ..variable });
+            acc_ir::rename_variables(block, &HashMap::from([(item.variable, own)]));
+            block.insert(0, Statement::new(&span, StatementKind::Declare(own)));
+        }
+        !is_replaced
+    });
 }
 
 /// The variables, other than its index, that the initialisation of the block's counted loop sets.

@@ -15,8 +15,6 @@ pub struct Usage {
     pub address_taken: HashSet<Symbol>,
     /// The same, outside compute regions. A pointer that a region makes is of no use to the host.
     pub reachable_on_host: HashSet<Symbol>,
-    /// Scalars whose address is stored, and not just passed to a function.
-    pub pointed_to: HashSet<Symbol>,
     /// Pointers from which another pointer may be made.
     copied: HashSet<Symbol>,
     /// Variables that a data clause puts on the device as a whole, by their bare name.
@@ -87,9 +85,7 @@ impl Usage {
                 let was_in_region = self.is_in_region;
                 match &statement.kind {
                     StatementKind::Directive(directed) => self.directive(directed),
-                    StatementKind::Declare(symbol, initializer) => {
-                        let values = initializer.iter().flat_map(|initializer| initializer.values());
-                        self.pointed_to.extend(values.flat_map(scalars_pointed_to));
+                    StatementKind::Declare(symbol, _) => {
                         self.declared.insert(symbol.clone());
                         symbol.ty().variable_lengths().iter().for_each(|(_, length)| self.value(&length.expression));
                     }
@@ -126,7 +122,6 @@ impl Usage {
                 self.written.extend(origin(target).cloned());
                 self.object(target, false);
                 self.value(value);
-                self.pointed_to.extend(scalars_pointed_to(value));
                 self.reachable_on_host.extend(scalars_pointed_to(value).into_iter().filter(|_| self.is_in_region));
                 // The assignment's own value may be a second pointer to the same data.
                 self.copied.extend(target.as_symbol().cloned());

@@ -6,7 +6,7 @@
 use super::{Builder, statement::Body};
 use crate::Result;
 use crate::flow::{Header, Limit, Usage, jumps_out_of};
-use crate::syntax::{For, Symbol};
+use crate::syntax::For;
 use acc_ir::{
     self as ir, Aliasing, BinaryOp, Home, Loop, Math, OUT_OF_REACH, Place, Root, StatementKind as Ir, Step, Type,
     VarId, WideLimit, any_statement, walk_block,
@@ -276,16 +276,14 @@ impl Builder<'_, '_> {
         aliasing(a).may_meet(aliasing(b)) && self.function.rules.may_alias(&a.ty, &b.ty)
     }
 
-    /// A scalar is taken to be reached only by a pointer that the region makes, or that its function keeps.
+    /// Only a pointer that the region makes counts for a scalar. Lowering tests the host's pointers at run time.
     fn variable_aliasing(&self, id: VarId) -> Aliasing {
         let variable = &self.function.variables[id];
-        let is_reached = |symbol: &Symbol| {
-            self.usage.address_taken.contains(symbol)
-                || self.site.is_some_and(|site| site.usage.pointed_to.contains(symbol))
-        };
         match &variable.home {
             Home::Host(object) if !variable.is_scalar() => object.aliasing,
-            _ if self.symbols.get(&id).is_some_and(is_reached) => Aliasing::Object,
+            _ if self.symbols.get(&id).is_some_and(|symbol| self.usage.address_taken.contains(symbol)) => {
+                Aliasing::Object
+            }
             _ => Aliasing::Exclusive,
         }
     }

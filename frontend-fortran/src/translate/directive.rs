@@ -125,12 +125,25 @@ impl Builder<'_> {
         self.is_in_parallel() && (directive.has(ClauseKind::Gang) || !is_lower.contains(&true))
     }
 
-    /// Gives a variable of its own to each component of which the gangs have copies. That parts it from its record
-    /// throughout the region, so any other is left to `localise`.
+    /// Whether a variable can stand for the component throughout the region, so that outer loops may reduce it too.
+    fn can_leave_record(&self, reference: &Reference) -> bool {
+        let text = designator_text(reference, whole(reference).parts.len(), &self.span);
+        let spans_gangs = |directive: &Directive| directive.kind.takes_loop() && self.may_span_gangs(directive);
+        let is_kernels = self.enclosing == Enclosing::Region(acc_ir::RegionKind::Kernels);
+        (is_kernels || self.all_directives().any(spans_gangs))
+            && !text.contains('(')
+            && self.usage.leaves_in_place(&text)
+    }
+
+    /// Gives a variable of its own to each component of which the gangs have copies, or may need them. That parts it
+    /// from its record throughout the region, so any other is left to `localise`.
     fn separate_private_members(&mut self) -> Result<()> {
-        let loops = self.usage.directives.iter().filter(|directive| self.may_span_gangs(directive));
-        let reduced = loops.flat_map(|directive| directive.references(ClauseKind::Reduction));
-        let shared = reduced.filter(|reference| !self.has_copies(&reference.name));
+        let mut reduced = Vec::new();
+        for directive in &self.usage.directives {
+            let named = directive.references(ClauseKind::Reduction);
+            reduced.extend(named.filter(|item| self.may_span_gangs(directive) || self.can_leave_record(item)));
+        }
+        let shared = reduced.into_iter().filter(|reference| !self.has_copies(&reference.name));
         let own = self.handover.directive.iter().flat_map(copied_references);
         let members = own.chain(shared).filter(|reference| reference.has_members());
         for reference in members.map(whole).collect::<Vec<_>>() {

@@ -76,7 +76,9 @@ fn reread_bounds(function: &Function, block: &mut Block, aliased: &BTreeSet<VarI
         let may_change = |counted: &Loop, scalar: VarId| {
             let reaches = |store: &Place| usage::may_overlap(function, store, &function.place(scalar));
             match aliased.contains(&scalar) {
-                true => usage::stored_places(&counted.body).iter().any(reaches),
+                true => {
+                    usage::stored_places(&counted.body).iter().any(reaches) || !called_symbols(&counted.body).is_empty()
+                }
                 false => function.variables[scalar].is_scalar() && assigned_variables(&counted.body).contains(&scalar),
             }
         };
