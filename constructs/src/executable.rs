@@ -51,18 +51,38 @@ pub fn data_end(directive: &Directive, scope: &mut dyn Scope, diagnostics: &mut 
 }
 
 /// Sets a new `Pointer` variable to the address that stands for `host` inside the `host_data` construct.
+/// `first` is where the clause's section starts, which tells apart the copies of several sections of one array.
 pub fn use_device(
     directive: &Directive,
     spelling: &str,
     host: Expr,
+    first: Option<Expr>,
     scope: &mut dyn Scope,
     diagnostics: &mut Diagnostics,
 ) -> (Block, VarId) {
     let result = scope.function().add_local(".address", Type::Pointer);
     let mut block = vec![Statement::assign(&directive.span, scope.function().place(result), host.clone())];
-    let if_present = directive.has(ClauseKind::IfPresent);
-    let operation = Operation::UseDevice { name: spelling.to_owned(), host, if_present, result };
-    block.extend(build(directive, scope, diagnostics, |clauses| clauses.conditionally(|_| Ok(operation))));
+    let (span, place) = (&directive.span, scope.function().place(result));
+    let look_up = |host, if_present| {
+        Statement::operation(span, Operation::UseDevice { name: spelling.to_owned(), host, if_present, result })
+    };
+    let mut lookups = vec![look_up(host.clone(), directive.has(ClauseKind::IfPresent))];
+    if let Some(first) = first {
+        let back = host.clone().convert(Type::I64) - first.clone().convert(Type::I64);
+        let origin = place.clone().load().with(acc_ir::BinaryOp::Offset, back);
+        let is_absent = place.clone().load().convert(Type::I64).with(acc_ir::BinaryOp::Equal, host.convert(Type::I64));
+        lookups = vec![
+            look_up(first, true),
+            Statement::assign(span, place, origin),
+            Statement::when(span, is_absent, lookups),
+        ];
+    }
+    block.extend(build(directive, scope, diagnostics, |clauses| {
+        Ok(match clauses.condition(ClauseKind::If, Evaluation::OnEntry)? {
+            Some(condition) => vec![Statement::when(span, condition, lookups)],
+            None => lookups,
+        })
+    }));
     (block, result)
 }
 

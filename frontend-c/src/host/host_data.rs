@@ -26,6 +26,17 @@ fn without_section(reference: &Reference) -> &str {
     text
 }
 
+/// The address at which a reference's section starts, if it has a lower bound.
+fn section_start(reference: &Reference) -> Option<String> {
+    let subscripts = reference.subscripts();
+    let sections = subscripts.iter().rev().map_while(|subscript| match subscript {
+        acc_directives::Subscript::Section { first, .. } => Some(first),
+        acc_directives::Subscript::Element(_) => None,
+    });
+    let first = sections.last()?.as_ref()?;
+    Some(format!("(__extension__ (({}) + ({first})))", without_section(reference)))
+}
+
 impl<'a> Rewriter<'_, 'a> {
     pub(super) fn host_data(&mut self, directed: &'a Directed) {
         let (outer_renames, mut copies, mut pointers) = (self.surroundings.renames.len(), String::new(), Vec::new());
@@ -33,7 +44,7 @@ impl<'a> Rewriter<'_, 'a> {
             let pointer = format!("__acc_device_{}_{index}", directed.line.start);
             let copy = self.use_device(directed, reference, &pointer);
             copies.extend(self.file.diagnostics.check(copy));
-            pointers.push((reference, pointer));
+            pointers.push((reference, pointer, section_start(reference)));
         }
         let entry = self.file.use_device_entry(&self.surroundings.site(directed), &pointers);
         let (declarations, call) = self.call(entry);

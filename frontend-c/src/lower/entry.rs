@@ -157,16 +157,18 @@ impl<'a> File<'a> {
     }
 
     /// For each reference, the host passes the address of a pointer, which the entry changes to the device's.
-    pub fn use_device_entry(&mut self, site: &Site, pointers: &[(&Reference, String)]) -> Entry {
+    pub fn use_device_entry(&mut self, site: &Site, pointers: &[(&Reference, String, Option<String>)]) -> Entry {
         let directive = &site.directed.directive;
         self.entry(site.directed, Some(site), |builder, diagnostics| {
             let mut block = Block::new();
-            for (reference, pointer) in pointers {
+            for (reference, pointer, first) in pointers {
+                let first = first.clone().map(|first| builder.pointer_argument(first));
                 let pointer = builder.pointer_argument(format!("&{pointer}")).target(Type::Pointer, Aliasing::Any);
                 let (lookup, result) = acc_constructs::use_device(
                     directive,
                     &reference.text,
                     pointer.clone().load(),
+                    first,
                     builder,
                     diagnostics,
                 );

@@ -179,8 +179,14 @@ impl Builder<'_> {
                     return self.fail(format!("the host cannot find '{}'", reference.text));
                 };
                 let host = Object { place, ..object }.address();
+                let mut first = None;
+                if reference.parts.len() > whole(&reference).parts.len() {
+                    let section = self.referenced(&reference, Evaluation::OnEntry)?;
+                    let place = self.on_host(&section.place);
+                    first = place.map(|(place, _)| Object { place, ..section }.address());
+                }
                 let (statements, address) =
-                    self.build(|b, d| acc_constructs::use_device(directive, &reference.text, host, b, d));
+                    self.build(|b, d| acc_constructs::use_device(directive, &reference.text, host, first, b, d));
                 let text = designator_text(&reference, whole(&reference).parts.len(), &self.span);
                 let result =
                     self.argument(text, Passing::DeviceAddress, None).target(Type::Pointer, Aliasing::Exclusive);

@@ -43,13 +43,15 @@ pub fn creates(item: &Item) -> bool {
     copies_in(item) || matches!(item.action, Action::CopyOut | Action::Create)
 }
 
-/// A region need not visit each row of a `T**` that is already on the device with its pointers set.
+/// A region need not visit each row of a `T**` that is already on the device with its pointers set, unless the host
+/// has swapped rows since. Pointers that a kernel may have set are left as the device has them.
 fn rows_are_in_place(table: &Table, item: &Item, pointers: &Section) -> bool {
     let is_attached = |address| table.attachments.contains_key(&address);
     (has(item, flag::IMPLICIT) || item.action == Action::Present)
         && table.overlapping(pointers.span()).next().is_some_and(|mapping| {
             let (first, last) = (pointers.start.max(mapping.start), pointers.end.min(mapping.end) - size_of::<usize>());
-            (is_attached(first) && is_attached(last))
+            let are_current = || table.attached_in(pointers.span()).all(|(holder, own)| own.is_current(holder.start));
+            (is_attached(first) && is_attached(last) && (mapping.was_given_pointers || are_current()))
                 || (mapping.escaped && table.attached_in(mapping.span()).next().is_none())
         })
 }
@@ -379,7 +381,7 @@ impl Session {
         if !piece.is_row {
             item.bias = start.map_or(0, |start| table.at(start).bias()) as i64;
         }
-        held.holder = attach(table, item, piece, start, holders);
+        held.holder = attach(table, item, piece, start, hold, holders);
         held
     }
 }
@@ -417,6 +419,7 @@ fn attach(
     item: &Item,
     piece: &Piece,
     target: Option<usize>,
+    hold: &Hold,
     writes: &mut Transfers,
 ) -> Option<Holder> {
     let holder = piece.holder?;
@@ -431,7 +434,7 @@ fn attach(
         table.at(target).escape();
         table.at(target).bias()
     });
-    if table.attach(holder, bias) {
+    if table.attach(holder, bias, matches!(hold, Hold::Region { .. } | Hold::Structured(_))) {
         writes.add_holder(name(item), holder, table.at(parent));
     }
     Some(holder)

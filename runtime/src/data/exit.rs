@@ -169,7 +169,15 @@ impl Session {
             if self.state.table.detach(holder, piece.is_final)
                 && let Some(parent) = self.state.table.containing(holder.span())
             {
-                holders.add_holder(piece.name, holder, parent);
+                let Some(restored) = self.state.table.attachments.get(&holder.address) else {
+                    holders.add_holder(piece.name, holder, parent);
+                    continue;
+                };
+                // An upload of the holder itself would send the host's pointer, which has changed since.
+                let (bytes, start) = (restored.device_bytes.clone(), parent.start);
+                let device = holder.address.wrapping_add(parent.bias());
+                self.state.table.at(start).shadow = None;
+                self.upload(Transfers::bytes(piece.name, bytes.as_ptr() as usize, device, bytes.len()))?;
             }
         }
         self.upload(holders)

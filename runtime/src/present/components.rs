@@ -2,7 +2,7 @@
 //!
 //! | A component that is | Is |
 //! |---|---|
-//! | attached by the program in any record, or named in a clause of the region | the program's to map, in all the records |
+//! | attached by the program in any record and not swapped since, or named in a clause of the region | the program's to map, in all the records |
 //! | a pointer in present data to which a kernel may have stored pointers | left as the device has it |
 //! | null, or a pointer to nothing that can be read | passed over |
 
@@ -121,7 +121,7 @@ impl Walk<'_> {
     fn follow_holder(&mut self, link: &Link, record: usize) -> ControlFlow<(), Option<Records>> {
         let holder = Holder { address: record + link.offset as usize, bytes: link.holder_size as usize };
         let is_mapped = link.flags & link_flag::MAPPED != 0;
-        let is_attached = self.table.attachments.contains_key(&holder.address);
+        let is_attached = self.table.attachments.get(&holder.address).is_some_and(|own| own.is_current(holder.address));
         if is_mapped && (is_attached || self.named.contains(&holder.address)) {
             return ControlFlow::Break(());
         }

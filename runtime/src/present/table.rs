@@ -56,6 +56,15 @@ pub struct Attachment {
     host_pointer: usize,
     /// The pointer or descriptor as the device has it.
     pub device_bytes: SmallVec<[u8; 8]>,
+    /// The attachment to another target that this one hides until its construct ends.
+    hidden: Option<Box<Attachment>>,
+}
+
+impl Attachment {
+    /// Whether the host's pointer, which is at this address, is still the one that was attached.
+    pub fn is_current(&self, holder: usize) -> bool {
+        crate::host::read_pointer(holder) == self.host_pointer
+    }
 }
 
 /// The mapping at `start` serves a section that a thread's open construct counts from `origin`.
@@ -309,7 +318,7 @@ impl Table {
     }
 
     /// Counts an attachment. Returns whether the device's copy of the holder has to be written.
-    pub fn attach(&mut self, holder: Holder, bias: usize) -> bool {
+    pub fn attach(&mut self, holder: Holder, bias: usize, is_for_construct: bool) -> bool {
         let mut device_bytes = SmallVec::from_slice(crate::host::bytes(holder.address, holder.bytes));
         let host_pointer = crate::host::read_pointer(holder.address);
         let pointer = host_pointer.wrapping_add(bias).to_ne_bytes();
@@ -320,7 +329,8 @@ impl Table {
                 false
             }
             _ => {
-                self.attachments.insert(holder.address, Attachment { count: 1, host_pointer, device_bytes });
+                let hidden = self.attachments.remove(&holder.address).filter(|_| is_for_construct).map(Box::new);
+                self.attachments.insert(holder.address, Attachment { count: 1, host_pointer, device_bytes, hidden });
                 true
             }
         }
@@ -328,15 +338,21 @@ impl Table {
 
     /// Forgets the attachments in the span whose pointers the host has changed since, so that a copy sends the change.
     pub fn forget_changed_pointers(&mut self, span: Range<usize>) {
-        let has_changed =
-            |&address: &usize, old: &mut Attachment| crate::host::read_pointer(address) != old.host_pointer;
+        let has_changed = |&address: &usize, old: &mut Attachment| !old.is_current(address);
         self.attachments.extract_if(span, has_changed).for_each(drop);
     }
 
-    /// Returns whether the pointer has just become detached.
+    /// Returns whether the device's copy of the holder has to be written. An attachment that was hidden comes back.
     pub fn detach(&mut self, holder: Holder, at_once: bool) -> bool {
         let Some(attachment) = self.attachments.get_mut(&holder.address) else { return false };
         attachment.count -= 1;
-        (at_once || attachment.count == 0) && self.attachments.remove(&holder.address).is_some()
+        if attachment.count > 0 && !at_once {
+            return false;
+        }
+        match attachment.hidden.take().filter(|_| !at_once) {
+            Some(hidden) => *attachment = *hidden,
+            None => _ = self.attachments.remove(&holder.address),
+        }
+        true
     }
 }
