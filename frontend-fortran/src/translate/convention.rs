@@ -132,6 +132,7 @@ impl<'a> Builder<'a> {
 
     fn first_argument(&mut self, dummy: &Dummy, actual: &Option<Value>, present: &Expr) -> Result<Expr> {
         let storage = self.storage(dummy.ty)?;
+        let address = if dummy.mode == Mode::Strided { Object::strided_address } else { Object::address };
         match (dummy.mode, actual, actual.as_ref().and_then(Value::object)) {
             (Mode::Value, None, _) => Ok(self.nothing(storage)),
             (Mode::Value, _, Some(string)) if dummy.ty == Ty::Character => {
@@ -144,9 +145,9 @@ impl<'a> Builder<'a> {
             (_, _, None) => Ok(Expr::null()),
             (Mode::Holder, _, Some(object)) => Ok(self.holder_for(dummy, object)?.address()),
             (_, _, Some(object)) if dummy.variable.attributes.optional && !dummy.has_flag => {
-                Ok(Expr::select(present.clone(), object.address(), Expr::null()))
+                Ok(Expr::select(present.clone(), address(object), Expr::null()))
             }
-            (_, _, Some(object)) => Ok(object.address()),
+            (_, _, Some(object)) => Ok(address(object)),
         }
     }
 

@@ -253,6 +253,17 @@ impl Object {
         place.address()
     }
 
+    /// For a procedure that is given the strides too. Inlining joins its subscripts to those that end the address, but
+    /// in `p(:)%x(1)` they leave `x`. So that address ends in a member, as the one of `p(:)%id` does.
+    pub fn strided_address(&self) -> Expr {
+        let is_member = |step: &Step| matches!(step, Step::Member { .. });
+        let leaves_member = self.axes.iter().any(|axis| self.place.steps[axis.step..].iter().any(is_member));
+        if !leaves_member || self.place.steps.last().is_some_and(is_member) {
+            return self.address();
+        }
+        self.member(".first", 0, self.place.ty.size(), self.ty, self.place.ty.clone()).address()
+    }
+
     /// Every expression that says where it is and how large.
     pub fn expressions_mut(&mut self) -> Vec<&mut Expr> {
         let mut all = self.place.operands_mut();

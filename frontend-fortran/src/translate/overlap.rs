@@ -89,7 +89,7 @@ impl Builder<'_> {
             _ => true,
         };
         if actual.axes.is_empty() || actual.axes.iter().any(moves) {
-            self.moving_arrays.insert(actual.address());
+            self.moving_arrays.extend([actual.address(), actual.strided_address()]);
         }
     }
 

@@ -27,7 +27,8 @@ pub fn pass_scalars_by_value(entry: &mut Entry, session: &mut Session) {
             session.report.region_data(span, &data.items, region);
         }
         data.values = use_locals(function, region, versions, &data.on_device);
-        let used = used_variables(&versions.concat());
+        let renamed = versions.concat();
+        let used = &used_variables(&renamed) | &usage::extent_variables(function, &renamed);
         [Code::emit(function, span, |code| read_scalars(code, region, &data.values, &used)), Vec::new()]
     });
 }

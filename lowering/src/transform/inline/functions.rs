@@ -3,11 +3,11 @@
 
 use super::effects::Summary;
 use super::graph::CallGraph;
-use super::instance::{Inliner, instantiate};
+use super::instance::{Inliner, defining_expressions, instantiate};
 use super::statics::Statics;
 use super::{aliasing, levels};
 use crate::transform::wrap::wrap_signed_arithmetic;
-use crate::usage::{addressed_variables, loaded_places};
+use crate::usage::{addressed_variables, extent_variables, loaded_places};
 use acc_ir::*;
 use acc_source::{Diagnostic, Diagnostics};
 use std::collections::{BTreeMap, BTreeSet};
@@ -131,7 +131,7 @@ impl<'a> Functions<'a> {
     fn statics_of(&self, copy: &Function) -> BTreeSet<VarId> {
         let is_static =
             |&id: &VarId| self.outline.variables.get(id).is_some_and(|found| !matches!(found.home, Home::Constant(_)));
-        used_variables(&copy.body).into_iter().filter(is_static).collect()
+        (&used_variables(&copy.body) | &extent_variables(copy, &copy.body)).into_iter().filter(is_static).collect()
     }
 
     fn is_passed_by_address(&self, id: VarId) -> bool {
@@ -146,6 +146,14 @@ impl<'a> Functions<'a> {
                     Root::Target { pointer: Place::variable(id, Type::Pointer).load(), aliasing: Aliasing::Any };
             }
         });
+        for array in declared_variables(&routine.body) {
+            for expr in defining_expressions(&mut routine.variables[array]) {
+                for id in expr.variables().into_iter().filter(|&id| self.is_passed_by_address(id)) {
+                    let (pointer, ty) = (Place::variable(id, Type::Pointer), self.outline.variables[id].ty.clone());
+                    expr.substitute(id, &pointer.load().target(ty, Aliasing::Any).load());
+                }
+            }
+        }
         for id in self.outline.variables.indices() {
             let variable = &mut routine.variables[id];
             if self.is_passed_by_address(id) {

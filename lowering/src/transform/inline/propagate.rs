@@ -2,8 +2,8 @@
 //! start. What was passed by reference is then a plain variable again, and subscripts are in the caller's terms.
 
 use super::instance::defining_expressions;
-use super::places;
-use crate::usage::{addressed_variables, has_labels};
+use super::{aliasing, places};
+use crate::usage::{addressed_variables, has_labels, loads_element};
 use acc_ir::*;
 use std::collections::{BTreeSet, HashMap};
 
@@ -17,8 +17,32 @@ pub fn propagate(function: &mut Function, block: &mut Block, first_inlined: VarI
         let mut pass = Pass { addressed: addressed_variables(block), function, first_inlined, changed: false };
         pass.block(block);
         if !pass.changed {
+            name_extents(function, block, first_inlined);
             return flatten_constant_conditions(block);
         }
+    }
+}
+
+/// Analysis sees only the memory that statements read, so a statement computes each extent that reads any.
+fn name_extents(function: &mut Function, block: &mut Block, first_inlined: VarId) {
+    for mut statement in std::mem::take(block) {
+        statement.blocks_mut().into_iter().for_each(|inner| name_extents(function, inner, first_inlined));
+        if let StatementKind::Declare(array) = statement.kind
+            && array >= first_inlined
+        {
+            let mut dimensions = function.variables[array].dimensions.clone();
+            let extents = dimensions.iter_mut().filter_map(|dimension| dimension.extent.as_mut());
+            for extent in extents.filter(|extent| loads_element(extent)) {
+                let named = function.add_local(".extent", Type::I64);
+                let value = std::mem::replace(extent, function.load(named));
+                let mut assignment = [Statement::assign(&statement.span, function.place(named), value)];
+                aliasing::forget(&mut assignment);
+                block.push(Statement::new(&statement.span, StatementKind::Declare(named)));
+                block.extend(assignment);
+            }
+            function.variables[array].dimensions = dimensions;
+        }
+        block.push(statement);
     }
 }
 

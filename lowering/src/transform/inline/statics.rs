@@ -2,7 +2,7 @@
 
 use super::aliasing::weaker;
 use super::instance::{copy_block, copy_variables};
-use crate::usage::addressed_variables;
+use crate::usage::{addressed_variables, extent_variables};
 use acc_ir::*;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -51,7 +51,8 @@ impl Statics {
 /// A scalar that only routines name is not `firstprivate`, as one among the region's `own` variables would be.
 pub fn share_routine_scalars(entry: &Function, region: &mut Region, own: &BTreeSet<VarId>) {
     let written = &assigned_variables(&region.body) | &addressed_variables(&region.body);
-    for &id in used_variables(&region.body).difference(own) {
+    let used = &used_variables(&region.body) | &extent_variables(entry, &region.body);
+    for &id in used.difference(own) {
         let variable = &entry.variables[id];
         let Some(object) = variable.host().filter(|_| variable.is_scalar()) else { continue };
         region.shared_scalars.push(id);
