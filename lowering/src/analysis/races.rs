@@ -11,7 +11,7 @@
 use super::context::Context;
 use super::dependence::Pair;
 use super::host_code::{HostCode, Temporaries};
-use super::liveness::Liveness;
+use super::liveness::{Liveness, exposed_reads};
 use super::overlap::{Footprint, are_apart};
 use super::polynomial::{Atom, Choice};
 use super::solver::Solver;
@@ -19,7 +19,9 @@ use super::storage::Location;
 use super::summary::{Access, AccessKind, Counted, ROOT, ScopeId, ScopeKind, Summary};
 use super::unparse::unparse;
 use crate::Options;
-use crate::usage::{has_labels, has_loop, loads_element, only_statement, outer_assignments, speculatable};
+use crate::usage::{
+    addressed_variables, has_labels, has_loop, loads_element, only_statement, outer_assignments, speculatable,
+};
 use acc_ir::*;
 use acc_source::{Diagnostic, Diagnostics};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -65,6 +67,7 @@ pub fn find_races(function: &mut Function, region: &mut Region, options: &Option
     let mut temporaries = Temporaries::new(function);
     let races = search.verdict(&mut temporaries);
     let alike: HashSet<_> = search.alike.iter().map(|scope| search.counted(*scope).source.id()).collect();
+    let has_own_pointers = search.shares_own_array_by_pointer();
     let work_arrays = search.work_arrays;
     temporaries.declare(function);
     walk_block_mut(&mut region.body, &mut |statement| {
@@ -74,6 +77,12 @@ pub fn find_races(function: &mut Function, region: &mut Region, options: &Option
             counted.clauses.iter_mut().for_each(|clauses| clauses.is_dealt_alike = true);
         }
     });
+    if has_own_pointers && region.num_gangs.is_empty() && !matches!(races, Races::None) {
+        let message = "this region's loops depend on each other and point into a gang's own array, so it has one gang";
+        found.push(Diagnostic::warning(&function.span, message).with_help("set the pointer inside the gang loop"));
+        region.num_gangs = vec![Expr::index(1)];
+        return Gangs { races: Races::None, work_arrays: Vec::new() };
+    }
     Gangs { races, work_arrays }
 }
 
@@ -162,6 +171,9 @@ impl<'s, 'a> Search<'s, 'a> {
         }
         search.has_jumps = has_labels(&search.without(|_| true));
         search.gang_arrays.extend(declared.into_iter().map(Private::whole));
+        // No loop's facts cover a scalar that is set through its address.
+        let addressed = &addressed_variables(&region.body) & &summary.context.implicitly_private;
+        search.gang_arrays.extend(addressed.into_iter().map(Private::whole));
         search.gang_arrays.retain(|item| item.run.is_some() || !summary.context.memory.is_scalar(item.variable));
         search
     }
@@ -301,6 +313,7 @@ impl<'s, 'a> Search<'s, 'a> {
         let Some(item) = self.gang_arrays.iter().find(|item| location.is_item(item)).cloned() else { return true };
         let (dealt, repeated): (Vec<&Access>, Vec<&Access>) =
             group.iter().filter(|access| access.writes()).partition(|write| self.owner(write.scope).is_some());
+        let is_scalar = item.run.is_none() && self.summary.function.variables[item.variable].is_scalar();
         let is_reused = |write: &&'s Access<'a>| {
             let scope = self.owner(write.scope).expect("the write is in a gang loop");
             let source = self.counted(scope).source;
@@ -308,15 +321,32 @@ impl<'s, 'a> Search<'s, 'a> {
                 let pair = Pair { scope, ..self.pair(write, other) };
                 !pair.are_plainly_apart() && [1, -1].iter().any(|sign| pair.independence(*sign) != Expr::bool(true))
             };
-            (names_gang(source) || self.loops.len() == 1 && is_gang_loop(source))
+            let is_temporary = is_scalar && !matches!(write.kind, AccessKind::Atomic(_));
+            (names_gang(source) || (self.loops.len() == 1 || is_temporary) && is_gang_loop(source))
                 && group.iter().filter(|other| self.owner(other.scope) == Some(scope)).any(meets)
         };
         let is_work_array = dealt.iter().any(is_reused);
         if is_work_array {
-            let is_set = !repeated.is_empty() || self.region.firstprivate.contains(&item);
+            let is_set = is_scalar || !repeated.is_empty() || self.region.firstprivate.contains(&item);
             self.work_arrays.push((item, is_set));
         }
         !is_work_array && !dealt.is_empty()
+    }
+
+    /// Whether gang loops write an array of the gang's, and one of them gets a pointer to it from outside. That would not
+    /// lead to an iteration's copy, so the region cannot be split, and has one gang instead.
+    fn shares_own_array_by_pointer(&self) -> bool {
+        let (summary, memory) = (self.summary, &self.summary.context.memory);
+        let bodies = self.loops.iter().map(|scope| &self.counted(*scope).source.body);
+        let given: BTreeSet<VarId> = bodies.flat_map(|body| exposed_reads(body)).collect();
+        self.gang_arrays.iter().any(|item| {
+            let leads_there = |location: &Location| memory.origins(location).iter().any(|origin| origin.is_item(item));
+            let is_written = |access: &Access| {
+                access.writes() && self.owner(access.scope).is_some() && leads_there(&access.path.storage.location)
+            };
+            given.iter().any(|pointer| *pointer != item.variable && leads_there(&Location::of_target(*pointer)))
+                && summary.accesses.iter().any(is_written)
+        })
     }
 
     fn pair(&self, first: &'s Access<'a>, second: &'s Access<'a>) -> Pair<'s, 'a> {

@@ -40,11 +40,11 @@ pub fn copy_work_arrays(code: &mut Code, block: &mut Block, work_arrays: &[(Priv
             continue;
         };
         let (written, facts) = (written_roots(&code.function, &counted.body), &counted.facts);
-        let mut copies = work_arrays.to_vec();
+        let (used, mut copies) = (used_variables(&counted.body), work_arrays.to_vec());
         copies.retain(|(Private { variable, .. }, _)| {
             let mut own = facts.private.iter().chain(facts.reductions.iter().map(|reduction| &reduction.item));
-            (written.variables.contains(variable) || written.targets.contains(variable))
-                && own.all(|item| item.variable != *variable)
+            let stored = written.variables.contains(variable) || written.targets.contains(variable);
+            (stored || written.unknown && used.contains(variable)) && own.all(|item| item.variable != *variable)
         });
         prepend_copies(code, gang_iteration(statement), &copies);
     }

@@ -73,10 +73,23 @@ impl Barriers {
         accesses
     }
 
+    /// For the size of the array that the statement declares, or the bounds of the sections that it reduces.
+    pub fn loads_of_sizes(&self, draft: &Draft, statement: &Statement, by_leader: bool) -> Accesses {
+        let count = match statement.kind {
+            StatementKind::Declare(array) => draft.code.function.variables[array].elements(),
+            _ => None,
+        };
+        let reductions = statement.as_loop().into_iter().flat_map(|counted| &counted.facts.reductions);
+        let runs = reductions.filter_map(|reduction| reduction.item.run.as_ref());
+        let bounds = runs.flat_map(|run| [&run.first, &run.count]);
+        self.loads_in(draft, bounds.chain(count.as_ref()).collect(), by_leader)
+    }
+
     pub fn accesses_in(&self, draft: &Draft, block: &[Statement], by_leader: bool) -> Accesses {
         let mut accesses = Accesses::new();
         walk_block(block, &mut |statement| {
             accesses.extend(self.loads_in(draft, statement.expressions(), by_leader));
+            accesses.extend(self.loads_of_sizes(draft, statement, by_leader));
             let stored = statement.destination().and_then(|place| self.reach(draft, place));
             let implied =
                 statement.implied_result().and_then(|result| self.reach(draft, &draft.code.function.place(result)));

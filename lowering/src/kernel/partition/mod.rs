@@ -30,7 +30,7 @@ use super::sharing::{is_for_the_leader, is_run_together};
 use crate::builder::{Arithmetic, Builder};
 use crate::private_copy::PrivateCopy;
 use crate::schedule::{Band, GroupKind, Split, Threads, writes_gang_private};
-use crate::usage::{has_labels, jumps, may_fault};
+use crate::usage::{has_labels, is_closed, jumps, may_fault};
 use acc_ir::*;
 use barriers::{Accesses, Barriers};
 use std::collections::{BTreeSet, HashMap};
@@ -41,12 +41,18 @@ struct Partitioner {
     barriers: Barriers,
     /// The per-thread copies of the reductions in progress.
     accumulators: BTreeSet<VarId>,
+    /// The accesses of the loops around that a jump may leave. An earlier trip's reads may have had no barrier since.
+    earlier_trips: Accesses,
 }
 
 pub fn partition_loops(draft: &mut Draft) {
     let (body, epilogue, gang) = (mem::take(&mut draft.body), mem::take(&mut draft.epilogue), Group::gang(draft));
-    let mut partitioner =
-        Partitioner { jumps: jumps(&body), barriers: Barriers::new(&body), accumulators: BTreeSet::new() };
+    let mut partitioner = Partitioner {
+        jumps: jumps(&body),
+        barriers: Barriers::new(&body),
+        accumulators: BTreeSet::new(),
+        earlier_trips: Accesses::new(),
+    };
     draft.body = draft.nested(|draft| {
         partitioner.run_together(draft, &gang, body);
         draft.append(epilogue);
@@ -65,11 +71,18 @@ impl Partitioner {
             if let Some(band) = draft.schedule.band_at(&statement) {
                 self.run_band(draft, group, &statement, band);
             } else if matches!(statement.kind, StatementKind::Label(_) | StatementKind::Goto(_)) {
+                if matches!(statement.kind, StatementKind::Goto(_)) {
+                    self.barriers.pending.extend(self.earlier_trips.iter().copied());
+                }
                 self.barriers.flush(draft, group);
                 draft.append([statement]);
             } else if is_run_together(draft.schedule, &self.jumps, &statement) {
                 self.run_compound(draft, group, statement);
-            } else if group.kind == GroupKind::Single || matches!(statement.kind, StatementKind::Declare(_)) {
+            } else if group.kind == GroupKind::Single {
+                draft.append([statement]);
+            } else if matches!(statement.kind, StatementKind::Declare(_)) {
+                let sizes = self.barriers.loads_of_sizes(draft, &statement, false);
+                self.barriers.perform(draft, group, sizes);
                 draft.append([statement]);
             } else {
                 let by_leader = is_for_the_leader(draft, &statement, &self.accumulators);
@@ -91,6 +104,10 @@ impl Partitioner {
         self.barriers.perform(draft, group, header);
         let before = self.barriers.pending.clone();
         let mut after = before.clone();
+        let outer_trips = self.earlier_trips.clone();
+        if !is_closed(slice::from_ref(&statement), &self.jumps) {
+            self.earlier_trips.extend(next_trip.iter().copied());
+        }
         for inner in statement.blocks_mut() {
             self.barriers.pending = before.clone();
             *inner = draft.nested(|draft| {
@@ -99,7 +116,7 @@ impl Partitioner {
             });
             after.append(&mut self.barriers.pending);
         }
-        self.barriers.pending = after;
+        (self.barriers.pending, self.earlier_trips) = (after, outer_trips);
         draft.append([statement]);
     }
 
@@ -107,6 +124,8 @@ impl Partitioner {
     fn run_band(&mut self, draft: &mut Draft, group: &Group, statement: &Statement, band: &Band) {
         let counted = statement.as_loop().expect("a band starts at a loop");
         let mut body = band.body(counted).clone();
+        let sizes = self.barriers.loads_of_sizes(draft, statement, false);
+        self.barriers.prepare_for(draft, group, &sizes);
         let is_new = |reduction: &&Reduction| {
             group.kind != GroupKind::Single && !self.accumulators.contains(&reduction.item.variable)
         };
@@ -121,7 +140,7 @@ impl Partitioner {
             self.barriers.flush(draft, group);
             draft.when(is_reached, |draft| tiles::run_tiles(draft, tile, band, &body));
         } else {
-            let mut accesses = self.barriers.accesses_in(draft, &body, false);
+            let mut accesses = &self.barriers.accesses_in(draft, &body, false) | &sizes;
             for header in band.splits.iter().flat_map(|split| &split.loops) {
                 accesses.extend(self.barriers.loads_in(draft, header.expressions(), false));
             }
