@@ -333,19 +333,26 @@ impl<'s, 'a> Search<'s, 'a> {
         !is_work_array && !dealt.is_empty()
     }
 
-    /// Whether gang loops write an array of the gang's, and one of them gets a pointer to it from outside. That would not
-    /// lead to an iteration's copy, so the region cannot be split, and has one gang instead.
+    /// Whether gang loops use an array of the gang's as a work array, and one gets a pointer to it from outside. That
+    /// would not lead to an iteration's copy, so the region cannot be split, and has one gang instead.
     fn shares_own_array_by_pointer(&self) -> bool {
         let (summary, memory) = (self.summary, &self.summary.context.memory);
         let bodies = self.loops.iter().map(|scope| &self.counted(*scope).source.body);
         let given: BTreeSet<VarId> = bodies.flat_map(|body| exposed_reads(body)).collect();
         self.gang_arrays.iter().any(|item| {
             let leads_there = |location: &Location| memory.origins(location).iter().any(|origin| origin.is_item(item));
-            let is_written = |access: &Access| {
-                access.writes() && self.owner(access.scope).is_some() && leads_there(&access.path.storage.location)
+            let is_reused = |write: &'s Access<'a>| {
+                let location = &write.path.storage.location;
+                let scope = self.owner(write.scope).filter(|_| write.writes() && leads_there(location));
+                scope.is_some_and(|scope| {
+                    let pair = Pair { scope, ..self.pair(write, write) };
+                    !items(&self.counted(scope).source.facts).any(|own| location.is_item(own))
+                        && !matches!(write.kind, AccessKind::Atomic(_))
+                        && pair.independence(1) != Expr::bool(true)
+                })
             };
             given.iter().any(|pointer| *pointer != item.variable && leads_there(&Location::of_target(*pointer)))
-                && summary.accesses.iter().any(is_written)
+                && summary.accesses.iter().any(is_reused)
         })
     }
 
