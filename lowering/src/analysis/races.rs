@@ -339,8 +339,12 @@ impl<'s, 'a> Search<'s, 'a> {
         let (summary, memory) = (self.summary, &self.summary.context.memory);
         let bodies = self.loops.iter().map(|scope| &self.counted(*scope).source.body);
         let given: BTreeSet<VarId> = bodies.flat_map(|body| exposed_reads(body)).collect();
+        let addressed = addressed_variables(&self.without(|_| true));
         self.gang_arrays.iter().any(|item| {
-            let leads_there = |location: &Location| memory.origins(location).iter().any(|origin| origin.is_item(item));
+            // A pointer that cannot be traced, as after `c ? one : other`, may be any address that was taken outside.
+            let may_be_item =
+                |origin: &Location| origin.is_item(item) || origin.root.is_none() && addressed.contains(&item.variable);
+            let leads_there = |location: &Location| memory.origins(location).iter().any(may_be_item);
             let is_reused = |write: &'s Access<'a>| {
                 let location = &write.path.storage.location;
                 let scope = self.owner(write.scope).filter(|_| write.writes() && leads_there(location));

@@ -1,12 +1,11 @@
 // A pointer that is set before a gang loop leads to the gang's own work array, though a later loop needs every gang's results.
-//@ flags: -w
 #include "check.h"
 
 enum { N = 300 };
 static int x[N], y[N], key[N];
 
 static void by_name_and_pointer(int n) {
-#pragma acc parallel
+#pragma acc parallel //~ warning: so it has one gang
     {
         int work[8];
         int *low = work, *high = work + 4;
@@ -19,14 +18,14 @@ static void by_name_and_pointer(int n) {
             x[i] = low[key[i]] + high[key[i]];
         }
 #pragma acc loop gang
-        for (int i = 0; i < n; i++) y[i] = x[n - 1 - i];
+        for (int i = 0; i < n; i++) y[i] = x[n - 1 - i]; //~ warning: while another gang writes
     }
     for (int i = 0; i < n; i++) CHECK_EQUAL(y[n - 1 - i], i + i % 4 + 7);
 }
 
 static void by_pointer_alone(int n) {
     int one[4], other[4];
-#pragma acc parallel private(one, other)
+#pragma acc parallel private(one, other) //~ warning: so it has one gang
     {
         int *work = n % 2 ? one : other;
 #pragma acc loop gang
@@ -35,7 +34,7 @@ static void by_pointer_alone(int n) {
             x[i] = work[key[i]];
         }
 #pragma acc loop gang
-        for (int i = 0; i < n; i++) y[i] = x[n - 1 - i];
+        for (int i = 0; i < n; i++) y[i] = x[n - 1 - i]; //~ warning: while another gang writes
     }
     for (int i = 0; i < n; i++) CHECK_EQUAL(y[n - 1 - i], i + i % 4);
 }
