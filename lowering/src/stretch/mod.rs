@@ -10,6 +10,7 @@ mod nests;
 mod normalize;
 mod records;
 mod residuals;
+mod risks;
 mod steps;
 mod sweeps;
 

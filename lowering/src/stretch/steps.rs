@@ -22,11 +22,12 @@
 
 use super::cell::Cell;
 use super::kernels::{Cells, SweepKernel};
+use super::risks::is_risky;
 use crate::analysis::{Offset, Stencil};
 use crate::builder::{Arithmetic, Builder, Code, divide_up, geometry, i32_constant, zero};
 use crate::kernel::{combine, identity};
 use crate::pass::Session;
-use crate::usage::{cost, factors, may_trap, observed_variables, owned_variables};
+use crate::usage::cost;
 use acc_abi::gpu::{MAX_GRID, WARP};
 use acc_abi::sweep::STEPS_WORDS;
 use acc_ir::*;
@@ -157,51 +158,6 @@ impl Steps {
         generator.leave_results();
         generator.kernel.finish("steps", [columns, rows, divide_up(planes, walk)], [LANES, 1], session)
     }
-}
-
-/// Whether the stencil has results that another order or another kernel would change, could fault on the wrong values in a halo, or needs
-/// what these kernels lack.
-pub fn is_risky(function: &Function, kernel: &Region, stencil: &Stencil) -> bool {
-    let whole = stencil.whole_body();
-    let is_result = |set: VarId| {
-        let Variable { ty, home, .. } = &function.variables[set];
-        matches!(stencil.reductions(), [one] if one.item.variable == set && has_no_order(one, ty))
-            && matches!(home, Home::Host(_))
-    };
-    let is_known =
-        |set: &VarId| owned_variables(&kernel.body).contains(set) || *set == stencil.to.holder || is_result(*set);
-    let mut is_risky = !kernel.reductions.is_empty()
-        || !stencil.reductions().iter().all(|one| is_result(one.item.variable))
-        || !assigned_variables(whole).iter().all(is_known);
-    walk_expressions(&stencil.body, &mut |expr| {
-        is_risky |= may_trap(expr)
-            || matches!((&expr.ty, &expr.kind), (Type::Complex(_), ExprKind::Binary(BinaryOp::Divide, ..)))
-            || matches!(&expr.kind, ExprKind::Convert(real) if expr.ty.is_integer() && real.ty.precision().is_some());
-    });
-    walk_expressions(whole, &mut |expr| {
-        let read = expr.as_load().and_then(Place::root_variable);
-        is_risky |= expr.ty.precision().is_some_and(Float::is_wide)
-            || read.is_some_and(|read| matches!(function.variables[read].home, Home::Constant(_)));
-    });
-    is_risky || has_loose_product(function, whole)
-}
-
-/// Whether a product goes through a variable to a sum, with which LLVM may or may not fuse it.
-fn has_loose_product(function: &Function, body: &[Statement]) -> bool {
-    let observed = observed_variables(function, body);
-    any_statement(body, &mut |statement| match &statement.kind {
-        StatementKind::Assign { place, value } => {
-            place.as_variable().is_some_and(|variable| !observed.contains(&variable))
-                && value.ty.is_float()
-                && factors(value).is_some()
-        }
-        _ => false,
-    })
-}
-
-/// Whether the result has the same bits in any order, and fits a register.
-fn has_no_order(Reduction { operator, item }: &Reduction, ty: &Type) -> bool {
-    item.run.is_none() && (ty.is_integer() || ty.is_float()) && !operator.rounds(ty) && !operator.depends_on_order()
 }
 
 /// A rough count of one step's instructions, without the subscripts.
