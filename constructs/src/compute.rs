@@ -6,8 +6,8 @@ use crate::loops::set_before_loop;
 use crate::{Enclosing, Evaluation, Result, Scope, nesting};
 use acc_directives::{ClauseKind, Directive, DirectiveKind, Reference};
 use acc_ir::{
-    BinaryOp, Block, Coverage, DataAction, DataExtent, DataItem, Expr, Private, Region, RegionKind, Statement,
-    StatementKind, Type, VarId, assigned_variables, used_variables, walk_block,
+    BinaryOp, Block, Coverage, DataAction, DataItem, Expr, Private, Region, RegionKind, Statement, StatementKind, Type,
+    VarId, assigned_variables, used_variables, walk_block,
 };
 use acc_source::{Diagnostics, Language};
 use std::collections::BTreeSet;
@@ -88,11 +88,7 @@ impl Clauses<'_> {
             let Some(host) = variable.host().filter(|host| host.coverage == Coverage::None) else { continue };
             let is_named = region.data.iter().any(|item| item.variable == Some(id));
             if initialized.contains(&id) && variable.is_scalar() && !is_named {
-                let element_size = Expr::index(variable.ty.size() as i64);
-                let extent = DataExtent::Section { origin: host.address.clone(), element_size, ranges: Vec::new() };
-                region
-                    .data
-                    .push(DataItem { variable: Some(id), ..DataItem::new(DataAction::Copy, &variable.name, extent) });
+                region.data.push(DataItem::copy_of_scalar(id, variable, host));
             }
         }
         region.reductions.retain(|reduction| !initialized.contains(&reduction.item.variable));

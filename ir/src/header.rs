@@ -1,6 +1,6 @@
 //! Counting a loop's iterations, without overflow wherever the source's own loop has none.
 
-use crate::{BinaryOp, Expr, ExprKind, Loop, Type, UnaryOp};
+use crate::{BinaryOp, Expr, ExprKind, Loop, LoopMode, Type, UnaryOp};
 use serde::{Deserialize, Serialize};
 
 /// No loop makes this many trips, or gets this far from a small start by small steps.
@@ -34,6 +34,11 @@ impl Header {
 }
 
 impl Loop {
+    /// Whether its own directive declares it so.
+    pub fn is_independent(&self) -> bool {
+        self.clauses.as_ref().is_some_and(|clauses| clauses.mode == LoopMode::Independent)
+    }
+
     /// The number of iterations: `I64`, and never negative.
     pub fn trips(&self) -> Expr {
         let Some(wide) = self.header.wide.filter(|_| !self.starts_small()) else {

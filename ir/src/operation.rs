@@ -1,6 +1,6 @@
 //! What host code asks of the runtime. Expressions are `I64` unless they are addresses or conditions.
 
-use crate::{Expr, Launch, RegionKind, Route, StretchPoint, Sweep, Tune, VarId};
+use crate::{Expr, HostObject, Launch, RegionKind, Route, StretchPoint, Sweep, Tune, VarId, Variable};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -244,6 +244,14 @@ impl Queue {
 }
 
 impl DataItem {
+    /// `copy` of a scalar of the host's, which no clause names.
+    pub fn copy_of_scalar(id: VarId, variable: &Variable, host: &HostObject) -> DataItem {
+        let declared_size = Expr::index(variable.ty.size() as i64);
+        let element_size = host.dynamic_type.as_ref().map_or(declared_size, |dynamic| dynamic.size.clone());
+        let extent = DataExtent::Section { origin: host.address.clone(), element_size, ranges: Vec::new() };
+        DataItem { variable: Some(id), ..DataItem::new(DataAction::Copy, &variable.name, extent) }
+    }
+
     pub fn new(action: DataAction, spelling: impl Into<String>, extent: DataExtent) -> DataItem {
         DataItem {
             action,

@@ -42,6 +42,11 @@ pub struct Region {
 }
 
 impl Region {
+    /// Whether it has `num_gangs`, with a number that may be more than one.
+    pub fn counts_several_gangs(&self) -> bool {
+        self.num_gangs.iter().any(|count| count.as_integer() != Some(1))
+    }
+
     /// Whether a scalar in no clause is copied, rather than `firstprivate`.
     pub fn copies_scalars(&self) -> bool {
         self.kind == RegionKind::Kernels || self.was_kernels

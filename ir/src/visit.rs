@@ -230,6 +230,17 @@ pub fn used_variables(block: &[Statement]) -> BTreeSet<VarId> {
     variables
 }
 
+/// The labels outside the statements to which they jump.
+pub fn exits(block: &[Statement]) -> BTreeSet<Label> {
+    let (mut targets, mut own) = (BTreeSet::new(), BTreeSet::new());
+    walk_block(block, &mut |statement| match statement.kind {
+        StatementKind::Goto(label) => _ = targets.insert(label),
+        StatementKind::Label(label) => _ = own.insert(label),
+        _ => {}
+    });
+    &targets - &own
+}
+
 pub fn called_symbols(block: &[Statement]) -> BTreeSet<String> {
     let mut symbols = BTreeSet::new();
     walk_block(block, &mut |statement| {

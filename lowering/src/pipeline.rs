@@ -206,8 +206,7 @@ fn annotate_loops(entry: &mut Entry, session: &mut Session) {
     entry.analysis.named_reductions = entry.region().map_or(0, |region| region.reductions.len());
     entry.each_region(|function, region| {
         analysis::annotate_loops(function, region, session.options, session.diagnostics);
-        let has_gangs = region.kind == Parallel && !region.num_gangs.is_empty();
-        if has_gangs && transform::keep_blocked_loops_to_one_gang(function, region) {
+        if transform::keep_blocked_loops_to_one_gang(function, region) {
             analysis::annotate_loops(function, region, session.options, &mut Diagnostics::default());
         }
         if region.kind == Serial {

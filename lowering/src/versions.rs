@@ -11,9 +11,10 @@
 use crate::analysis::{self, Gangs, Memory, Races};
 use crate::entry::{Entry, Role, replace_regions};
 use crate::pass::Session;
-use crate::transform::{keep_untouched_truths, save_changing_bounds};
+use crate::transform::{keep_tested_loops_to_one_gang, keep_untouched_truths, save_changing_bounds};
 use crate::usage::{self, has_loop};
 use acc_ir::*;
+use acc_source::Diagnostics;
 use std::mem;
 
 pub fn version_wrapping_subscripts(entry: &mut Entry, session: &mut Session) {
@@ -39,8 +40,7 @@ pub fn split_racing_gangs(entry: &mut Entry, session: &mut Session) {
     let Some(region) = entry.region() else { return };
     let (kind, may_split, is_kernels) = (region.kind, region.num_gangs.is_empty(), region.copies_scalars());
     // With no loop that the user has spread there is one gang, so unmarked loops can each have the whole GPU.
-    let is_spread = |counted: &Loop| counted.clauses.as_ref().is_some_and(|c| c.mode == LoopMode::Independent);
-    let has_one_gang = kind == RegionKind::Parallel && may_split && !has_loop(&region.body, is_spread);
+    let has_one_gang = kind == RegionKind::Parallel && may_split && !has_loop(&region.body, Loop::is_independent);
     entry.analysis.is_sequence = is_kernels || has_one_gang;
     let mut found = None;
     if kind == RegionKind::Parallel && !has_one_gang {
@@ -75,12 +75,15 @@ fn fork<'a>(entry: &'a mut Entry, suffix: &str, test: Assumption) -> &'a mut Ent
 /// analysed, since restructuring rests on the assumptions too.
 pub fn add_fallback(entry: &mut Entry, session: &mut Session) {
     let (Some(region), Some(analysed)) = (entry.region(), &entry.analysis.analysed) else { return };
-    let (assumptions, mut fallback) =
-        (distinct_assumptions(&region.body, &entry.analysis.relied_on), analysed.body.clone());
+    let assumptions = distinct_assumptions(&region.body, &entry.analysis.relied_on);
     if assumptions.is_empty() {
         return;
     }
-    let function = &mut entry.function;
+    let (function, mut in_order) = (&mut entry.function, Region::clone(analysed));
+    if keep_tested_loops_to_one_gang(function, &mut in_order) {
+        analysis::annotate_loops(function, &mut in_order, session.options, &mut Diagnostics::default());
+    }
+    let mut fallback = in_order.body;
     let memory = Memory::new(function, &fallback, session.options.safe_pointers);
     save_changing_bounds(function, &memory, &mut fallback);
     give_up_assumptions(function, &mut fallback);

@@ -47,6 +47,9 @@ const SHARING: [&str; 4] = ["private", "firstprivate", "lastprivate", "shared"];
 
 /// Every variable of the function that has such a name counts, which errs on the safe side.
 fn read_by_openmp(body: &Statement, source: &Source) -> HashMap<usize, Vec<Symbol>> {
+    if source.openmp_pragmas.is_empty() {
+        return HashMap::new();
+    }
     let mut variables: HashMap<Rc<str>, HashSet<Symbol>> = HashMap::new();
     Node::Statement(body).walk(&mut |node| {
         if let Some(ExprKind::Name(variable)) = node.expr_kind() {

@@ -12,11 +12,11 @@ use crate::tree::{self, Directive, ExprKind};
 use acc_constructs::{Enclosing, Evaluation, Scope};
 use acc_directives::{ClauseKind, Compute, DirectiveKind, Reference};
 use acc_ir::{
-    Aliasing, Block, Coverage, Data, DataAction, DataDirective, DataExtent, DataItem, Expr, Label, Operation, Place,
-    Queue, Region, Statement, StatementKind, Type,
+    Aliasing, Block, Coverage, Data, DataAction, DataDirective, DataItem, Expr, Label, Operation, Place, Queue, Region,
+    Statement, StatementKind, Type,
 };
 use acc_source::Diagnostics;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 
 impl Builder<'_> {
     /// Hands over to `acc_constructs`, which reads clauses back through `Scope`.
@@ -105,12 +105,7 @@ impl Builder<'_> {
             if !changed.contains(&id) {
                 region.shared_scalars.push(id);
             } else {
-                let declared_size = Expr::index(variable.ty.size() as i64);
-                let element_size = host.dynamic_type.as_ref().map_or(declared_size, |dynamic| dynamic.size.clone());
-                let extent = DataExtent::Section { origin: host.address.clone(), element_size, ranges: Vec::new() };
-                region
-                    .data
-                    .push(DataItem { variable: Some(id), ..DataItem::new(DataAction::Copy, &variable.name, extent) });
+                region.data.push(DataItem::copy_of_scalar(id, variable, host));
             }
         }
     }
@@ -278,17 +273,11 @@ impl Builder<'_> {
 
     /// Sends the jumps that leave the block to new labels, and returns those by the labels that they stand for.
     fn divert_exits(&mut self, block: &mut Block) -> BTreeMap<Label, Label> {
-        let (mut own, mut detours) = (BTreeSet::new(), BTreeMap::new());
-        acc_ir::walk_block(block, &mut |statement| {
-            if let StatementKind::Label(label) = statement.kind {
-                own.insert(label);
-            }
-        });
+        let detours: BTreeMap<_, _> =
+            acc_ir::exits(block).into_iter().map(|exit| (exit, self.function.add_label())).collect();
         acc_ir::walk_block_mut(block, &mut |statement| {
-            if let StatementKind::Goto(label) = &mut statement.kind
-                && !own.contains(&*label)
-            {
-                *label = *detours.entry(*label).or_insert_with(|| self.function.add_label());
+            if let StatementKind::Goto(label) = &mut statement.kind {
+                *label = detours.get(label).copied().unwrap_or(*label);
             }
         });
         detours

@@ -228,10 +228,7 @@ impl<'s, 'a> Judgement<'s, 'a> {
     /// The user marked a loop around this one and not this one, so its atomic sums round in their order.
     fn was_left_sequential(&self) -> bool {
         super::loops::directive(self.summary, self.scope).is_none()
-            && self
-                .summary
-                .loops_around(self.scope)
-                .any(|outer| outer.source.clauses.as_ref().is_some_and(|clauses| clauses.mode == LoopMode::Independent))
+            && self.summary.loops_around(self.scope).any(|outer| outer.source.is_independent())
     }
 
     pub fn may_conflict(&self, pair: &Pair) -> bool {

@@ -104,6 +104,9 @@ impl<'a> Atoms<'a> {
         let is_wide = expr.ty.size() >= 4;
         let value = match &expr.kind {
             ExprKind::Integer(value) => return Some((*value).into()),
+            ExprKind::Load(_) if self.context.is_wide_stride(expr) => {
+                return Some(self.atom(&as_signed(expr.clone())).into());
+            }
             ExprKind::Convert(operand) if operand.ty.is_integer() && expr.ty.is_integer() => {
                 let value = self.polynomial(operand);
                 let is_recast_datum = operand.as_load().is_some() && self.may_overflow(expr);
@@ -431,6 +434,11 @@ fn exact_operands(expr: &Expr) -> Vec<&Expr> {
             | ExprKind::Binary(Add | Subtract | Multiply | ShiftLeft, ..)
     );
     expr.children().into_iter().filter(|operand| is_exact && operand.ty.is_integer() && expr.ty.size() >= 4).collect()
+}
+
+pub fn as_signed(value: Expr) -> Expr {
+    let ty = if value.ty == Type::U32 { Type::I32 } else { Type::I64 };
+    Expr::new(ty, ExprKind::Unary(UnaryOp::Bitcast, Box::new(value)))
 }
 
 pub fn all(conditions: impl IntoIterator<Item = Expr>) -> Expr {

@@ -4,7 +4,7 @@ use super::storage::{Effects, Memory, Storage};
 use crate::Options;
 use acc_ir::*;
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 /// It borrows nothing, so that it outlives changes to the loops.
 #[derive(Debug)]
@@ -29,6 +29,8 @@ pub struct Context {
     pub start_at_data: BTreeSet<VarId>,
     /// The run-time tests on which the changes to loops rest. A loop's own are lost when it is analysed afresh.
     pub relied_on: RefCell<Vec<Assumption>>,
+    /// The 64-bit unsigned values that are multiplied, and that are no bounds or divisors.
+    wide_factors: HashSet<Expr>,
     /// The variables that the host has at the region's start, and whose names no statement sets.
     unchanged: BTreeSet<VarId>,
     /// The variables whose data, or whose targets, may be newer on the device.
@@ -53,6 +55,7 @@ impl Context {
             captures: captures(&region.body),
             indices: indices(&region.body),
             start_at_data: BTreeSet::new(),
+            wide_factors: wide_factors(&region.body),
             relied_on: RefCell::default(),
             unchanged: BTreeSet::new(),
             mapped: BTreeSet::new(),
@@ -108,6 +111,11 @@ impl Context {
             || self.is_readable(expr) && !self.effects.calls && !self.memory.reads(expr).memory.iter().any(is_stored)
     }
 
+    /// Whether it is a `size_t` stride from the host, which may stand for a negative one.
+    pub fn is_wide_stride(&self, expr: &Expr) -> bool {
+        expr.ty == Type::U64 && self.wide_factors.contains(expr) && self.is_evaluable(expr)
+    }
+
     /// Whether the variable itself may be newer on the device.
     pub fn is_mapped(&self, variable: VarId) -> bool {
         self.mapped.contains(&variable)
@@ -146,6 +154,32 @@ fn indices(block: &[Statement]) -> BTreeSet<VarId> {
     let mut indices = BTreeSet::new();
     walk_block(block, &mut |statement| indices.extend(statement.as_loop().map(|counted| counted.variable)));
     indices
+}
+
+fn wide_factors(block: &[Statement]) -> HashSet<Expr> {
+    let mut factors = HashSet::new();
+    walk_expressions(block, &mut |product| {
+        if let ExprKind::Binary(BinaryOp::Multiply, ..) = product.kind {
+            let is_wide = |factor: &Expr| factor.ty == Type::U64 && factor.as_load().is_some();
+            product.walk(&mut |factor| factors.extend(is_wide(factor).then(|| factor.clone())));
+        }
+    });
+    let mut take_for_sizes = |expr: &Expr| expr.walk(&mut |part| _ = factors.remove(part));
+    walk_block(block, &mut |statement| {
+        statement
+            .as_loop()
+            .into_iter()
+            .flat_map(|counted| [&counted.first, &counted.last])
+            .for_each(&mut take_for_sizes)
+    });
+    walk_expressions(block, &mut |expr| match &expr.kind {
+        ExprKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, _, divisor) => take_for_sizes(divisor),
+        ExprKind::Binary(op, ..) if op.is_comparison() => {
+            expr.children().into_iter().filter(|side| side.ty == Type::U64).for_each(&mut take_for_sizes)
+        }
+        _ => {}
+    });
+    factors
 }
 
 fn captures(block: &[Statement]) -> BTreeSet<VarId> {

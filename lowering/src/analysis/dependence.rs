@@ -347,7 +347,12 @@ impl Pair<'_, '_> {
     /// Whether the subscripts differ by constants that a fixed number of iterations, or any, makes up.
     pub fn certainly_meet(&self) -> bool {
         let Counted { index, step, .. } = self.counted();
-        let indices: Vec<_> = self.summary.loops_around(self.first.scope).map(|counted| counted.index).collect();
+        let moves = |value: &Polynomial| value.any_atom(|atom| self.varies(atom));
+        // Ranges that move, as the rows of a sparse matrix do, or that interleave, may share nothing.
+        let may_be_own =
+            |inner: &Counted| moves(&inner.first) && (moves(&inner.last) || inner.step.as_constant().is_none());
+        let loops = self.summary.loops_around(self.first.scope);
+        let indices: Vec<_> = loops.filter(|counted| !may_be_own(counted)).map(|counted| counted.index).collect();
         let is_plain = |(ours, theirs): (&Polynomial, &Polynomial)| {
             ours.distance(theirs).is_some()
                 && ours.degree() <= 1

@@ -10,7 +10,7 @@ use super::liveness::{Liveness, exposed_reads};
 use super::sections::{Anchor, Section, Use, unparse_section};
 use super::storage::Location;
 use super::summary::{AccessKind, Summary};
-use crate::usage::{jumps, speculatable};
+use crate::usage::speculatable;
 use acc_ir::*;
 use std::cell::Cell;
 use std::collections::{BTreeSet, HashMap};
@@ -82,17 +82,6 @@ fn on_copies(function: &Function, mut script: Block, code: &mut HostCode) -> Blo
         statement.expressions_mut().into_iter().for_each(|expr| *expr = speculatable(function, expr.clone()));
     });
     [block, script].concat()
-}
-
-/// The labels outside the statements to which they jump.
-fn exits(statements: &[Statement]) -> BTreeSet<Label> {
-    let mut labels: BTreeSet<_> = jumps(statements).into_keys().collect();
-    walk_block(statements, &mut |statement| {
-        if let StatementKind::Label(label) = &statement.kind {
-            labels.remove(label);
-        }
-    });
-    labels
 }
 
 fn count_reads(statements: &[Statement]) -> HashMap<VarId, usize> {

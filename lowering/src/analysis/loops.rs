@@ -182,7 +182,7 @@ fn leave_scalars_to_each_gang(summary: &Summary, facts: &mut LoopFacts) {
 /// A scalar that would be firstprivate gives its result to the host if loops only fold values into it.
 fn reductions_that_leave(context: &Context, region: &Region) -> Vec<Reduction> {
     let body = &region.body;
-    let has_gangs = region.num_gangs.iter().any(|count| count.as_integer() != Some(1));
+    let has_gangs = region.counts_several_gangs();
     let assigned = assigned_variables(body);
     let leaves = |(variable, operator): (VarId, Option<ReductionOp>)| {
         let reduction = Reduction { operator: operator?, item: Private::whole(variable) };

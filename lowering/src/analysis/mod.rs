@@ -59,7 +59,7 @@ pub use liveness::{Liveness, exposed_reads};
 pub use loops::{annotate, annotate_loops};
 pub use members::{distrust_members, test_of_members};
 pub use nest::{Access, Nest, Walk};
-pub use races::{Gangs, Races, find_races, is_gang_loop};
+pub use races::{Gangs, Races, find_races, is_gang_loop, with_empty_loops};
 pub use reductions::{as_update, normalizes, update_operator, updates};
 pub use reordering::{Accumulator, accumulators, can_repeat_slice, cuts, overlap_tests};
 pub use residual::Residual;

@@ -61,7 +61,7 @@ pub struct Axis {
     pub indirect: bool,
     /// Whether `used` is exact, if the conditions on data are true.
     is_exact: bool,
-    /// It is a parameter's, whose extent does not bind.
+    /// Its extent does not bind, as a parameter's first does not.
     is_hint: bool,
 }
 
@@ -340,18 +340,24 @@ impl Level<'_, '_> {
             shapes.first().is_some_and(|shape| shape.extent.as_ref().and_then(Expr::as_integer).is_some());
         let is_parameter = (summary.function.language == Language::C || is_constant)
             && declared.and_then(Variable::host).is_some_and(|host| host.lifetime == Lifetime::Argument);
+        let position = |access: &Access, dimension: usize| match self.leading(access).is_empty() {
+            true => Polynomial::default(),
+            false => access.subscripts[self.depth][dimension].clone(),
+        };
+        // Old programs run through several dimensions with one subscript, as in `a(i,1)` or `a[0][i]`.
+        let may_run_on = |dimension: usize| {
+            let is_in_first_row = |access: &&Access| position(access, dimension - 1).is_zero();
+            dimension > 0 && self.accesses.iter().all(is_in_first_row) && summary.are_certain(&self.accesses)
+        };
         let axis = |(dimension, shape): (usize, Dimension)| {
-            let position = |access: &Access| match self.leading(access).is_empty() {
-                true => Polynomial::default(),
-                false => access.subscripts[self.depth][dimension].clone(),
-            };
             let hull = |precision| {
-                summary.hull(self.accesses.iter().map(|access| (position(access), access.scope, 1)), precision)
+                let runs = self.accesses.iter().map(|access| (position(access, dimension), access.scope, 1));
+                summary.hull(runs, precision)
             };
             if shape.extent.is_none() {
                 return Some(Axis::new(Some(hull(precision)?), shape, precision == Precision::Exact));
             }
-            let (used, is_hint) = (hull(Precision::Loose), is_parameter && dimension == 0);
+            let (used, is_hint) = (hull(Precision::Loose), is_parameter && dimension == 0 || may_run_on(dimension));
             let is_worth_asking = used.is_some() && (is_hint || summary.are_certain(&self.accesses));
             Some(match is_worth_asking.then(|| hull(Precision::Exact)).flatten() {
                 exact @ Some(_) if is_hint => Axis { is_hint, ..Axis::new(exact, shape, true) },

@@ -50,6 +50,9 @@ impl Unparser<'_> {
             ExprKind::Load(place) => self.place(place),
             ExprKind::AddressOf(place) => (format!("{}{}", self.pick("&", ""), self.place(place).0), PREFIX),
             ExprKind::Convert(operand) => return self.expr(operand, least),
+            ExprKind::Unary(UnaryOp::Bitcast, operand) if operand.ty.is_integer() && expr.ty.is_integer() => {
+                return self.expr(operand, least);
+            }
             ExprKind::Unary(op, operand) => self.unary(*op, operand),
             ExprKind::Binary(op, left, right) => self.binary(*op, left, right),
             ExprKind::Select(condition, then, otherwise) if self.function.language == Language::C => {

@@ -4,6 +4,7 @@
 //! arithmetic is hidden from analysis, which then knows no more of the subscript than of one read from an array.
 //! An offset like `back` is also read there as the signed number that it stands for, in conditions and in 64 bits too.
 
+use super::atoms::as_signed;
 use super::context::Context;
 use super::host_code::{HostCode, Temporaries};
 use super::polynomial::{Polynomial, facts_in};
@@ -87,11 +88,6 @@ fn unsigned_terms(sum: &Expr) -> Vec<&Expr> {
         ExprKind::Binary(BinaryOp::Subtract, _, right) => load(right).into_iter().collect(),
         _ => Vec::new(),
     }
-}
-
-fn as_signed(value: Expr) -> Expr {
-    let ty = if value.ty == Type::U32 { Type::I32 } else { Type::I64 };
-    Expr::new(ty, ExprKind::Unary(UnaryOp::Bitcast, Box::new(value)))
 }
 
 /// Shows analysis that the offsets may be negative. The sums keep their values.

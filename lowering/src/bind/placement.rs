@@ -64,10 +64,9 @@ fn in_device_memory(
 ) -> BTreeSet<VarId> {
     let written = &assigned_variables(body) | &addressed_variables(body);
     let mut combined: BTreeSet<_> = whole_reductions(&region.reductions).collect();
-    let is_spread = |counted: &Loop| counted.clauses.as_ref().is_some_and(|c| c.mode == LoopMode::Independent);
     let is_parallel = region.kind == RegionKind::Parallel;
-    let are_counted = is_parallel && region.num_gangs.iter().any(|count| count.as_integer() != Some(1));
-    let has_gangs = are_counted || is_parallel && has_loop(body, is_spread);
+    let are_counted = is_parallel && region.counts_several_gangs();
+    let has_gangs = are_counted || is_parallel && has_loop(body, Loop::is_independent);
     find_combined(body, body.len() == 1 && !are_counted, has_gangs, &mut combined);
     // A copy that was passed by value would never show what another thread stores.
     let polled = loaded_places(body).into_iter().filter(|place| place.is_volatile);

@@ -28,10 +28,7 @@ pub fn name_extremes(function: &mut Function, region: &mut Region) {
 /// Unless the loops in the block `may_be_named`, counted gangs share them, and each would have a scalar of its own.
 fn visit(function: &mut Function, context: &Context, block: &mut Block, may_be_named: bool) {
     for mut statement in mem::take(block) {
-        let is_independent = statement
-            .as_loop()
-            .and_then(|counted| counted.clauses.as_ref())
-            .is_some_and(|c| c.mode == LoopMode::Independent);
+        let is_independent = statement.as_loop().is_some_and(Loop::is_independent);
         if let Some(named) =
             (may_be_named && !is_independent).then(|| name_extreme(function, context, &statement)).flatten()
         {

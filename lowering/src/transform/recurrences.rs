@@ -13,12 +13,11 @@
 //! ```
 
 use super::carry::recurrences;
+use super::one_gang::keep_to_one_gang;
 use crate::Options;
 use crate::analysis::update_operator;
 use crate::analysis::{Context, can_repeat_slice, carried_scalars, located_extremes, needs_repeating, updates};
-use crate::schedule::Named;
 use crate::usage::{base_variable, has_loop, is_memory, outer_assignments, replace_load};
-use acc_ir::verdict::{Cause, Conflict, Obstacle, Verdict};
 use acc_ir::*;
 use acc_source::Diagnostic;
 use std::collections::{BTreeSet, HashSet};
@@ -32,7 +31,7 @@ pub fn run_recurrences_in_order(function: &mut Function, region: &mut Region) ->
     let context = Context::new(function, region, &Options::default());
     let mut pass = Pass { function, context: &context, warnings: Vec::new(), demoted: HashSet::new() };
     pass.block(&mut region.body, &whole_reductions(&region.reductions).collect(), true);
-    let has_gangs = !region.num_gangs.is_empty() || has_loop(&region.body, is_independent);
+    let has_gangs = !region.num_gangs.is_empty() || has_loop(&region.body, Loop::is_independent);
     if region.kind == RegionKind::Parallel && has_gangs {
         keep_to_one_gang(pass.function, &pass.demoted, &mut region.body);
     }
@@ -45,10 +44,6 @@ struct Pass<'a> {
     warnings: Vec<(Span, Diagnostic)>,
     /// The loops that now run in order.
     demoted: HashSet<NodeId>,
-}
-
-fn is_independent(counted: &Loop) -> bool {
-    counted.clauses.as_ref().is_some_and(|clauses| clauses.mode == LoopMode::Independent)
 }
 
 fn whole_reductions(reductions: &[Reduction]) -> impl Iterator<Item = VarId> {
@@ -65,7 +60,7 @@ impl Pass<'_> {
                 reduced.retain(|variable| !clauses.private.contains(&Private::whole(*variable)));
                 reduced.extend(whole_reductions(&clauses.reductions));
             }
-            let independent = statement.as_loop().filter(|counted| is_independent(counted));
+            let independent = statement.as_loop().filter(|counted| counted.is_independent());
             let extremes = independent.map(|counted| located_extremes(self.function, counted)).unwrap_or_default();
             let located: BTreeSet<_> = extremes.iter().flat_map(|extreme| extreme.variables()).collect();
             let on_scalar = self
@@ -84,7 +79,7 @@ impl Pass<'_> {
     }
 
     fn recurrence(&self, statement: &Statement, reduced: &BTreeSet<VarId>) -> Option<VarId> {
-        let counted = statement.as_loop().filter(|counted| is_independent(counted))?;
+        let counted = statement.as_loop().filter(|counted| counted.is_independent())?;
         let clauses = counted.clauses.as_ref()?;
         let updates = updates(&counted.body);
         let is_recurrence = |variable: &VarId| {
@@ -183,39 +178,4 @@ impl Pass<'_> {
             }
         }
     }
-}
-
-/// For the loops that analysis has put in order because of a work array. Returns whether there were any.
-pub fn keep_blocked_loops_to_one_gang(function: &mut Function, region: &mut Region) -> bool {
-    let mut blocked = HashSet::new();
-    walk_block(&region.body, &mut |statement| {
-        let shares_array = |verdict: &Verdict| {
-            matches!(verdict, Verdict::Blocked(Obstacle::Conflict(Conflict { cause: Cause::WorkArray, .. })))
-        };
-        let is_blocked = |counted: &&Loop| is_independent(counted) && counted.facts.verdict.iter().any(shares_array);
-        blocked.extend(statement.as_loop().filter(is_blocked).map(Loop::id));
-    });
-    keep_to_one_gang(function, &blocked, &mut region.body);
-    !blocked.is_empty()
-}
-
-/// Every gang would run a sequential loop, so one that was a gang loop goes inside a gang loop of one iteration.
-fn keep_to_one_gang(function: &mut Function, demoted: &HashSet<NodeId>, block: &mut Block) {
-    for statement in block {
-        let counted = statement.as_loop().filter(|counted| counted.clauses.is_some());
-        if counted.is_some_and(|counted| demoted.contains(&counted.id()) && would_take_gangs(counted)) {
-            let (span, index) = (statement.span.clone(), function.add_local(".once", Type::I32));
-            let once = Loop::new(index, Expr::index(0), Expr::index(0), Expr::index(1), vec![statement.clone()]);
-            let clauses = LoopClauses { span: span.clone(), mode: LoopMode::Independent, ..LoopClauses::default() };
-            *statement = Statement::counted(&span, Loop { clauses: Some(clauses), ..once });
-        } else if !counted.is_some_and(is_independent) {
-            statement.blocks_mut().into_iter().for_each(|inner| keep_to_one_gang(function, demoted, inner));
-        }
-    }
-}
-
-fn would_take_gangs(counted: &Loop) -> bool {
-    let named = Named::on(counted);
-    let names_gang = |inner: &Loop| Named::on(inner).gang;
-    named.gang || !named.threads() && !has_loop(&counted.body, names_gang)
 }

@@ -7,7 +7,7 @@ use super::instance::{Inliner, defining_expressions, instantiate};
 use super::statics::Statics;
 use super::{aliasing, levels};
 use crate::transform::wrap::wrap_signed_arithmetic;
-use crate::usage::{addressed_variables, extent_variables, loaded_places};
+use crate::usage::{addressed_variables, extent_variables, loaded_places, may_overlap, stored_places};
 use acc_ir::*;
 use acc_source::{Diagnostic, Diagnostics};
 use std::collections::{BTreeMap, BTreeSet};
@@ -45,7 +45,15 @@ impl<'a> Functions<'a> {
         let has_other_names =
             |id: &VarId| outline.variables[*id].host().is_some_and(|host| host.aliasing != Aliasing::Exclusive);
         let given = addressed_variables(region).into_iter().filter(has_other_names);
-        let changing = graph.reached.values().flat_map(changing).chain(given).collect();
+        // Or through one from the host, unless other iterations read it at the same time.
+        let stores: Vec<_> = graph.reached.values().flat_map(|routine| stored_places(&routine.body)).collect();
+        let is_reached = |id: &VarId| {
+            let reaches = |store: &Place| may_overlap(outline, store, &outline.place(*id));
+            has_other_names(id) && stores.iter().filter(|store| store.root_variable().is_none()).any(reaches)
+        };
+        let in_order = graph.reached.values().filter(|_| has_call_in_order(region));
+        let reached = in_order.flat_map(|routine| statics.of(routine).values().copied()).filter(is_reached);
+        let changing = graph.reached.values().flat_map(changing).chain(given).chain(reached).collect();
         Functions { outline, graph, statics, changing, callees: BTreeMap::new() }
     }
 
@@ -197,6 +205,13 @@ impl<'a> Functions<'a> {
         }
         called
     }
+}
+
+fn has_call_in_order(block: &[Statement]) -> bool {
+    block.iter().filter(|statement| !statement.as_loop().is_some_and(Loop::is_independent)).any(|statement| {
+        matches!(statement.kind, StatementKind::Call { .. })
+            || statement.blocks().into_iter().any(|inner| has_call_in_order(inner))
+    })
 }
 
 /// Nothing if a size is known only at run time.

@@ -57,11 +57,7 @@ pub fn share_routine_scalars(entry: &Function, region: &mut Region, own: &BTreeS
         let Some(object) = variable.host().filter(|_| variable.is_scalar()) else { continue };
         region.shared_scalars.push(id);
         if written.contains(&id) && object.coverage == Coverage::None {
-            let element_size = Expr::index(variable.ty.size() as i64);
-            let extent = DataExtent::Section { origin: object.address.clone(), element_size, ranges: Vec::new() };
-            region
-                .data
-                .push(DataItem { variable: Some(id), ..DataItem::new(DataAction::Copy, &variable.name, extent) });
+            region.data.push(DataItem::copy_of_scalar(id, variable, object));
         }
     }
 }

@@ -8,16 +8,18 @@
 //! Two accesses are safe if they never meet. They are also safe if they meet only in equal iterations of loops over one
 //! range: the scheduler is then told to deal those loops out alike, and the gang's own barriers do the rest.
 
+mod warnings;
+mod work_arrays;
+
 use super::context::Context;
 use super::dependence::Pair;
 use super::host_code::{HostCode, Temporaries};
-use super::liveness::{Liveness, exposed_reads};
+use super::liveness::Liveness;
 use super::overlap::{Footprint, are_apart};
 use super::polynomial::{Atom, Choice};
 use super::solver::Solver;
 use super::storage::Location;
 use super::summary::{Access, AccessKind, Counted, ROOT, ScopeId, ScopeKind, Summary};
-use super::unparse::unparse;
 use crate::Options;
 use crate::usage::{
     addressed_variables, has_labels, has_loop, loads_element, only_statement, outer_assignments, speculatable,
@@ -67,7 +69,8 @@ pub fn find_races(function: &mut Function, region: &mut Region, options: &Option
     let mut temporaries = Temporaries::new(function);
     let races = search.verdict(&mut temporaries);
     let alike: HashSet<_> = search.alike.iter().map(|scope| search.counted(*scope).source.id()).collect();
-    let has_own_pointers = search.shares_own_array_by_pointer();
+    let may_split = region.num_gangs.is_empty() && !matches!(races, Races::None);
+    let needs_one_gang = may_split && search.shares_own_array_by_pointer();
     let work_arrays = search.work_arrays;
     temporaries.declare(function);
     walk_block_mut(&mut region.body, &mut |statement| {
@@ -77,7 +80,7 @@ pub fn find_races(function: &mut Function, region: &mut Region, options: &Option
             counted.clauses.iter_mut().for_each(|clauses| clauses.is_dealt_alike = true);
         }
     });
-    if has_own_pointers && region.num_gangs.is_empty() && !matches!(races, Races::None) {
+    if needs_one_gang {
         let message = "this region's loops depend on each other and point into a gang's own array, so it has one gang";
         found.push(Diagnostic::warning(&function.span, message).with_help("set the pointer inside the gang loop"));
         region.num_gangs = vec![Expr::index(1)];
@@ -308,58 +311,6 @@ impl<'s, 'a> Search<'s, 'a> {
         source.header.has_fixed_limit && *statement == access.owner && !reads(&source.first)
     }
 
-    /// A gang's own array is as good as shared where gang loops fill it, each iteration its own part.
-    fn is_shared(&mut self, location: &Location, group: &[&'s Access<'a>]) -> bool {
-        let Some(item) = self.gang_arrays.iter().find(|item| location.is_item(item)).cloned() else { return true };
-        let (dealt, repeated): (Vec<&Access>, Vec<&Access>) =
-            group.iter().filter(|access| access.writes()).partition(|write| self.owner(write.scope).is_some());
-        let is_scalar = item.run.is_none() && self.summary.function.variables[item.variable].is_scalar();
-        let is_reused = |write: &&'s Access<'a>| {
-            let scope = self.owner(write.scope).expect("the write is in a gang loop");
-            let source = self.counted(scope).source;
-            let meets = |other: &&'s Access<'a>| {
-                let pair = Pair { scope, ..self.pair(write, other) };
-                !pair.are_plainly_apart() && [1, -1].iter().any(|sign| pair.independence(*sign) != Expr::bool(true))
-            };
-            let is_temporary = is_scalar && !matches!(write.kind, AccessKind::Atomic(_));
-            (names_gang(source) || (self.loops.len() == 1 || is_temporary) && is_gang_loop(source))
-                && group.iter().filter(|other| self.owner(other.scope) == Some(scope)).any(meets)
-        };
-        let is_work_array = dealt.iter().any(is_reused);
-        if is_work_array {
-            let is_set = is_scalar || !repeated.is_empty() || self.region.firstprivate.contains(&item);
-            self.work_arrays.push((item, is_set));
-        }
-        !is_work_array && !dealt.is_empty()
-    }
-
-    /// Whether gang loops use an array of the gang's as a work array, and one gets a pointer to it from outside. That
-    /// would not lead to an iteration's copy, so the region cannot be split, and has one gang instead.
-    fn shares_own_array_by_pointer(&self) -> bool {
-        let (summary, memory) = (self.summary, &self.summary.context.memory);
-        let bodies = self.loops.iter().map(|scope| &self.counted(*scope).source.body);
-        let given: BTreeSet<VarId> = bodies.flat_map(|body| exposed_reads(body)).collect();
-        let addressed = addressed_variables(&self.without(|_| true));
-        self.gang_arrays.iter().any(|item| {
-            // A pointer that cannot be traced, as after `c ? one : other`, may be any address that was taken outside.
-            let may_be_item =
-                |origin: &Location| origin.is_item(item) || origin.root.is_none() && addressed.contains(&item.variable);
-            let leads_there = |location: &Location| memory.origins(location).iter().any(may_be_item);
-            let is_reused = |write: &'s Access<'a>| {
-                let location = &write.path.storage.location;
-                let scope = self.owner(write.scope).filter(|_| write.writes() && leads_there(location));
-                scope.is_some_and(|scope| {
-                    let pair = Pair { scope, ..self.pair(write, write) };
-                    !items(&self.counted(scope).source.facts).any(|own| location.is_item(own))
-                        && !matches!(write.kind, AccessKind::Atomic(_))
-                        && pair.independence(1) != Expr::bool(true)
-                })
-            };
-            given.iter().any(|pointer| *pointer != item.variable && leads_there(&Location::of_target(*pointer)))
-                && summary.accesses.iter().any(is_reused)
-        })
-    }
-
     fn pair(&self, first: &'s Access<'a>, second: &'s Access<'a>) -> Pair<'s, 'a> {
         Pair { summary: self.summary, scope: ROOT, first, second, solver: Solver::default() }
     }
@@ -486,81 +437,9 @@ impl<'s, 'a> Search<'s, 'a> {
         let holds = tests.reduce(|all, test| all.with(BinaryOp::BitAnd, test))?;
         Some(Assumption { setup: code.block, holds, failure: verdict::Hazard::GangsRace })
     }
-
-    fn warn_of_reduction(&mut self, counted: &Counted, variable: VarId, others: &[Statement], liveness: &Liveness) {
-        let mut reader = None;
-        walk_block(others, &mut |statement| {
-            let reads = statement.expressions().iter().any(|expr| expr.variables().contains(&variable));
-            let updates = statement.destination().and_then(Place::root_variable) == Some(variable);
-            if reads && !updates && statement.span.line > counted.span.line {
-                reader.get_or_insert(statement.span.clone());
-            }
-        });
-        // Under `auto` each gang finds a sum of its own whole.
-        let is_dealt_out = counted.source.clauses.iter().all(|own| own.mode != LoopMode::Auto || own.gang.is_some());
-        let is_read =
-            is_dealt_out && is_gang_loop(counted.source) && liveness.after(counted.source).contains(&variable);
-        if let Some(span) = reader.filter(|_| is_read) {
-            let (name, line) = (&self.summary.function.variables[variable].name, counted.span.line);
-            self.warn(
-                &span,
-                format!("'{name}' is read here, while other gangs may still be reducing it at line {line}"),
-            );
-        }
-    }
-
-    fn warn_of_pair(&mut self, pair: &Pair, owners: [Option<ScopeId>; 2], mut apart: Vec<Choice>) {
-        let Some(writer) = owners[0].map(|scope| self.counted(scope)) else { return };
-        let reader = owners[1].map(|scope| self.counted(scope));
-        if apart.is_empty() {
-            apart.extend(reader.map(|reader| pair.differ(&[(writer.index, reader.index)])));
-        }
-        let is_certain = self.warning.is_none()
-            && self.tests <= TEST_LIMIT
-            && [pair.first.kind, pair.second.kind] == [AccessKind::Write, AccessKind::Read]
-            && reader.into_iter().chain([writer]).all(|counted| is_gang_loop(counted.source))
-            && self.pair_meets_for_certain(pair, &apart);
-        if is_certain {
-            let [written, read] = [pair.first, pair.second].map(|access| unparse(self.summary.function, &access.shown));
-            let line = pair.first.span.line;
-            self.warn(
-                pair.second.span,
-                format!("{read} is read here, while another gang writes {written} at line {line}"),
-            );
-        }
-    }
-
-    fn pair_meets_for_certain(&self, pair: &Pair, apart: &[Choice]) -> bool {
-        let summary = self.summary;
-        let is_plain = |access: &Access| {
-            let loops: Vec<_> = summary.loops_around(access.scope).collect();
-            let is_known = |atom| loops.iter().any(|counted| counted.index == atom || counted.last.mentions(atom));
-            let is_unconditional = |scope: ScopeId| !matches!(summary.scopes[scope].kind, ScopeKind::Guard { .. });
-            !access.may_be_skipped
-                && summary.enclosing(access.scope).all(is_unconditional)
-                && loops
-                    .iter()
-                    .all(|counted| counted.first.as_constant().is_some() && counted.step.as_constant().is_some())
-                && access.all_subscripts().all(|at| at.degree() <= 1 && !at.any_atom(|atom| !is_known(atom)))
-        };
-        let fresh = Pair { solver: Solver::default(), ..*pair };
-        is_plain(pair.first)
-            && is_plain(pair.second)
-            && fresh.independence_where(apart) == Expr::bool(false)
-            && !fresh.solver.is_spent()
-    }
-
-    fn warn(&mut self, span: &Span, message: String) {
-        let help = match self.region.num_gangs.as_slice() {
-            [] => "the region is split into launches, which other compilers do not do: give each loop its own region",
-            counts if counts.iter().all(|count| count.as_integer() == Some(1)) => return,
-            _ => "gangs never wait for each other: give each loop its own region, or leave out 'num_gangs'",
-        };
-        self.warning.get_or_insert_with(|| Diagnostic::warning(span, message).with_help(help));
-    }
 }
 
-fn with_empty_loops(block: &[Statement], emptied: &[&Loop]) -> Block {
+pub fn with_empty_loops(block: &[Statement], emptied: &[&Loop]) -> Block {
     let copy = |statement: &Statement| {
         let mut copy = statement.clone();
         let is_emptied = statement.as_loop().is_some_and(|counted| emptied.iter().any(|own| own.id() == counted.id()));
