@@ -60,27 +60,75 @@ impl Rewriter<'_> {
         }
     }
 
-    /// The condition of an `if` is worked out ahead of it.
-    pub(super) fn pass_in_place_in_condition(&mut self, node: &Node) {
-        let (index, tokens) = (node.first, &self.statement(node.first).tokens);
-        let open = token::find(tokens, "(").filter(|_| !self.splicer.is_surrounded(index));
-        let Some((condition, _)) = open.and_then(|open| token::group(&tokens[open..])) else { return };
-        let copied = self.copied_arguments(index, condition);
-        if copied.is_empty() {
-            return;
+    /// The conditions of an `if`, an `else if` or a `do while` are worked out by statements of their own.
+    pub(super) fn pass_in_place_in_conditions(&mut self, node: &Node) {
+        match self.statement(node.first).kind {
+            Kind::IfThen | Kind::LogicalIf => {
+                self.pass_in_place_in_later_arms(node);
+                self.pass_in_place_in_if(node);
+            }
+            Kind::Do => self.pass_in_place_in_while(node.first),
+            _ => {}
         }
-        let mut before = implicit_variables(self.file.outline, self.file.scopes, node.first..=node.last);
-        before.extend([
+    }
+
+    fn pass_in_place_in_if(&mut self, node: &Node) {
+        let is_free = !self.splicer.is_surrounded(node.first);
+        if let Some((condition, test)) = self.test_ahead(node.first, node.last).filter(|_| is_free) {
+            self.splicer.replace_all(node.first, condition, CONDITION);
+            self.splicer.enclose(node, test, "end block".into());
+        }
+    }
+
+    /// An `else if` becomes an `else` that holds another `if`, to which the arms after it belong.
+    fn pass_in_place_in_later_arms(&mut self, node: &Node) {
+        let mut is_nested = false;
+        for arm in node.arms.iter().skip(1) {
+            let tokens = &self.statement(arm.head).tokens;
+            if let Some((_, mut test)) = self.test_ahead(arm.head, node.last) {
+                test.push(format!("if ({CONDITION}) then").into());
+                self.splicer.replace_all(arm.head, extent(tokens), "else");
+                self.splicer.just_after(arm.head, test);
+                self.splicer.before(node.last, vec!["end if".into(), "end block".into()]);
+                is_nested = true;
+            } else if let (true, Some(name), [.., last]) = (is_nested, &self.statement(node.first).name, &tokens[..])
+                && last.name() == Some(name)
+            {
+                self.splicer.replace(arm.head, last.characters.clone(), "");
+            }
+        }
+    }
+
+    /// The loop loses its control, and its body starts with the test.
+    fn pass_in_place_in_while(&mut self, index: usize) {
+        let tokens = &self.statement(index).tokens;
+        let Some(open) = token::find(tokens, "(").filter(|&open| open > 1 && tokens[open - 1].is("while")) else {
+            return;
+        };
+        let Some((_, mut test)) = self.test_ahead(index, index) else { return };
+        test.extend([format!("if (.not. {CONDITION}) exit").into(), "end block".into()]);
+        let control = open - 1 - usize::from(tokens[open - 2].is(","));
+        self.splicer.replace_all(index, extent(&tokens[control..]), "");
+        self.splicer.just_after(index, test);
+    }
+
+    /// The place of a statement's condition, and the start of a block that works it out, if it passes such an array.
+    /// The block is to end by the statement `last`.
+    fn test_ahead(&self, index: usize, last: usize) -> Option<(Range<usize>, Vec<Code>)> {
+        let tokens = &self.statement(index).tokens;
+        let (condition, _) = token::group(&tokens[token::find(tokens, "(")?..])?;
+        let copied = Some(self.copied_arguments(index, condition)).filter(|copied| !copied.is_empty())?;
+        let mut test = implicit_variables(self.file.outline, self.file.scopes, index..=last);
+        test.extend([
             "block".into(),
             format!("logical :: {CONDITION}").into(),
             format!("{CONDITION} = .false.").into(),
         ]);
-        before.extend(versions(&copied, &|chosen| {
+        test.extend(versions(&copied, &|chosen| {
             let condition = self.splicer.text_with(index, extent(condition), &pointers(&copied, chosen));
             [b"if (", &condition[..], b") ", CONDITION.as_bytes(), b" = .true."].concat()
         }));
-        self.splicer.replace_all(index, extent(condition), CONDITION);
-        self.splicer.enclose(node, before, "end block".into());
+        Some((extent(condition), test))
     }
 
     fn copied_arguments(&self, index: usize, tokens: &[Token]) -> Vec<Copied> {

@@ -183,9 +183,7 @@ impl<'a> Rewriter<'a> {
                 _ if node.arms.is_empty() => self.host_statement(node.first),
                 _ => self.block(node.children()),
             }
-            if matches!(statement.kind, Kind::IfThen | Kind::LogicalIf) {
-                self.pass_in_place_in_condition(node);
-            }
+            self.pass_in_place_in_conditions(node);
             self.splicer.after_all(node.last, closing);
         }
     }

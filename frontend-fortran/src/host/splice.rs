@@ -56,6 +56,11 @@ impl<'a> Splicer<'a> {
         self.edit(index).after.extend(code);
     }
 
+    /// Comes before whatever has been put after the statement.
+    pub fn just_after(&mut self, index: usize, code: Vec<Code>) {
+        self.edit(index).after.splice(..0, code);
+    }
+
     /// Comes after whatever has been put around the statement.
     pub fn after_all(&mut self, index: usize, code: Vec<Code>) {
         if !code.is_empty() {
@@ -79,7 +84,7 @@ impl<'a> Splicer<'a> {
         }
         if !self.surrounded.insert(index) {
             self.before(index, before);
-            self.edit(index).after.splice(..0, after);
+            self.just_after(index, after);
             return;
         }
         let statement = &self.outline.statements[index];

@@ -79,12 +79,18 @@ impl Builder<'_> {
     }
 
     fn declare(&mut self, directive: &Directive, scope: ScopeId) {
+        let is_routine = self.procedures.get(&scope).is_some_and(|procedure| self.routines.contains_key(procedure));
         for clause in &directive.clauses {
             let coverage =
                 if clause.kind == ClauseKind::Deviceptr { Coverage::DevicePointer } else { Coverage::Mapped };
             let allocates = !matches!(clause.kind, ClauseKind::Present | ClauseKind::Deviceptr);
+            // A call on the device copies nothing in, so the calling region has to map the arrays of a common block.
+            let is_left_to_caller = is_routine && clause.kind == ClauseKind::Copyin;
             for symbol in clause.references().iter().flat_map(|r| self.declared_symbols(r, scope)).collect::<Vec<_>>() {
                 self.update(symbol, |variable| {
+                    if is_left_to_caller && variable.attributes.in_common && variable.rank() > 0 {
+                        return;
+                    }
                     variable.declared = coverage;
                     let attributes = variable.attributes;
                     variable.follows_allocation =

@@ -181,6 +181,8 @@ impl<'a> Builder<'a> {
         self.settle_definitions(scope, &pending);
         self.name_module_variables(scope);
         self.block(rest, scope);
+        // What a `declare` means depends on whether it stands in a routine.
+        pending.directives.sort_by_key(|directive| directive.kind == DirectiveKind::Declare);
         pending.directives.iter().for_each(|directive| self.declarative(directive, scope));
         if pending.saves_all {
             self.save_all(scope);

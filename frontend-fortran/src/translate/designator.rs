@@ -53,7 +53,15 @@ impl Builder<'_> {
         let (declared, semantics) = (&self.symbols.symbols[symbol], self.semantics);
         let frame = Frame::new(declared.scope);
         let value = semantics.deeper(&declared.span, || self.in_frame(frame, |builder| builder.evaluate(written)))?;
-        let constant = self.declare(&declared.name, semantics.type_of(symbol)?, &self.fixed_geometry(symbol)?)?.into();
+        let ty = semantics.type_of(symbol)?;
+        let geometry = if variable.has_implied_shape() {
+            let lowers = semantics.around(symbol).declared_lower_bounds(symbol)?.into_iter().map(Expr::index);
+            let bounds = lowers.zip(self.extents(&value)?.into_iter().map(Some));
+            Geometry::dense(self.storage(ty)?.size(), self.static_length(symbol, ty)?, bounds)
+        } else {
+            self.fixed_geometry(symbol)?
+        };
+        let constant = self.declare(&declared.name, ty, &geometry)?.into();
         self.copy_into(&constant, &value)?;
         Ok(constant)
     }

@@ -115,6 +115,17 @@ impl Builder<'_> {
         self.constant_object(name, &constant, &lowers)
     }
 
+    /// An initial value that needs a function which `semantics` does not fold is computed at each call.
+    fn unchanged_object(&mut self, symbol: SymbolId, variable: &Variable) -> Result<Object> {
+        let ty = self.semantics.type_of(symbol)?;
+        let is_computed = ty.is_numeric() && !variable.is_indirect() && self.semantics.initial_value(symbol).is_err();
+        let Some(written) = variable.value.as_ref().filter(|_| is_computed) else { return self.initial_object(symbol) };
+        let (declared, value) = (&self.symbols.symbols[symbol], self.evaluate(written)?);
+        let object = self.declare(&declared.name, ty, &self.fixed_geometry(symbol)?)?;
+        self.copy_into(&object.clone().into(), &value)?;
+        Ok(object)
+    }
+
     fn local_object(&mut self, symbol: SymbolId, actual: Option<Object>, depth: usize) -> Result<Object> {
         let declared = &self.symbols.symbols[symbol];
         let name = &declared.name;
@@ -131,7 +142,7 @@ impl Builder<'_> {
                     && !attributes.target
                     && !self.usage.sets(name, self.semantics) =>
             {
-                self.initial_object(symbol)?
+                self.unchanged_object(symbol, variable)?
             }
             attributes if attributes.save && !self.is_only_scratch(symbol) => {
                 let help = "make it a 'parameter', drop 'save' and its initial value, or move it to a module";

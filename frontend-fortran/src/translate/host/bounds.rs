@@ -56,9 +56,16 @@ impl Builder<'_> {
             let ExprKind::Component(object, name) = &part.kind else { return };
             let Some((variable, ty)) = context.designated(object) else { return };
             let bindings = context.semantics.bindings(ty, name);
-            found |= variable.is_polymorphic() && bindings.iter().any(|binding| binding.is_overridable);
+            let is_hosts = |binding: &&Binding| binding.is_overridable && !self.is_routine_elsewhere(binding);
+            found |= variable.is_polymorphic() && bindings.iter().any(is_hosts);
         });
         found
+    }
+
+    /// Only a kernel can run another file's routine on the device's data.
+    fn is_routine_elsewhere(&self, binding: &Binding) -> bool {
+        let procedure = binding.procedure.and_then(|procedure| self.symbols.procedure(procedure));
+        procedure.is_some_and(|procedure| procedure.routine.is_some() && procedure.body.is_none())
     }
 
     fn leave_to_host(&mut self, bound: &mut Expr, number: usize) -> HostBound {
