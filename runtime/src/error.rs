@@ -104,7 +104,13 @@ impl Error {
         }
         text += &settings().rank.map(|rank| format!(" rank:{rank}")).unwrap_or_default();
         text.push('\n');
-        text.extend(self.0.callers.iter().skip(1).map(|caller| format!(" called from {caller}\n")));
+        // gcc may inline the code that it was given for a directive, which is then a frame at the directive's own line.
+        let is_directive = |frame: &&Frame| {
+            let own = self.0.place.filter(|place| place.function() == frame.name()).map(Place::line);
+            own.is_some() && own == frame.line.as_ref().map(|(_, line)| *line)
+        };
+        let callers = self.0.callers.iter().skip(1).skip_while(is_directive);
+        text.extend(callers.map(|caller| format!(" called from {caller}\n")));
         let shown = usize::from(!self.0.place.is_some_and(Place::is_routine));
         if self.0.callers.get(shown).is_some_and(|caller| caller.line.is_none()) {
             text += " Build with -g to see the lines of calls.\n";

@@ -73,3 +73,44 @@ said 'its target was mapped at pointers.c:7, but not attached'
 said "Add 'enter data attach\(g\[2\].c\)'"
 fails ./a.out past the-end
 said 'writes g\[0\].c\[200\], which is outside'
+
+cat >callers.c <<'END'
+#include <openacc.h>
+void fill(double *a, int n) {
+#pragma acc parallel loop present(a[0:n])
+  for (int i = 0; i < n; i++) a[i] = 1;
+}
+int main(int count, char **words) {
+  double a[20];
+  if (count > 1) acc_update_self(a, 32);
+  fill(a, 20);
+}
+END
+accc -g -ta=emulate callers.c
+fails ./a.out
+diff - <(sed -n 2,3p output.txt) <<'END'
+ file:callers.c fill line:3
+ called from main at callers.c:9
+END
+fails ./a.out update
+said '^ Needed: 32 bytes'
+said 'with acc_copyin, acc_create or a data directive'
+
+cat >component.f90 <<'END'
+program component
+  type field
+    real, pointer :: values(:)
+  end type
+  type(field) :: f(2)
+  allocate (f(1)%values(100), f(2)%values(100), source=1.0)
+  !$acc enter data copyin(f)
+  !$acc parallel loop
+  do i = 1, 100
+    f(1 + mod(i, 2))%values(i) = 2
+  end do
+  if (sum(f(1)%values + f(2)%values) /= 300) error stop
+end program
+END
+accf90 -ta=emulate,check component.f90
+./a.out >output.txt 2>&1
+said '^component.f90:8: warning: f%values points to host memory that is not attached'

@@ -68,6 +68,7 @@ impl Session {
         if is_region {
             self.fit_inferred(items, &mut pieces)?;
             self.add_components(items, &mut pieces);
+            self.tell_of_unattached(items, &pieces);
         }
         fit::add_absent_parts(&self.state.table, items, &mut pieces);
         if matches!(hold, Hold::Dynamic | Hold::Declared) {

@@ -1,11 +1,13 @@
 //! The errors about data that is absent or partly present. The first line is PGI's, and the rest says what is
 //! on the device and how to mend the program.
 
+use super::enter::creates;
 use crate::error::{Code, Error};
 use crate::present::names::Array;
 use crate::present::section::{Piece, has, name};
 use crate::present::table::Mapping;
 use crate::session::{DUMP_ROWS, Session};
+use crate::stderr::warn_once;
 use acc_abi::{Action, Item, flag};
 
 impl Session {
@@ -22,7 +24,11 @@ impl Session {
             format!("data in {clause} clause was not found on device {device}: name={spelling} host:{host:#x}");
         let mut error = Error::new(Code::NotPresent, headline);
         let array = piece.array(item, self.place);
-        if piece.section.is_empty() {
+        if self.place.is_routine() {
+            let advice = "Map them first, with acc_copyin, acc_create or a data directive.";
+            let needed = format!("Needed: {} bytes from that address.", piece.section.span().len());
+            return error.note(needed).note(advice).note(self.dump());
+        } else if piece.section.is_empty() {
             let (name, section) = (&array.name, if array.is_fortran { "(1:n)" } else { "[0:n]" });
             error = error.note(format!("The size of {name} is not known here, so it has to be on the device already."));
             return error
@@ -63,6 +69,30 @@ impl Session {
         error
             .note(format!("Map {} in one clause at {}, {advice}.", array.rows(whole), present[0].place))
             .note(self.dump())
+    }
+
+    /// Where the program has mapped a record itself, a member that it left out moves at each run of the region.
+    pub(super) fn tell_of_unattached(&self, items: &[Item], pieces: &[Piece]) {
+        if !self.is_checked() {
+            return;
+        }
+        let table = &self.state.table;
+        let is_left_out = |piece: &&Piece| {
+            let item = &items[piece.item];
+            (item.link_count > 0 || has(item, flag::IMPLICIT) && !piece.is_row)
+                && creates(item)
+                && piece.managed.is_none()
+                && piece.holder.is_some_and(|holder| table.containing(holder.span()).is_some())
+                && !piece.section.is_empty()
+                && table.overlapping(piece.section.span()).next().is_none()
+        };
+        for piece in pieces.iter().filter(is_left_out) {
+            let name = Array::new(name(&items[piece.item]), self.place, piece.origin, piece.element_size, false).name;
+            let message = format!(
+                "{name} points to host memory that is not attached, so it is copied each time: 'enter data copyin' maps and attaches it"
+            );
+            warn_once(self.place, &message);
+        }
     }
 
     pub fn not_found_for_host_data(&self, name: &str, host: usize) -> Error {
