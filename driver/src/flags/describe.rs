@@ -6,7 +6,8 @@ use crate::error::Result;
 
 const SUMMARY: &str = "compile C and Fortran with OpenACC directives";
 const RULES: &str = "Both commands take the same flags, and sources of both languages. Of two flags that conflict the \
-    last wins, and sub-options add up. `@FILE` stands for the arguments in FILE. A file with an unknown suffix goes to \
+    last wins, and sub-options add up. Where a flag is listed with its opposite, the meaning is the first one's. \
+    `@FILE` stands for the arguments in FILE. A file with an unknown suffix goes to \
     the linker.";
 const COMMANDS: &str = "accc accf90";
 
