@@ -234,11 +234,18 @@ impl<'a> Atoms<'a> {
         expr.as_integer().map_or_else(|| self.atom(expr).into(), Polynomial::from)
     }
 
+    /// Unsigned data may hold -1, and give 0 when 1 is added. Only a comparison shows that it is a small number.
+    fn may_stand_for_negative(&self, expr: &Expr) -> bool {
+        let is_index = expr.as_variable().is_some_and(|variable| self.context.indices.contains(&variable));
+        matches!(expr.ty, Type::U32 | Type::U64) && expr.as_load().is_some() && !is_index && self.reads_data(expr)
+    }
+
     fn define(&self, atom: &Polynomial, expr: &Expr) -> Vec<Choice> {
         // Such an index is bounded by its loop. A second bound of zero would be evaluated wrongly past 2^63.
         let is_bounded = |own| self.context.indices.contains(&own) && !self.context.start_at_data.contains(&own);
         let is_wide_index = expr.ty == Type::U64 && expr.as_variable().is_some_and(is_bounded);
-        let mut facts = if is_wide_index { Vec::new() } else { range_of_type(atom, &expr.ty) };
+        let mut facts =
+            if is_wide_index || self.may_stand_for_negative(expr) { Vec::new() } else { range_of_type(atom, &expr.ty) };
         match &expr.kind {
             _ if !expr.ty.is_integer() => {}
             ExprKind::Binary(op, left, right) => facts.extend(self.define_operation(atom, *op, left, right)),
@@ -355,8 +362,21 @@ impl<'a> Atoms<'a> {
             (Greater, true) | (LessEqual, false) => certain(below(&b, &a)),
             _ => certain(at_most(&b, &a)),
         };
+        let shown = match (op, truth) {
+            (Less | LessEqual, true) | (Greater | GreaterEqual, false) => self.shown_small(&a, &b),
+            (Greater | GreaterEqual, true) | (Less | LessEqual, false) => self.shown_small(&b, &a),
+            _ => None,
+        };
+        choice.iter_mut().for_each(|case| case.extend(shown.clone()));
         choice.extend(wraps.into_iter().map(|fact| vec![fact]));
         vec![choice]
+    }
+
+    /// The fact that unsigned data is not negative, if it is below a value that is not.
+    fn shown_small(&self, value: &Polynomial, limit: &Polynomial) -> Option<Polynomial> {
+        let is_doubtful = |atom: Atom| self.may_stand_for_negative(&self.meaning(atom).expr);
+        let is_datum = value.atoms().into_iter().any(|atom| is_doubtful(atom) && *value == atom.into());
+        (is_datum && !limit.any_atom(is_doubtful)).then(|| value.clone())
     }
 
     /// An `I64` expression, in the order in which people write one: `n*i + j - 1`.

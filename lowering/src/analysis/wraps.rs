@@ -55,21 +55,35 @@ pub fn test_of_wraps(function: &mut Function, region: &Region, options: &Options
     (test.holds != Expr::bool(true)).then_some((test, offsets))
 }
 
-/// The host's unsigned values that are added to something that varies, in a subscript or in a condition on one.
+/// The host's unsigned values that are added to something that varies, or are only ever added, in a subscript or in a
+/// condition on one.
 fn offsets(summary: &Summary, block: &[Statement]) -> Vec<Expr> {
     let facts = summary.scopes.iter().flat_map(|scope| &scope.facts).flat_map(facts_in);
     let used = summary.atoms.closure(summary.accesses.iter().flat_map(|access| access.all_subscripts()).chain(facts));
     let (context, mut offsets) = (summary.context, Vec::new());
     walk_expressions(block, &mut |sum| {
         for term in unsigned_terms(sum) {
-            let is_offset =
-                context.is_evaluable(term) && !context.is_evaluable(sum) && used.contains(&summary.atoms.atom(term));
+            let is_offset = context.is_evaluable(term)
+                && used.contains(&summary.atoms.atom(term))
+                && (!context.is_evaluable(sum) || is_only_added(term, block));
             if is_offset && !offsets.contains(term) {
                 offsets.push(term.clone());
             }
         }
     });
     offsets
+}
+
+/// Nothing then shows that it is a size or a position. It may be the -1 that comes before the first.
+fn is_only_added(term: &Expr, block: &[Statement]) -> bool {
+    let (mut uses, mut additions) = (0, 0);
+    walk_expressions(block, &mut |expr| {
+        uses += usize::from(expr == term);
+        if let ExprKind::Binary(BinaryOp::Add, ..) = expr.kind {
+            additions += unsigned_terms(expr).into_iter().filter(|added| *added == term).count();
+        }
+    });
+    uses == additions
 }
 
 /// The unsigned loads that the expression adds or subtracts, but for those that it widens first.
