@@ -1,7 +1,9 @@
 //! What holds throughout a region: its clauses, and which values host code can compute at its start.
 
+use super::liveness::exposed_reads;
 use super::storage::{Effects, Memory, Storage};
 use crate::Options;
+use crate::usage::contains_effect;
 use acc_ir::*;
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashSet};
@@ -27,6 +29,8 @@ pub struct Context {
     pub indices: BTreeSet<VarId>,
     /// Those of them that start at a value that the region reads or computes for itself.
     pub start_at_data: BTreeSet<VarId>,
+    /// The variables whose loops cannot be gone over again once every gang is done.
+    pub unrepeatable: BTreeSet<VarId>,
     /// The run-time tests on which the changes to loops rest. A loop's own are lost when it is analysed afresh.
     pub relied_on: RefCell<Vec<Assumption>>,
     /// The 64-bit unsigned values that are multiplied, and that are no bounds or divisors.
@@ -56,6 +60,7 @@ impl Context {
             indices: indices(&region.body),
             start_at_data: BTreeSet::new(),
             wide_factors: wide_factors(&region.body),
+            unrepeatable: unrepeatable(function, region),
             relied_on: RefCell::default(),
             unchanged: BTreeSet::new(),
             mapped: BTreeSet::new(),
@@ -154,6 +159,25 @@ fn indices(block: &[Statement]) -> BTreeSet<VarId> {
     let mut indices = BTreeSet::new();
     walk_block(block, &mut |statement| indices.extend(statement.as_loop().map(|counted| counted.variable)));
     indices
+}
+
+/// A region with `num_gangs` is one launch, and only its end comes after all the gangs. By then a later statement may
+/// have overwritten what a loop read.
+fn unrepeatable(function: &Function, region: &Region) -> BTreeSet<VarId> {
+    let mut variables = BTreeSet::new();
+    if region.kind != RegionKind::Parallel || !region.counts_several_gangs() {
+        return variables;
+    }
+    for (position, statement) in region.body.iter().enumerate() {
+        let (own, later) = region.body[position..].split_at(1);
+        let directive = statement.as_loop().and_then(|counted| counted.clauses.as_ref());
+        if directive.is_none_or(|clauses| clauses.mode == LoopMode::Seq)
+            || later.iter().any(|later| contains_effect(function, later))
+        {
+            variables.extend(&exposed_reads(own) & &assigned_variables(own));
+        }
+    }
+    variables
 }
 
 fn wide_factors(block: &[Statement]) -> HashSet<Expr> {

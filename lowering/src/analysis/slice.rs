@@ -149,7 +149,9 @@ impl<'s, 'a> Judgement<'s, 'a> {
             read.kind == AccessKind::Read
                 && writes.all(|write| shared.contains_key(location) && !self.may_overwrite(write, read))
         };
-        is_pure && accesses.iter().filter(|access| statements.contains(&access.owner)).all(is_kept)
+        is_pure
+            && !self.summary.context.unrepeatable.contains(&variable)
+            && accesses.iter().filter(|access| statements.contains(&access.owner)).all(is_kept)
     }
 
     /// Whether the write may store to the element after the read, in one iteration.
