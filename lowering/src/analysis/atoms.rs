@@ -164,7 +164,10 @@ impl<'a> Atoms<'a> {
             _ => !expr.ty.is_signed(),
         };
         let is_hashed = || expr.ty == Type::U32 && operands.len() == 2 && is_large(self.polynomial(expr));
-        !operands.is_empty() && is_at_risk && (self.reads_data(expr) || is_hashed() || self.is_recast_sum(expr))
+        // A loop's ends are signed, so an index past 2^63 seems to lie below the constant that is taken from it.
+        let is_huge = |operand: &&Expr| operand.as_integer().is_some_and(|value| !Polynomial::from(value).is_modest());
+        let may_wrap = || self.reads_data(expr) || operands.iter().any(is_huge);
+        !operands.is_empty() && is_at_risk && (may_wrap() || is_hashed() || self.is_recast_sum(expr))
             || operands.iter().any(|operand| self.may_overflow(operand))
     }
 
